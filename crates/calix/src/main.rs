@@ -1,0 +1,3 @@
+//! The `calix` command.
+
+fn main() {}

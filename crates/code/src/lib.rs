@@ -1,0 +1,1 @@
+//! What a compiled method is, free of any address of this process.

@@ -1,0 +1,1 @@
+//! The assembler, and the way from a graph to machine code.

@@ -1,0 +1,1 @@
+//! Objects, allocation, barriers and the collector.

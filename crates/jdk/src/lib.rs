@@ -1,0 +1,1 @@
+//! What the JDK expects of its VM: JNI, JVM functions, natives and boot.

@@ -1,0 +1,1 @@
+//! Classes, threads, monitors, frames and exceptions.

@@ -1,0 +1,1 @@
+//! The interpreter, both compilers' code, and the moves between them.
