@@ -1,0 +1,73 @@
+//! The routines that optimized code calls by name.
+
+use crate::named_enum;
+
+named_enum! {
+    /// A routine of the runtime. Each is reached by `call rel32`; its arguments are listed in order.
+    pub enum Stub {
+        /// Leaves the activation as its site says. It does not return.
+        Deoptimize,
+        /// Stops if the thread is asked to.
+        Poll,
+        /// Stops if the thread is asked to. It returns with the carry flag set and `StackOverflowError` in `rax` if
+        /// the stack is full, and with the flag clear otherwise.
+        EntryPoll,
+        /// `(class) -> object`
+        NewInstance,
+        /// `(array class, length: int) -> array`. A negative length fails like a full heap.
+        NewArray,
+        /// `(object)`
+        MonitorEnter,
+        /// `(object)`. It has no site, and never stops.
+        MonitorExit,
+
+        /// `()`
+        ThrowNullPointer,
+        /// `(index: int, length: int)`
+        ThrowArrayIndex,
+        /// `(object, class)`
+        ThrowClassCast,
+        /// `(object)`
+        ThrowArrayStore,
+        /// `()`
+        ThrowDivisionByZero,
+        /// `(length: int)`
+        ThrowNegativeArraySize,
+        /// `(array class, lengths: int[]) -> array`
+        NewMultiArray,
+        /// `(object)`: registers it if its class has a finalizer.
+        RegisterFinalizer,
+
+        /// `(float, float) -> float`
+        FloatRemainder,
+        /// `(double, double) -> double`
+        DoubleRemainder,
+        /// `(to: address, from: address, bytes: long)`. The ranges may overlap, and no aligned element is torn.
+        CopyBytes,
+        /// As [`Stub::CopyBytes`], and dirties the cards of the target.
+        CopyReferences,
+    }
+}
+
+/// How a stub takes its arguments and what it keeps; `docs/abi.md` has the details.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Convention {
+    /// Arguments and result go through the thread, and all registers are kept.
+    Preserving,
+    /// As a Java call.
+    Calling,
+    /// As a C call.
+    Leaf,
+}
+
+impl Stub {
+    pub fn convention(self) -> Convention {
+        if self < Self::ThrowNullPointer {
+            Convention::Preserving
+        } else if self < Self::FloatRemainder {
+            Convention::Calling
+        } else {
+            Convention::Leaf
+        }
+    }
+}
