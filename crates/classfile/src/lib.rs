@@ -1,1 +1,24 @@
 //! Class files: parsing, descriptors, bytecode and its analyses.
+//!
+//! Nothing here knows the VM, and no input makes it panic. Names and descriptors are modified UTF-8, as `&[u8]`.
+
+#![forbid(unsafe_code)]
+
+pub mod analysis;
+pub mod bytecode;
+mod class;
+pub mod descriptor;
+mod error;
+mod flags;
+pub mod mutf8;
+mod parse;
+mod pool;
+mod table;
+
+pub use class::*;
+pub use descriptor::{BasicType, FieldType, Kind, MethodDescriptor};
+pub use error::{Error, ErrorKind};
+pub use flags::{AccessFlags, VmAnnotations};
+pub use parse::{LATEST_MAJOR_VERSION, ParseOptions};
+pub use pool::{Constant, ConstantPool, Member, ReferenceKind};
+pub use table::{Row, Table};
