@@ -6,4 +6,4 @@ mod tlab;
 
 pub use cards::{dirty_card, dirty_cards};
 pub use roots::{ReferencePolicy, RootVisitor, Roots};
-pub use tlab::Tlab;
+pub use tlab::{Tlab, TlabHistory};

@@ -12,10 +12,6 @@ const SMALLEST: usize = 1 << 10;
 pub struct Tlab {
     top: usize,
     end: usize,
-    /// The size of the latest refill. It starts small, so that many idle threads waste little.
-    refill_size: usize,
-    /// All bytes that this buffer has handed out or still holds.
-    granted: u64,
 }
 
 const _: () = assert!(offset_of!(Tlab, top) == calix_layout::thread::ALLOCATION_TOP as usize);
@@ -26,20 +22,47 @@ impl Tlab {
     #[inline]
     pub fn allocate(&mut self, size: usize) -> Option<usize> {
         let start = self.top;
-        (size <= self.end - start).then(|| {
+        (size <= self.free()).then(|| {
             self.top = start + size;
             start
         })
     }
 
     /// Gives up the free bytes. Every buffer must be retired before a collection.
-    pub fn retire(&mut self) {
-        *self = Tlab { top: 0, end: 0, refill_size: self.refill_size / 2, granted: self.allocated_bytes() };
+    pub fn retire(&mut self, history: &mut TlabHistory) {
+        *history = TlabHistory { refill_size: history.refill_size / 2, granted: history.allocated_bytes(self) };
+        *self = Tlab::default();
     }
 
-    /// The bytes that the thread has allocated in its life.
-    pub fn allocated_bytes(&self) -> u64 {
-        self.granted - (self.end - self.top) as u64
+    /// Continues in `size` zeroed bytes at `start`, keeping the old free bytes if they adjoin.
+    pub(crate) fn refill(&mut self, history: &mut TlabHistory, start: usize, size: usize) {
+        if start != self.end {
+            history.granted -= self.free() as u64;
+            self.top = start;
+        }
+        self.end = start + size;
+        history.count(size);
+    }
+
+    #[inline]
+    fn free(&self) -> usize {
+        self.end - self.top
+    }
+}
+
+/// The part of a thread's allocation state that generated code does not see.
+#[derive(Debug, Default)]
+pub struct TlabHistory {
+    /// The size of the latest refill. It starts small, so that many idle threads waste little.
+    refill_size: usize,
+    /// All bytes that the thread has used, and those that its buffer still holds.
+    granted: u64,
+}
+
+impl TlabHistory {
+    /// The bytes that the owner of `tlab` has allocated in its life.
+    pub fn allocated_bytes(&self, tlab: &Tlab) -> u64 {
+        self.granted.saturating_sub(tlab.free() as u64)
     }
 
     pub(crate) fn next_refill_size(&mut self) -> usize {
@@ -47,17 +70,7 @@ impl Tlab {
         self.refill_size
     }
 
-    /// Continues in `size` zeroed bytes at `start`, keeping the old free bytes if they adjoin.
-    pub(crate) fn refill(&mut self, start: usize, size: usize) {
-        if start != self.end {
-            self.granted = self.allocated_bytes();
-            self.top = start;
-        }
-        self.end = start + size;
-        self.granted += size as u64;
-    }
-
-    pub(crate) fn count_outside(&mut self, size: usize) {
+    pub(crate) fn count(&mut self, size: usize) {
         self.granted += size as u64;
     }
 }
