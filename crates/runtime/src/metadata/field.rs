@@ -1,0 +1,42 @@
+//! Fields.
+
+use std::fmt;
+
+use calix_classfile::{AccessFlags, BasicType, VmAnnotations};
+
+use super::flags::access_tests;
+use super::{ClassRef, ClassTraits, Ptr, Symbol};
+
+pub type FieldRef = Ptr<Field>;
+
+/// A field that a class file declares. Injected fields have no record.
+pub struct Field {
+    pub holder: ClassRef,
+    pub name: Symbol,
+    pub descriptor: Symbol,
+    /// In the instance or, for a static field, in the holder's mirror.
+    pub offset: u32,
+    pub access: AccessFlags,
+    /// The position among the holder's fields, and in its class file.
+    pub index: u16,
+    /// The constant-pool index of a static field's initial value, or zero.
+    pub constant_value: u16,
+    pub basic_type: BasicType,
+    pub annotations: VmAnnotations,
+}
+
+impl Field {
+    access_tests!(is_static => STATIC, is_final => FINAL, is_volatile => VOLATILE, is_public => PUBLIC);
+
+    /// Whether the JDK must refuse to change the field by reflection.
+    pub fn is_trusted_final(&self) -> bool {
+        self.is_final()
+            && (self.is_static() || self.holder.traits.intersects(ClassTraits::HIDDEN | ClassTraits::RECORD))
+    }
+}
+
+impl fmt::Debug for FieldRef {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}.{}", self.holder, self.name)
+    }
+}
