@@ -1,9 +1,23 @@
-//! Objects, allocation, barriers and the collector.
+//! Allocation, barriers and the collector: generational, moving and precise. `docs/collector.md` has the design.
+//!
+//! The crate knows an object only by the `Shape` of its class, and the VM only through [`Roots`] and
+//! [`ReferencePolicy`].
 
 mod cards;
+mod collect;
+mod heap;
+mod memory;
+mod object;
+mod policy;
 mod roots;
+mod spaces;
+#[cfg(test)]
+mod tests;
 mod tlab;
+mod verify;
+mod x86;
 
 pub use cards::{dirty_card, dirty_cards};
+pub use heap::{Collection, Config, Effort, Heap, Pauses, Statistics, Urgency, Usage};
 pub use roots::{ReferencePolicy, RootVisitor, Roots};
 pub use tlab::{Tlab, TlabHistory};

@@ -1,0 +1,286 @@
+//! The heap as the VM sees it: allocate, and collect when that fails.
+
+use std::io;
+use std::sync::{Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+
+use crate::cards::Cards;
+use crate::collect::{LiveMap, collect_fully, collect_young};
+use crate::memory::HUGE_PAGE;
+use crate::object::{Object, fill_free};
+use crate::policy::Policy;
+use crate::roots::{ReferencePolicy, Roots};
+use crate::spaces::{Eden, LARGE_OBJECT_SIZE, Spaces};
+use crate::tlab::{Tlab, TlabHistory};
+use crate::verify;
+
+/// An object above this size does not make a thread give up the rest of its buffer.
+const MAX_REFILLING_SIZE: usize = 2 << 10;
+/// How far [`Urgency::Overdraft`] may go beyond the heap's limit.
+const OVERDRAFT: usize = 512 << 10;
+
+/// The one heap of a process, at the addresses of `calix_layout::space`.
+pub struct Heap {
+    config: Config,
+    eden: Eden,
+    state: Mutex<State>,
+}
+
+struct State {
+    spaces: Spaces,
+    policy: Policy,
+    live: LiveMap,
+    statistics: Statistics,
+    /// When the latest collection, and the latest full one, ended.
+    resumed: Instant,
+    resumed_after_full: Instant,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Config {
+    /// `-Xmx`: the most bytes of objects. At most [`Config::MAX_SIZE`].
+    pub max_size: usize,
+    /// `-Xms`: the size below which the heap makes no effort to stay small.
+    pub initial_size: usize,
+    /// `-Xmn`: a fixed size for eden.
+    pub young_size: Option<usize>,
+    /// Whether each collection ends by poisoning free memory and checking the heap.
+    pub verify: bool,
+}
+
+impl Config {
+    pub const MAX_SIZE: usize = Spaces::MAX_SIZE;
+}
+
+/// What an allocation may use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Urgency {
+    /// What the policy grants between two collections.
+    Normal,
+    /// Anything within the heap's limit: a collection has just ended.
+    AfterCollection,
+    /// A little more than the limit, to make an `OutOfMemoryError`.
+    Overdraft,
+}
+
+/// How much a collection must do at least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effort {
+    Young,
+    Full,
+    /// Full, and no soft reference keeps its object.
+    Exhaustive,
+}
+
+/// What a collection did.
+#[derive(Debug)]
+pub struct Collection {
+    pub effort: Effort,
+    /// The addresses of the references that are to be enqueued. Only final references still have their referents.
+    pub pending_references: Vec<usize>,
+    pub used_before: usize,
+    pub usage: Usage,
+    pub pause: Duration,
+}
+
+/// Sizes in bytes.
+#[derive(Clone, Copy, Debug)]
+pub struct Usage {
+    pub used: usize,
+    /// How much may be in use before the next collection.
+    pub capacity: usize,
+    pub max: usize,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Statistics {
+    pub young: Pauses,
+    pub full: Pauses,
+    pub promoted_bytes: u64,
+    pub verifications: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Pauses {
+    pub count: u64,
+    pub time: Duration,
+}
+
+impl Pauses {
+    fn add(&mut self, pause: Duration) {
+        self.count += 1;
+        self.time += pause;
+    }
+}
+
+impl Heap {
+    /// Reserves the heap's addresses and the card table, and touches neither.
+    pub fn reserve(config: Config) -> io::Result<Heap> {
+        assert!(config.max_size <= Config::MAX_SIZE);
+        let policy = Policy::new(&config);
+        let spaces = Spaces::reserve(config.max_size, policy.max_eden())?;
+        let eden = Eden::new(spaces.nursery.eden_start(), policy.eden_size(0));
+        let live = LiveMap::new(spaces.nursery.range().end)?;
+        let now = Instant::now();
+        let state =
+            State { spaces, policy, live, statistics: Statistics::default(), resumed: now, resumed_after_full: now };
+        Ok(Heap { config, eden, state: Mutex::new(state) })
+    }
+
+    /// Finds `size` zeroed bytes for a young object that did not fit `tlab`, which it may refill.
+    pub fn allocate(&self, tlab: &mut Tlab, history: &mut TlabHistory, size: usize) -> Option<usize> {
+        if size > MAX_REFILLING_SIZE {
+            return self.allocate_alone(history, size, Urgency::Normal);
+        }
+        let buffer = self.eden.allocate(size, history.next_refill_size().max(size))?;
+        fill_free(buffer.clone(), 0);
+        tlab.refill(history, buffer.start, buffer.len());
+        tlab.allocate(size)
+    }
+
+    /// Finds `size` zeroed bytes for a young object, outside any buffer.
+    pub fn allocate_alone(&self, history: &mut TlabHistory, size: usize, urgency: Urgency) -> Option<usize> {
+        let start = if size >= LARGE_OBJECT_SIZE {
+            self.allocate_large(size, urgency)?
+        } else {
+            let bytes = self.eden.allocate(size, size).or_else(|| self.overdraw_eden(size, urgency))?;
+            fill_free(bytes.clone(), 0);
+            bytes.start
+        };
+        history.count(size);
+        Some(start)
+    }
+
+    fn overdraw_eden(&self, size: usize, urgency: Urgency) -> Option<std::ops::Range<usize>> {
+        let limit = match urgency {
+            Urgency::Normal => return None,
+            Urgency::AfterCollection => self.config.max_size,
+            Urgency::Overdraft => self.config.max_size + OVERDRAFT,
+        };
+        let state = self.state();
+        let reserved = state.policy.max_eden() + HUGE_PAGE / 2;
+        self.eden.overdraw(size, limit.saturating_sub(state.spaces.used()).min(state.spaces.room()).min(reserved))
+    }
+
+    /// A large object counts against eden, so that it hastens the collection that may free it.
+    fn allocate_large(&self, size: usize, urgency: Urgency) -> Option<usize> {
+        let mut state = self.state();
+        let (eden_used, eden_free) = (self.eden.used().len(), self.eden.free());
+        let unused = self.config.max_size.saturating_sub(state.spaces.used() + eden_used);
+        if size > if urgency == Urgency::Normal { eden_free } else { unused } {
+            return None;
+        }
+        let eden_free = if size <= eden_free { eden_free - size } else { eden_free.min(unused - size) };
+        let room = state.spaces.room().saturating_sub(eden_used + eden_free);
+        let Spaces { large, memory, .. } = &mut state.spaces;
+        let allocation = large.allocate(memory, size, room)?;
+        self.eden.limit(eden_free);
+        drop(state);
+        if !allocation.is_zero {
+            fill_free(allocation.start..allocation.start + size, 0);
+        }
+        Some(allocation.start)
+    }
+
+    /// Collects with at least the given effort.
+    ///
+    /// # Safety
+    /// No other thread may touch the heap, and every buffer must be retired. Each root and each slot of a reachable
+    /// object must hold null or an object that this heap allocated, with a header that leads to its true shape.
+    /// Every allocated large object must have its header. Each store of a reference must have passed the barrier.
+    pub unsafe fn collect(
+        &self,
+        effort: Effort,
+        roots: &mut dyn Roots,
+        references: &dyn ReferencePolicy,
+    ) -> Collection {
+        let started = Instant::now();
+        // SAFETY: the caller has stopped all other threads.
+        let cards = unsafe { Cards::assume_exclusive() };
+        let state = &mut *self.state();
+        let used_before = self.usage_in(state).used;
+        let emptied = [self.eden.used(), state.spaces.nursery.survivors()];
+
+        let is_full_due = state.spaces.used() - state.spaces.large.fresh() > state.policy.full_threshold();
+        let effort = if is_full_due { effort.max(Effort::Full) } else { effort };
+        let pending = match effort {
+            Effort::Young => self.collect_young(state, cards, roots, references),
+            _ => self.collect_fully(state, cards, roots, references, effort),
+        };
+        let State { spaces, policy, .. } = state;
+        let eden_size = policy.eden_size(spaces.used()).min(spaces.room());
+        self.eden.reset(eden_size);
+        if self.config.verify {
+            emptied.into_iter().for_each(|range| fill_free(range, verify::POISON));
+            verify::check_heap(spaces, cards, roots).unwrap_or_else(|flaw| panic!("the heap is corrupt: {flaw}"));
+            state.statistics.verifications += 1;
+        }
+        spaces.nursery.trim(&spaces.memory, eden_size, policy.tenuring().survivor_size);
+        spaces.large.trim(&spaces.memory, eden_size.max(used_before.saturating_sub(spaces.used()).min(4 * eden_size)));
+
+        state.resumed = Instant::now();
+        let pause = state.resumed - started;
+        let statistics = &mut state.statistics;
+        if effort == Effort::Young { &mut statistics.young } else { &mut statistics.full }.add(pause);
+        let pending_references = pending.into_iter().map(|reference| reference.0).collect();
+        Collection { effort, pending_references, used_before, usage: self.usage_in(state), pause }
+    }
+
+    fn collect_young(
+        &self,
+        state: &mut State,
+        cards: Cards,
+        roots: &mut dyn Roots,
+        references: &dyn ReferencePolicy,
+    ) -> Vec<Object> {
+        let started = Instant::now();
+        let (tenuring, eden_used) = (state.policy.tenuring(), self.eden.used().len());
+        let (survival, pending) = collect_young(&mut state.spaces, cards, roots, references, tenuring, eden_used);
+        state.statistics.promoted_bytes += survival.promoted.iter().sum::<usize>() as u64;
+        state.policy.after_young(&survival, state.spaces.used(), started.elapsed(), started - state.resumed);
+        pending
+    }
+
+    fn collect_fully(
+        &self,
+        state: &mut State,
+        cards: Cards,
+        roots: &mut dyn Roots,
+        references: &dyn ReferencePolicy,
+        effort: Effort,
+    ) -> Vec<Object> {
+        let started = Instant::now();
+        let State { spaces, policy, live, resumed_after_full, .. } = state;
+        let pending =
+            collect_fully(spaces, live, cards, roots, references, effort == Effort::Exhaustive, self.eden.used());
+        policy.after_full(spaces.used(), started.elapsed().div_duration_f64(resumed_after_full.elapsed()));
+        spaces.old.trim(&spaces.memory, policy.full_threshold() - spaces.used());
+        *resumed_after_full = Instant::now();
+        pending
+    }
+
+    pub fn usage(&self) -> Usage {
+        self.usage_in(&self.state())
+    }
+
+    fn usage_in(&self, state: &State) -> Usage {
+        let max = self.config.max_size;
+        let used = (state.spaces.used() + self.eden.used().len()).min(max);
+        // The capacity is steady between full collections, as programs that watch `freeMemory` expect.
+        let planned = state.policy.full_threshold() + state.policy.eden_size(0);
+        Usage { used, capacity: planned.max(used + self.eden.free()).max(self.config.initial_size).min(max), max }
+    }
+
+    pub fn statistics(&self) -> Statistics {
+        self.state().statistics
+    }
+
+    /// Whether the object at `address` will never move.
+    pub fn is_unmoving(&self, address: usize) -> bool {
+        self.state().spaces.large.range().contains(&address)
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().expect("a collection failed")
+    }
+}

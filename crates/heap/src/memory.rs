@@ -1,0 +1,103 @@
+//! Address space from the kernel. Reserving costs nothing; a page takes memory when it is first touched.
+
+use std::io;
+use std::ops::Range;
+
+pub(crate) const PAGE: usize = 4 << 10;
+pub(crate) const HUGE_PAGE: usize = 2 << 20;
+
+/// A range of zeroed, writable addresses, which is unmapped on drop.
+pub(crate) struct Mapping(Range<usize>);
+
+impl Mapping {
+    pub fn at(range: Range<usize>) -> io::Result<Mapping> {
+        Mapping::new(range.start, range.len(), libc::MAP_FIXED_NOREPLACE)
+    }
+
+    pub fn anywhere(size: usize) -> io::Result<Mapping> {
+        Mapping::new(0, size, 0)
+    }
+
+    fn new(address: usize, size: usize, placement: i32) -> io::Result<Mapping> {
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | placement;
+        // SAFETY: without `MAP_FIXED`, no existing mapping is replaced.
+        let start = unsafe { libc::mmap(address as *mut _, size, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
+        if start == libc::MAP_FAILED {
+            return Err(io::Error::last_os_error());
+        }
+        Ok(Mapping(start as usize..start as usize + size))
+    }
+
+    #[inline]
+    pub fn start(&self) -> usize {
+        self.0.start
+    }
+
+    /// Asks for transparent huge pages, which a kernel is free to refuse.
+    pub fn prefer_huge_pages(&self, range: Range<usize>) {
+        self.advise(range, libc::MADV_HUGEPAGE);
+    }
+
+    /// Gives the whole pages within `range` back to the kernel. They read as zero afterwards.
+    pub fn release(&self, range: Range<usize>) {
+        self.advise(range, libc::MADV_DONTNEED);
+    }
+
+    /// Gives all pages back.
+    pub fn clear(&self) {
+        self.release(self.0.clone());
+    }
+
+    fn advise(&self, range: Range<usize>, advice: i32) {
+        let pages = range.start.next_multiple_of(PAGE)..range.end / PAGE * PAGE;
+        if !pages.is_empty() {
+            assert!(self.0.start <= pages.start && pages.end <= self.0.end);
+            // SAFETY: the pages are ours, and no Rust reference points into a mapping.
+            unsafe { libc::madvise(pages.start as *mut _, pages.len(), advice) };
+        }
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        // SAFETY: the range is ours.
+        unsafe { libc::munmap(self.0.start as *mut _, self.0.len()) };
+    }
+}
+
+/// A zeroed array of integers that takes memory only where it is used.
+pub(crate) struct Table<T> {
+    mapping: Mapping,
+    length: usize,
+    element: std::marker::PhantomData<T>,
+}
+
+impl<T: Copy + From<u8>> Table<T> {
+    pub fn new(length: usize) -> io::Result<Table<T>> {
+        let mapping = Mapping::anywhere((length * size_of::<T>()).next_multiple_of(PAGE))?;
+        Ok(Table { mapping, length, element: std::marker::PhantomData })
+    }
+
+    /// Zeroes the table and gives its memory back.
+    pub fn clear(&mut self) {
+        self.mapping.clear();
+    }
+}
+
+impl<T> std::ops::Deref for Table<T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        // SAFETY: the mapping holds `length` elements, and zero is an integer.
+        unsafe { std::slice::from_raw_parts(self.mapping.start() as *const T, self.length) }
+    }
+}
+
+impl<T> std::ops::DerefMut for Table<T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [T] {
+        // SAFETY: as in `deref`, and the table is borrowed exclusively.
+        unsafe { std::slice::from_raw_parts_mut(self.mapping.start() as *mut T, self.length) }
+    }
+}

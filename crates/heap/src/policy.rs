@@ -1,0 +1,119 @@
+//! How large the generations are.
+//!
+//! Memory buys time: a larger eden means fewer collections, and more objects that die before one. So eden starts
+//! small and grows only while pauses take a noticeable share of the time, up to a bound that rises with the live data.
+//! The old generation may grow by a multiple of what the latest full collection left.
+
+use std::time::Duration;
+
+use crate::collect::{Survival, Tenuring};
+use crate::heap::Config;
+use crate::object::AGES;
+use crate::spaces::Spaces;
+
+const MB: usize = 1 << 20;
+const INITIAL_EDEN: usize = 8 * MB;
+/// How far eden may grow however little is alive.
+const EDEN_ALLOWANCE: usize = 96 * MB;
+/// How far the old generation may grow however little is alive.
+const OLD_ALLOWANCE: usize = 32 * MB;
+/// Eden grows while young pauses take more than this share of the time.
+const GROW_ABOVE: f64 = 0.015;
+/// Eden shrinks while they take less than this.
+const SHRINK_BELOW: f64 = 0.001;
+const MAX_TENURING_AGE: usize = 7;
+
+pub(crate) struct Policy {
+    limit: usize,
+    /// The heap is not collected fully while it is smaller than this.
+    floor: usize,
+    min_eden: usize,
+    max_eden: usize,
+    eden: usize,
+    tenuring_age: usize,
+    /// The bytes that the latest young collection kept young, by their age before it.
+    kept: [usize; AGES],
+    /// Recent young pauses, and the time that they were part of, in seconds. Both decay.
+    paused: f64,
+    elapsed: f64,
+    /// A full collection is due when the objects outside eden exceed this.
+    full_threshold: usize,
+}
+
+impl Policy {
+    pub fn new(config: &Config) -> Policy {
+        let limit = config.max_size;
+        let ceiling = (limit / 3).min(Spaces::MAX_EDEN);
+        let (min_eden, max_eden) = match config.young_size {
+            Some(size) => (size.min(limit / 2).min(Spaces::MAX_EDEN), size.min(limit / 2).min(Spaces::MAX_EDEN)),
+            None => (INITIAL_EDEN.max(config.initial_size / 3).min(ceiling), ceiling),
+        };
+        let mut policy = Policy {
+            limit,
+            floor: config.initial_size,
+            min_eden,
+            max_eden,
+            eden: min_eden,
+            tenuring_age: MAX_TENURING_AGE,
+            kept: [0; AGES],
+            paused: 0.0,
+            elapsed: 0.0,
+            full_threshold: 0,
+        };
+        policy.after_full(0, 0.0);
+        policy
+    }
+
+    pub fn max_eden(&self) -> usize {
+        self.max_eden
+    }
+
+    /// The size of eden beside `used` bytes of other objects.
+    pub fn eden_size(&self, used: usize) -> usize {
+        self.eden.min(self.limit.saturating_sub(used)) / calix_layout::object::ALIGNMENT
+            * calix_layout::object::ALIGNMENT
+    }
+
+    pub fn tenuring(&self) -> Tenuring {
+        Tenuring { age: self.tenuring_age, survivor_size: self.eden / 4 }
+    }
+
+    pub fn full_threshold(&self) -> usize {
+        self.full_threshold
+    }
+
+    /// Learns from a young collection that took `pause`, after the program had run for `interval`.
+    pub fn after_young(&mut self, survival: &Survival, used: usize, pause: Duration, interval: Duration) {
+        self.choose_tenuring_age(survival);
+        self.paused = self.paused / 2.0 + pause.as_secs_f64();
+        self.elapsed = self.elapsed / 2.0 + (pause + interval).as_secs_f64();
+        if self.paused > GROW_ABOVE * self.elapsed {
+            let bound = (EDEN_ALLOWANCE + used / 2).min(self.max_eden);
+            self.eden = self.eden.max(bound.min(self.eden * 3 / 2));
+        } else if self.paused < SHRINK_BELOW * self.elapsed {
+            self.eden = self.min_eden.max(self.eden * 7 / 8);
+        }
+    }
+
+    /// Promotes objects at the first age from which nearly all of them survive: to copy them again is in vain.
+    fn choose_tenuring_age(&mut self, survival: &Survival) {
+        let significant = self.eden / 256;
+        let is_long_lived = |&age: &usize| {
+            let (before, after) = (self.kept[age - 1], survival.kept[age] + survival.promoted[age]);
+            before > significant && after * 10 >= before * 9
+        };
+        let age = (1..=self.tenuring_age).find(is_long_lived);
+        self.tenuring_age = age.unwrap_or((self.tenuring_age + 1).min(MAX_TENURING_AGE));
+        self.kept = survival.kept;
+    }
+
+    /// Learns from a full collection that left `live` bytes, and took this share of the time since the one before.
+    pub fn after_full(&mut self, live: usize, share: f64) {
+        let growth = if share > 0.05 { 2 * live } else { live };
+        let wanted = (live + growth.max(OLD_ALLOWANCE)).max(self.floor.saturating_sub(self.eden));
+        // Eden keeps a third of what is left, or young collections would come ever faster near the limit.
+        let spare = self.limit.saturating_sub(live);
+        self.full_threshold = wanted.min(live + spare * 2 / 3);
+        self.kept = [0; AGES];
+    }
+}

@@ -1,0 +1,70 @@
+//! The heap's address range and its three spaces.
+//!
+//! ```text
+//! | old objects ->        <- large objects | survivors | eden | survivors |
+//! ```
+//!
+//! The order makes the tests of a young collection single comparisons. The range is several times the heap's limit,
+//! which is kept by counting bytes. So a young collection can always promote: if that overdraws the limit, a full
+//! collection follows.
+
+mod large;
+mod nursery;
+mod old;
+
+use std::io;
+
+use calix_layout::space::{CARDS, HEAP};
+
+pub(crate) use self::large::{LARGE_OBJECT_SIZE, LargeSpace};
+pub(crate) use self::nursery::{Eden, Nursery};
+pub(crate) use self::old::OldSpace;
+use crate::memory::{HUGE_PAGE, Mapping};
+use crate::object::{Header, Object};
+
+pub(crate) struct Spaces {
+    pub old: OldSpace,
+    pub large: LargeSpace,
+    pub nursery: Nursery,
+    pub memory: Mapping,
+    _cards: Mapping,
+}
+
+impl Spaces {
+    /// The largest limit that leaves the spaces their room.
+    pub const MAX_SIZE: usize = HEAP.end - HEAP.start - 4 * Spaces::MAX_EDEN;
+    pub const MAX_EDEN: usize = 512 << 20;
+
+    pub fn reserve(limit: usize, max_eden: usize) -> io::Result<Spaces> {
+        let nursery_size = Nursery::reserved_size(max_eden);
+        let size = (3 * limit + 2 * nursery_size).next_multiple_of(HUGE_PAGE).min(HEAP.len());
+        let range = HEAP.start..HEAP.start + size;
+        let memory = Mapping::at(range.clone())?;
+        // The first objects of the old space are few in a short run, and would not fill a huge page.
+        memory.prefer_huge_pages(range.start + HUGE_PAGE..range.end);
+        let nursery_start = range.end - nursery_size;
+        Ok(Spaces {
+            old: OldSpace::new(range.start..nursery_start)?,
+            large: LargeSpace::new(nursery_start),
+            nursery: Nursery::new(nursery_start, max_eden),
+            memory,
+            _cards: Mapping::at(CARDS)?,
+        })
+    }
+
+    /// The bytes of the objects outside eden.
+    pub fn used(&self) -> usize {
+        self.old.objects().len() + self.large.used() + self.nursery.survivors().len()
+    }
+
+    /// The addresses left for objects that are yet to be allocated, should all of them and all survivors be promoted.
+    pub fn room(&self) -> usize {
+        let promised = self.old.objects().end + self.nursery.survivors().len() + HUGE_PAGE;
+        self.large.range().start.saturating_sub(promised)
+    }
+
+    pub fn is_young(&self, object: Object) -> bool {
+        object.0 >= self.nursery.range().start
+            || self.large.range().contains(&object.0) && !object.header().has(Header::TENURED)
+    }
+}

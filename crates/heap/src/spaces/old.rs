@@ -1,0 +1,65 @@
+//! The old space, whose objects lie back to back.
+
+use std::io;
+use std::ops::Range;
+
+use crate::cards::CARD_SIZE;
+use crate::memory::{HUGE_PAGE, Mapping, Table};
+use crate::object::Object;
+
+pub(crate) struct OldSpace {
+    start: usize,
+    top: usize,
+    /// How far pages may have been touched, unless the top is higher.
+    touched: usize,
+    /// For each card, a reference to the object that holds its first byte.
+    covering: Table<u32>,
+}
+
+impl OldSpace {
+    pub fn new(range: Range<usize>) -> io::Result<OldSpace> {
+        let covering = Table::new(range.len() / CARD_SIZE)?;
+        Ok(OldSpace { start: range.start, top: range.start, touched: range.start, covering })
+    }
+
+    pub fn objects(&self) -> Range<usize> {
+        self.start..self.top
+    }
+
+    /// Takes `size` bytes for an object. `Spaces::room` sees to it that there are enough.
+    #[inline(always)]
+    pub fn allocate(&mut self, size: usize) -> usize {
+        let start = self.top;
+        self.top += size;
+        if (start - 1) ^ (self.top - 1) >= CARD_SIZE {
+            self.cover_cards(start..self.top);
+        }
+        start
+    }
+
+    fn cover_cards(&mut self, object: Range<usize>) {
+        let card = |address: usize| (address - self.start).div_ceil(CARD_SIZE);
+        let cards = card(object.start)..card(object.end);
+        self.covering[cards].fill(Object(object.start).compress());
+    }
+
+    /// The object that holds the first byte of the card at `address`.
+    pub fn object_covering(&self, address: usize) -> Object {
+        Object::decompress(self.covering[(address - self.start) / CARD_SIZE])
+    }
+
+    /// Forgets all objects, so that a compaction can allocate the live ones anew.
+    pub fn reset(&mut self) {
+        self.touched = self.touched.max(self.top);
+        self.top = self.start;
+    }
+
+    /// Gives back the memory beyond `spare` bytes after the last object.
+    pub fn trim(&mut self, memory: &Mapping, spare: usize) {
+        let kept = (self.top + spare).next_multiple_of(HUGE_PAGE);
+        if kept < self.touched {
+            memory.release(kept..self.touched.next_multiple_of(HUGE_PAGE));
+            self.touched = kept;
+        }
+    }
+}
