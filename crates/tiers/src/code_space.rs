@@ -1,0 +1,222 @@
+//! The memory of all generated code.
+//!
+//! Code is installed as blobs: a [`Blob`] record, then the instructions. A table with one entry for each granule of the
+//! space leads from any address to its blob without a lock, so a signal handler may ask. Nothing here is written after
+//! installation: counters and caches lie in metadata, away from the cache lines of instructions.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
+use std::fs::File;
+use std::io::Write;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
+use std::sync::{Mutex, OnceLock};
+
+use calix_layout::space::CODE;
+
+use crate::optimized;
+
+/// Blobs start on this boundary.
+const GRANULE: usize = 64;
+/// Where a blob's instructions start. They are aligned to this too.
+const HEADER_SIZE: usize = 32;
+
+static BLOB_OF_GRANULE: [AtomicU32; (CODE.end - CODE.start) / GRANULE] = [const { AtomicU32::new(0) }; _];
+static FREE_SPACE: Mutex<FreeSpace> = Mutex::new(FreeSpace::new());
+static USED: AtomicUsize = AtomicUsize::new(0);
+static PERF_MAP: OnceLock<File> = OnceLock::new();
+
+/// One piece of installed code.
+pub struct Blob {
+    pub kind: BlobKind,
+    code_size: u32,
+}
+
+const _: () = assert!(size_of::<Blob>() <= HEADER_SIZE);
+
+/// What a return address into a blob says about the frame above it.
+#[derive(Clone, Copy)]
+pub enum BlobKind {
+    /// Code that is never the caller in a Java frame.
+    Stub,
+    /// The stub through which Rust calls Java.
+    Entry,
+    /// The stub through which Java calls a native method.
+    Native,
+    Interpreter,
+    Baseline,
+    Optimized(&'static optimized::Code),
+}
+
+impl Blob {
+    /// The blob whose granules hold `address`.
+    #[inline]
+    pub fn containing(address: usize) -> Option<&'static Blob> {
+        let entry = BLOB_OF_GRANULE.get(address.wrapping_sub(CODE.start) / GRANULE)?;
+        // SAFETY: an entry is zero, or was set after its blob was written; it is cleared before the blob is freed.
+        unsafe { (entry.load(Ordering::Acquire) as usize as *const Blob).as_ref() }
+    }
+
+    /// The address of the first instruction.
+    #[inline]
+    pub fn start(&self) -> usize {
+        self as *const Blob as usize + HEADER_SIZE
+    }
+
+    pub fn code(&self) -> Range<usize> {
+        self.start()..self.start() + self.code_size as usize
+    }
+
+    /// Gives the blob's memory back.
+    ///
+    /// # Safety
+    /// No thread may run the code, return into it or use the blob again, and each must have passed a safepoint since
+    /// it last could.
+    pub unsafe fn free(&'static self) {
+        let extent = extent(self.start() - HEADER_SIZE, self.code_size as usize);
+        point_granules(&extent, 0);
+        USED.fetch_sub(extent.len(), Ordering::Relaxed);
+        FREE_SPACE.lock().unwrap().release(extent);
+    }
+}
+
+/// Room for a blob, whose address is known before its instructions are final.
+#[must_use]
+pub struct Reservation {
+    address: usize,
+    code_size: usize,
+}
+
+impl Reservation {
+    /// `None` if the space is full.
+    pub fn new(code_size: usize) -> Option<Self> {
+        let size = extent(0, code_size).len();
+        let address = FREE_SPACE.lock().unwrap().take(size)?;
+        USED.fetch_add(size, Ordering::Relaxed);
+        Some(Self { address, code_size })
+    }
+
+    /// Where the first instruction will be.
+    pub fn start(&self) -> usize {
+        self.address + HEADER_SIZE
+    }
+
+    /// Copies the code in. `name` is what profilers show.
+    pub fn install(self, kind: BlobKind, code: &[u8], name: impl Display) -> &'static Blob {
+        assert_eq!(code.len(), self.code_size);
+        let record = self.address as *mut Blob;
+        // SAFETY: the reserved memory is mapped, large enough and nobody else's.
+        let blob = unsafe {
+            record.write(Blob { kind, code_size: code.len() as u32 });
+            std::ptr::copy_nonoverlapping(code.as_ptr(), self.start() as *mut u8, code.len());
+            &*record
+        };
+        point_granules(&extent(self.address, code.len()), self.address as u32);
+        name_for_profilers(blob.code(), name);
+        blob
+    }
+}
+
+/// Maps the space. With `perf_map`, all code is listed in the file from which `perf` takes the names of frames.
+pub fn initialize(perf_map: bool) {
+    let protection = libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC;
+    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_FIXED_NOREPLACE;
+    let wanted = CODE.start as *mut libc::c_void;
+    // SAFETY: `MAP_FIXED_NOREPLACE` never disturbs an existing mapping.
+    let mapped = unsafe { libc::mmap(wanted, CODE.len(), protection, flags, -1, 0) };
+    assert!(mapped == wanted, "cannot reserve space for code: {}", std::io::Error::last_os_error());
+    FREE_SPACE.lock().unwrap().release(CODE);
+    if perf_map {
+        let path = format!("/tmp/perf-{}.map", std::process::id());
+        match File::create(&path) {
+            Ok(file) => drop(PERF_MAP.set(file)),
+            Err(error) => eprintln!("Warning: cannot create {path}: {error}"),
+        }
+    }
+}
+
+/// The bytes that blobs take.
+pub fn used() -> usize {
+    USED.load(Ordering::Relaxed)
+}
+
+fn name_for_profilers(code: Range<usize>, name: impl Display) {
+    if let Some(mut file) = PERF_MAP.get() {
+        // A missing line only leaves a frame without a name.
+        let _ = file.write_all(format!("{:x} {:x} {name}\n", code.start, code.len()).as_bytes());
+    }
+}
+
+/// A blob's granules. They reach past its end, where the return address of a final call points.
+fn extent(address: usize, code_size: usize) -> Range<usize> {
+    address..address + (HEADER_SIZE + code_size + 1).next_multiple_of(GRANULE)
+}
+
+fn point_granules(extent: &Range<usize>, blob: u32) {
+    let entries = &BLOB_OF_GRANULE[(extent.start - CODE.start) / GRANULE..(extent.end - CODE.start) / GRANULE];
+    entries.iter().for_each(|entry| entry.store(blob, Ordering::Release));
+}
+
+/// The free ranges, of which no two touch. A request takes the smallest that fits.
+struct FreeSpace {
+    end_by_start: BTreeMap<usize, usize>,
+    sizes_and_starts: BTreeSet<(usize, usize)>,
+}
+
+impl FreeSpace {
+    const fn new() -> Self {
+        Self { end_by_start: BTreeMap::new(), sizes_and_starts: BTreeSet::new() }
+    }
+
+    fn take(&mut self, size: usize) -> Option<usize> {
+        let &(found, start) = self.sizes_and_starts.range((size, 0)..).next()?;
+        self.remove(start..start + found);
+        if found > size {
+            self.insert(start + size..start + found);
+        }
+        Some(start)
+    }
+
+    fn release(&mut self, mut range: Range<usize>) {
+        if let Some((&start, &end)) = self.end_by_start.range(..range.start).next_back()
+            && end == range.start
+        {
+            self.remove(start..end);
+            range.start = start;
+        }
+        if let Some(&end) = self.end_by_start.get(&range.end) {
+            self.remove(range.end..end);
+            range.end = end;
+        }
+        self.insert(range);
+    }
+
+    fn insert(&mut self, range: Range<usize>) {
+        self.end_by_start.insert(range.start, range.end);
+        self.sizes_and_starts.insert((range.len(), range.start));
+    }
+
+    fn remove(&mut self, range: Range<usize>) {
+        self.end_by_start.remove(&range.start);
+        self.sizes_and_starts.remove(&(range.len(), range.start));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn freed_ranges_are_reused_and_merged() {
+        let mut space = FreeSpace::new();
+        space.release(0..100);
+        assert_eq!([space.take(10), space.take(20), space.take(30)], [Some(0), Some(10), Some(30)]);
+        space.release(10..30);
+        assert_eq!(space.take(41), None);
+        assert_eq!(space.take(15), Some(10));
+        for range in [0..10, 30..60, 10..25] {
+            space.release(range);
+        }
+        assert_eq!(space.take(100), Some(0));
+    }
+}
