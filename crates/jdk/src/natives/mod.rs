@@ -1,0 +1,43 @@
+//! The native methods that the VM implements itself, one file for each class or family.
+//!
+//! They are found by name at their first call, and win over the JDK's libraries, whose versions would only go through
+//! JNI to a `JVM_*` function.
+
+/// The natives of one class: `natives!("java/lang/Object" { "hashCode" => hash_code, "wait0(J)V" => wait })`.
+///
+/// A name needs its descriptor only if it is overloaded. Each function is one that `native!` takes.
+macro_rules! natives {
+    ($class:literal { $($name:expr => $function:expr),* $(,)? }) => {
+        $crate::natives::Natives { class: $class, methods: &[$(($name, calix_runtime::native!($function))),*] }
+    };
+}
+
+mod system;
+
+use calix_runtime::{MethodRef, NativeFn, Thread, native};
+
+const FILES: &[&[Natives]] = &[
+    // One line for each file.
+    system::NATIVES,
+];
+
+struct Natives {
+    class: &'static str,
+    methods: &'static [(&'static str, NativeFn)],
+}
+
+/// The VM's own implementation of `method`, if it has one.
+pub(crate) fn find(method: MethodRef) -> Option<NativeFn> {
+    if !method.holder.loader.is_boot() {
+        return None;
+    }
+    let is_named = |name: &str| {
+        let descriptor = name.as_bytes().strip_prefix(method.name.as_bytes());
+        descriptor.is_some_and(|descriptor| descriptor.is_empty() || descriptor == method.descriptor.as_bytes())
+    };
+    let mut lists = FILES.iter().copied().flatten().filter(|natives| method.holder.name == natives.class).peekable();
+    if lists.peek().is_some() && method.name == "registerNatives" {
+        return Some(native!(|_: &mut Thread| ()));
+    }
+    lists.flat_map(|natives| natives.methods).find(|(name, _)| is_named(name)).map(|&(_, function)| function)
+}

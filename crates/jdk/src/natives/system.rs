@@ -1,0 +1,5 @@
+//! `System`.
+
+use super::Natives;
+
+pub(super) const NATIVES: &[Natives] = &[natives!("java/lang/System" {})];

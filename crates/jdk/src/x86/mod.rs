@@ -1,0 +1,9 @@
+//! What this crate knows of x86-64 and its System V calling convention.
+
+mod c_call;
+mod context;
+mod variadic;
+
+pub(crate) use c_call::{CArguments, CResult};
+pub(crate) use context::SignalContext;
+pub(crate) use variadic::{VaList, variadic_entry};
