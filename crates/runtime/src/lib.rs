@@ -1,8 +1,28 @@
 //! Classes, threads, monitors, frames and exceptions.
 
+mod call;
 pub mod classes;
+mod counters;
+mod engine;
+mod exceptions;
+mod flags;
 pub mod linking;
+pub mod memory;
 pub mod metadata;
+mod native;
+mod objects;
+mod reserve;
+pub mod threads;
 
+pub use calix_classfile::BasicType;
 pub use classes::well_known;
+pub use counters::Counter;
+pub use engine::{Engine, JavaFrame, engine, install_engine};
+pub use exceptions::{Backtrace, Thrown, Throws, TraceFrame};
+pub use flags::{CompileCommand, Flags, MethodPattern, flags};
 pub use metadata::{ClassRef, FieldRef, LoaderRef, MethodRef, ModuleRef, Symbol};
+pub use native::{Arguments, NativeBody, NativeFn, Outcome, Parameter, Returned};
+pub(crate) use objects::RootWord;
+pub use objects::{Global, Handle, HandleMark, KnownField, Obj, Primitive, Reference, Root, Value, Weak};
+pub use reserve::reserve;
+pub use threads::{JavaThread, Thread, World};

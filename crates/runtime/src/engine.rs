@@ -1,0 +1,76 @@
+//! What the runtime asks of the tiers, which it does not know.
+
+use std::ops::ControlFlow;
+use std::sync::OnceLock;
+
+use calix_heap::RootVisitor;
+
+use crate::{ClassRef, Handle, MethodRef, Outcome, Thread};
+
+/// Runs Java code and understands its frames.
+pub trait Engine: Sync {
+    /// Calls exactly `method`. References among `slots` are raw, so nothing may collect before the callee has them.
+    fn call(&self, t: &mut Thread, method: MethodRef, slots: &[u64]) -> Outcome;
+
+    /// The address that a new method's calls go to at first.
+    fn first_entry(&self, method: MethodRef) -> usize;
+
+    /// Visits the Java frames of the calling thread or of a stopped one, newest first, inlined and native ones too.
+    fn walk(&self, thread: &Thread, visit: &mut dyn FnMut(JavaFrame) -> ControlFlow<()>);
+
+    /// Visits each reference in the frames of a stopped thread once.
+    fn visit_frame_roots(&self, thread: &Thread, visit: RootVisitor<'_>);
+
+    /// `class` has joined the hierarchy, and has no instances yet. Invalidates the code that this contradicts.
+    fn class_added(&self, t: &mut Thread, class: ClassRef);
+
+    /// The target of `call_site` has been written. Invalidates the code that took the old one for a constant.
+    fn call_site_changed(&self, t: &mut Thread, call_site: Handle);
+
+    /// Called by the signal handler. If the fault is an implicit null check, redirects `context` and returns true.
+    fn handle_fault(&self, context: &mut libc::ucontext_t) -> bool;
+}
+
+/// An activation of a method.
+#[derive(Clone, Copy)]
+pub struct JavaFrame {
+    pub method: MethodRef,
+    /// The index of the current instruction; zero in a native method.
+    pub bci: u32,
+    /// How many entries of the thread's lock stack are this activation's.
+    pub locks: u32,
+}
+
+static ENGINE: OnceLock<&'static dyn Engine> = OnceLock::new();
+
+/// Called once, before the first class is loaded.
+pub fn install_engine(engine: &'static dyn Engine) {
+    assert!(ENGINE.set(engine).is_ok(), "there is one engine");
+}
+
+pub fn engine() -> &'static dyn Engine {
+    *ENGINE.get().expect("the engine is installed at boot")
+}
+
+impl Thread {
+    /// Visits this thread's Java frames, newest first, until `visit` breaks with a value.
+    ///
+    /// The thread is the caller, or the world is stopped.
+    pub fn find_frame<R>(&self, mut visit: impl FnMut(JavaFrame) -> ControlFlow<R>) -> Option<R> {
+        let mut found = None;
+        if self.last_java_sp() != 0 {
+            engine().walk(self, &mut |frame| visit(frame).map_break(|value| found = Some(value)));
+        }
+        found
+    }
+
+    /// All of this thread's Java frames, newest first.
+    pub fn frames(&self) -> Vec<JavaFrame> {
+        let mut frames = Vec::new();
+        self.find_frame(|frame| {
+            frames.push(frame);
+            ControlFlow::<()>::Continue(())
+        });
+        frames
+    }
+}

@@ -1,0 +1,116 @@
+//! The stack that a `Throwable` remembers.
+//!
+//! Most traces are never looked at, so `Throwable.backtrace` is only an `int[]` of method and bytecode index pairs.
+
+use std::fmt;
+use std::ops::ControlFlow;
+
+use calix_classfile::VmAnnotations;
+
+use crate::{
+    BasicType, ClassRef, Handle, JavaFrame, KnownField, MethodRef, Obj, Reference, Thread, Throws, flags, well_known,
+};
+
+static BACKTRACE: KnownField<Reference> = KnownField::new("java/lang/Throwable", "backtrace");
+static DEPTH: KnownField<i32> = KnownField::new("java/lang/Throwable", "depth");
+
+/// A line of a stack trace.
+#[derive(Clone, Copy)]
+pub struct TraceFrame {
+    pub method: MethodRef,
+    pub bci: u32,
+}
+
+impl From<JavaFrame> for TraceFrame {
+    fn from(frame: JavaFrame) -> TraceFrame {
+        TraceFrame { method: frame.method, bci: frame.bci }
+    }
+}
+
+/// As a stack trace shows it, without the module.
+impl fmt::Display for TraceFrame {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.method.holder, self.method.name)?;
+        match (self.method.holder.source_file(), self.method.line_number(self.bci)) {
+            _ if self.method.is_native() => write!(f, "(Native Method)"),
+            (Some(file), Some(line)) => write!(f, "({file}:{line})"),
+            (Some(file), None) => write!(f, "({file})"),
+            (None, _) => write!(f, "(Unknown Source)"),
+        }
+    }
+}
+
+/// The frames that a trace shows, newest first.
+#[derive(Default)]
+pub struct Backtrace {
+    pub frames: Vec<TraceFrame>,
+    /// The newest frame is hidden, so the first line is not where the exception arose.
+    pub top_is_hidden: bool,
+}
+
+impl Backtrace {
+    /// Where `thread` is. It is the caller, or the world is stopped.
+    pub fn of_thread(thread: &Thread) -> Backtrace {
+        Backtrace::capture(thread, None)
+    }
+
+    /// The trace of a `Throwable`, which is empty if it has none.
+    pub fn of_exception(exception: Obj<'_>) -> Backtrace {
+        BACKTRACE.get(exception).map(Backtrace::decode).unwrap_or_default()
+    }
+
+    /// Reads what `Throwable.backtrace` holds.
+    pub fn decode(array: Obj<'_>) -> Backtrace {
+        let words = array.to_vec::<u32>();
+        let (pairs, odd) = words.as_chunks();
+        // SAFETY: `encode` wrote the addresses of methods.
+        let frame = |&[method, bci]: &[u32; 2]| TraceFrame { method: unsafe { MethodRef::from_address(method) }, bci };
+        Backtrace { frames: pairs.iter().map(frame).collect(), top_is_hidden: !odd.is_empty() }
+    }
+
+    /// An odd length says that the top is hidden.
+    fn encode(&self) -> Vec<u32> {
+        let pairs = self.frames.iter().flat_map(|frame| [frame.method.address(), frame.bci]);
+        pairs.chain(self.top_is_hidden.then_some(0)).collect()
+    }
+
+    /// Leaves out the frames that are making an exception of class `being_made`.
+    fn capture(thread: &Thread, mut being_made: Option<ClassRef>) -> Backtrace {
+        let mut trace = Backtrace { frames: Vec::with_capacity(32), top_is_hidden: false };
+        let mut maker = "fillInStackTrace";
+        thread.find_frame(|frame| {
+            let method = frame.method;
+            if let Some(class) = being_made {
+                if method.name != maker {
+                    maker = "<init>";
+                }
+                if method.name == maker && class.is_subtype_of(method.holder) {
+                    return ControlFlow::Continue(());
+                }
+                being_made = None;
+            }
+            if method.annotations.contains(VmAnnotations::HIDDEN) {
+                trace.top_is_hidden |= trace.frames.is_empty();
+            } else {
+                trace.frames.push(frame.into());
+            }
+            if trace.frames.len() == flags().max_stack_trace_depth {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
+        });
+        trace
+    }
+}
+
+impl Thread {
+    /// `Throwable.fillInStackTrace`.
+    pub fn fill_in_stack_trace(&mut self, exception: Handle) -> Throws<()> {
+        let trace = Backtrace::capture(self, Some(exception.class(self)));
+        let array = self.new_array_from(well_known().primitive_array(BasicType::Int), &trace.encode())?;
+        BACKTRACE.set(exception.obj(self), Some(array.obj(self)));
+        DEPTH.set(exception.obj(self), trace.frames.len() as i32);
+        Ok(())
+    }
+}

@@ -1,0 +1,7 @@
+//! Java exceptions as Rust values.
+
+mod backtrace;
+mod throw;
+
+pub use backtrace::{Backtrace, TraceFrame};
+pub use throw::{Thrown, Throws};

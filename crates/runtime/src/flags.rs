@@ -1,0 +1,146 @@
+//! The VM's options, which are fixed before it boots.
+
+use std::sync::OnceLock;
+
+use crate::MethodRef;
+
+/// What the command line asked for. Each field's comment names its option.
+#[derive(Clone, Debug)]
+pub struct Flags {
+    /// `-Xmx`
+    pub max_heap_size: Option<usize>,
+    /// `-Xms`
+    pub initial_heap_size: Option<usize>,
+    /// `-XX:MaxRAMPercentage`
+    pub max_ram_percentage: f64,
+    /// `-Xss`
+    pub thread_stack_size: usize,
+    /// `-XX:MaxJavaStackTraceDepth`; zero for no limit.
+    pub max_stack_trace_depth: usize,
+    /// `--enable-preview`
+    pub enable_preview: bool,
+
+    /// Cleared by `-Xint`.
+    pub compile: bool,
+    /// Cleared by `-XX:TieredStopAtLevel=1`.
+    pub optimize: bool,
+    /// Cleared by `-XX:-TieredCompilation`, which leaves out the baseline tier.
+    pub tiered: bool,
+    /// `-Xcomp`: compile each method before it first runs.
+    pub compile_first: bool,
+    /// Cleared by `-Xbatch`: the thread that asks for a compilation waits for it.
+    pub background_compilation: bool,
+    /// `-XX:CompileThreshold`
+    pub compile_threshold: Option<u32>,
+    /// `-XX:CompileCommand` and `-XX:CompileOnly`
+    pub compile_commands: Vec<(CompileCommand, MethodPattern)>,
+
+    /// `-XX:+DeoptimizeALot`
+    pub deoptimize_a_lot: bool,
+    /// `-XX:GCALotInterval`
+    pub gc_a_lot_interval: Option<u32>,
+    /// `-XX:+VerifyAfterGC`
+    pub verify_after_gc: bool,
+    /// `-XX:+AbortVMOnCompilationFailure`
+    pub abort_on_compilation_failure: bool,
+
+    /// `-XX:+PrintCompilation`
+    pub print_compilation: bool,
+    /// `-verbose:gc`
+    pub print_gc: bool,
+    /// `-XX:+PrintCounters`
+    pub print_counters: bool,
+    /// `-XX:+DumpPerfMap`
+    pub perf_map: bool,
+}
+
+impl Default for Flags {
+    fn default() -> Flags {
+        Flags {
+            max_heap_size: None,
+            initial_heap_size: None,
+            max_ram_percentage: 25.0,
+            thread_stack_size: 1 << 20,
+            max_stack_trace_depth: 1024,
+            enable_preview: false,
+            compile: true,
+            optimize: true,
+            tiered: true,
+            compile_first: false,
+            background_compilation: true,
+            compile_threshold: None,
+            compile_commands: Vec::new(),
+            deoptimize_a_lot: false,
+            gc_a_lot_interval: None,
+            verify_after_gc: false,
+            abort_on_compilation_failure: false,
+            print_compilation: false,
+            print_gc: false,
+            print_counters: false,
+            perf_map: false,
+        }
+    }
+}
+
+static FLAGS: OnceLock<Flags> = OnceLock::new();
+
+#[inline]
+pub fn flags() -> &'static Flags {
+    FLAGS.get_or_init(Flags::default)
+}
+
+impl Flags {
+    /// Makes these the VM's flags. Nothing may have read them yet.
+    pub fn install(self) {
+        FLAGS.set(self).expect("the flags are set once, first");
+    }
+
+    /// Whether a `-XX:CompileCommand` gives this command for `method`.
+    pub fn commands(&self, command: CompileCommand, method: MethodRef) -> bool {
+        self.compile_commands.iter().any(|(given, pattern)| *given == command && pattern.matches(method))
+    }
+
+    /// Whether the options let `method` be compiled.
+    pub fn may_compile(&self, method: MethodRef) -> bool {
+        let is_restricted = self.compile_commands.iter().any(|(given, _)| *given == CompileCommand::CompileOnly);
+        self.compile
+            && !self.commands(CompileCommand::Exclude, method)
+            && (!is_restricted || self.commands(CompileCommand::CompileOnly, method))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CompileCommand {
+    /// Neither compile nor inline the method.
+    Exclude,
+    CompileOnly,
+    DontInline,
+    /// Show how the optimizer compiles the method.
+    Print,
+}
+
+/// A class's internal name and a method's name, each with an optional `*` at either end, and a descriptor's start.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct MethodPattern {
+    pub class: String,
+    pub method: String,
+    pub descriptor: String,
+}
+
+impl MethodPattern {
+    pub fn matches(&self, method: MethodRef) -> bool {
+        matches_name(&self.class, &method.holder.name.to_string())
+            && matches_name(&self.method, &method.name.to_string())
+            && method.descriptor.starts_with(self.descriptor.as_bytes())
+    }
+}
+
+fn matches_name(pattern: &str, name: &str) -> bool {
+    let text = pattern.trim_matches('*');
+    match (pattern.starts_with('*'), pattern.ends_with('*')) {
+        (true, true) => name.contains(text),
+        (true, false) => name.ends_with(text),
+        (false, true) => name.starts_with(text),
+        (false, false) => name == text,
+    }
+}

@@ -1,0 +1,307 @@
+//! Monitors.
+//!
+//! The lock is a bit in the object's header, and its owner is the thread whose lock stack lists the object. Threads
+//! that must sleep join a queue in a side table and set `CONTENDED`, which sends the next unlock here.
+//!
+//! That unlock wakes one thread and clears `CONTENDED` even if more are queued. The woken thread sets it again, when it
+//! gets the lock or goes back to sleep. So a busy monitor has one successor awake at a time, and its owner locks and
+//! unlocks inline meanwhile. A notified thread moves straight from the wait set to the queue, without waking.
+
+use std::collections::VecDeque;
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::{Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+
+use calix_layout::object::{CONTENDED, LOCKED};
+
+use super::java_thread::ThreadStatus;
+use crate::{Handle, Obj, RootWord, Thread, Thrown, Throws};
+
+/// What a thread is stalled on, for thread dumps.
+#[derive(Clone, Copy)]
+pub enum Stall {
+    Entering(Handle),
+    Waiting(Handle),
+}
+
+impl Stall {
+    pub fn object(self) -> Handle {
+        let (Stall::Entering(object) | Stall::Waiting(object)) = self;
+        object
+    }
+}
+
+/// A sleeping thread. It lives on that thread's stack, for as long as a queue points to it.
+struct Sleeper {
+    thread: *const Thread,
+    object: Handle,
+    state: AtomicU8,
+}
+
+const WAITING: u8 = 0;
+const BLOCKED: u8 = 1;
+const WOKEN: u8 = 2;
+
+struct Queued(*const Sleeper);
+
+// SAFETY: a queued sleeper's thread is asleep, or looks at nothing but the atomic state.
+unsafe impl Send for Queued {}
+
+impl Queued {
+    fn sleeper(&self) -> &Sleeper {
+        // SAFETY: a sleeper's thread does not return before the sleeper has left the queue.
+        unsafe { &*self.0 }
+    }
+
+    fn thread(&self) -> &Thread {
+        // SAFETY: the thread outlives its sleeper.
+        unsafe { &*self.sleeper().thread }
+    }
+
+    fn is(&self, t: &Thread, object: Obj<'_>, state: u8) -> bool {
+        self.sleeper().state.load(Relaxed) == state && self.sleeper().object.obj(t) == object
+    }
+}
+
+const QUEUE_COUNT: usize = 256;
+
+/// Held only for a few instructions, by running threads, with no safepoint between.
+static QUEUES: [Mutex<VecDeque<Queued>>; QUEUE_COUNT] = [const { Mutex::new(VecDeque::new()) }; QUEUE_COUNT];
+
+impl Thread {
+    /// Enters the monitor of `object`, blocking until it is free.
+    pub fn monitor_enter(&mut self, object: Handle) {
+        let reentered = self.holds_monitor(object.obj(self));
+        if !reentered {
+            self.acquire(object, 0);
+        }
+        self.locks.push(object.obj(self), reentered);
+    }
+
+    /// Leaves the monitor of `object` once.
+    pub fn monitor_exit(&mut self, object: Handle) -> Throws<()> {
+        if self.try_monitor_exit(object.obj(self)) { Ok(()) } else { Err(self.throw_not_owner()) }
+    }
+
+    /// Leaves the monitor of `object` once, without a safepoint. Returns false if the thread does not hold it.
+    pub fn try_monitor_exit(&self, object: Obj<'_>) -> bool {
+        let was_last = self.locks.remove(object);
+        if was_last == Some(true) {
+            self.release(object);
+        }
+        was_last.is_some()
+    }
+
+    /// Runs `body` with the monitor of `object` held.
+    pub fn synchronized<R>(&mut self, object: Handle, body: impl FnOnce(&mut Thread) -> R) -> R {
+        self.monitor_enter(object);
+        let result = body(self);
+        self.try_monitor_exit(object.obj(self));
+        result
+    }
+
+    pub fn holds_monitor(&self, object: Obj<'_>) -> bool {
+        self.locks.holds(object) || self.native_lock_index(object).is_some()
+    }
+
+    /// JNI's `MonitorEnter`. Java frames may exit the monitor in any order with this entry, so it takes over the lock.
+    pub fn native_monitor_enter(&mut self, object: Handle) {
+        if !self.holds_monitor(object.obj(self)) {
+            self.acquire(object, 0);
+        }
+        self.locks.retag_oldest(object.obj(self), true);
+        self.native_locks.borrow_mut().push(RootWord::holding(object.obj(self)));
+    }
+
+    /// JNI's `MonitorExit`.
+    pub fn native_monitor_exit(&mut self, object: Handle) -> Throws<()> {
+        let Some(index) = self.native_lock_index(object.obj(self)) else { return Err(self.throw_not_owner()) };
+        self.forget_native_lock(index);
+        Ok(())
+    }
+
+    fn forget_native_lock(&self, index: usize) {
+        let object = self.native_locks.borrow_mut().remove(index).get(self).expect("null has no monitor");
+        if !self.holds_monitor(object) {
+            self.release(object);
+        } else if self.native_lock_index(object).is_none() {
+            self.locks.retag_oldest(object, false);
+        }
+    }
+
+    fn native_lock_index(&self, object: Obj<'_>) -> Option<usize> {
+        self.native_locks.borrow().iter().position(|word| word.get(self) == Some(object))
+    }
+
+    /// The number of entries on the lock stack.
+    pub fn lock_depth(&self) -> usize {
+        self.locks.depth()
+    }
+
+    /// The object of each entry on the lock stack, oldest first.
+    pub fn entered_monitors(&self) -> impl DoubleEndedIterator<Item = Obj<'_>> {
+        // SAFETY: the entries are roots.
+        self.locks.addresses().filter_map(|address| unsafe { Obj::from_address(self, address) })
+    }
+
+    /// Leaves every monitor that was entered after the lock stack had this depth.
+    pub fn exit_monitors_above(&self, depth: usize) {
+        while self.lock_depth() > depth {
+            let newest = self.entered_monitors().next_back().expect("the lock stack is not empty");
+            self.try_monitor_exit(newest);
+        }
+    }
+
+    pub(super) fn release_monitors(&self) {
+        self.exit_monitors_above(0);
+        while !self.native_locks.borrow().is_empty() {
+            self.forget_native_lock(0);
+        }
+    }
+
+    /// The monitor that the thread is asleep on. A thread that waits still lists that monitor as entered.
+    pub fn stall(&self) -> Option<Stall> {
+        self.stall.get()
+    }
+
+    /// `Object.wait`.
+    pub fn monitor_wait(&mut self, object: Handle, timeout: Option<Duration>) -> Throws<()> {
+        self.check_owner(object)?;
+        self.check_interrupt(None)?;
+        let was_notified = self.wait_for_notification(object, timeout, true);
+        // A thread that was notified too returns normally and stays interrupted, or the notification would be lost.
+        if was_notified { Ok(()) } else { self.check_interrupt(None) }
+    }
+
+    /// Waits on a monitor that the thread holds, whether or not it is interrupted.
+    pub fn monitor_wait_uninterruptibly(&mut self, object: Handle) {
+        assert!(self.holds_monitor(object.obj(self)));
+        self.wait_for_notification(object, None, false);
+    }
+
+    /// `Object.notify`.
+    pub fn monitor_notify(&mut self, object: Handle) -> Throws<()> {
+        self.notify(object, 1)
+    }
+
+    /// `Object.notifyAll`.
+    pub fn monitor_notify_all(&mut self, object: Handle) -> Throws<()> {
+        self.notify(object, usize::MAX)
+    }
+
+    /// Takes the lock, and sets `duty` with it: `CONTENDED` for a woken thread, which answers for the rest of the queue.
+    fn acquire(&mut self, object: Handle, mut duty: u32) {
+        while !spin_for_lock(object.obj(self), duty) {
+            let sleeper = Sleeper { thread: self, object, state: AtomicU8::new(BLOCKED) };
+            let mut queue = self.queue_of(object.obj(self));
+            let mark = |word| (word & LOCKED != 0).then_some(word | CONTENDED);
+            if object.obj(self).class_word().fetch_update(SeqCst, Relaxed, mark).is_ok() {
+                queue.push_back(Queued(&sleeper));
+                drop(queue);
+                self.sleep_until_woken(&sleeper);
+                duty = CONTENDED;
+            }
+        }
+    }
+
+    fn sleep_until_woken(&mut self, sleeper: &Sleeper) {
+        let (parker, status) = (self.parker, self.status());
+        self.stall.set(Some(Stall::Entering(sleeper.object)));
+        self.set_status(ThreadStatus::Blocked);
+        self.safe(|| {
+            while sleeper.state.load(Acquire) != WOKEN {
+                parker.event.take(None);
+            }
+        });
+        self.set_status(status);
+        self.stall.set(None);
+    }
+
+    fn release(&self, object: Obj<'_>) {
+        let unlock = |word| (word & CONTENDED == 0).then_some(word & !LOCKED);
+        if object.class_word().fetch_update(SeqCst, Relaxed, unlock).is_ok() {
+            return;
+        }
+        let mut queue = self.queue_of(object);
+        object.class_word().fetch_and(!(LOCKED | CONTENDED), SeqCst);
+        let successor = queue.iter().position(|queued| queued.is(self, object, BLOCKED));
+        if let Some(successor) = successor.and_then(|index| queue.remove(index)) {
+            let parker = successor.thread().parker;
+            successor.sleeper().state.store(WOKEN, Release);
+            drop(queue);
+            parker.event.give();
+        }
+    }
+
+    /// Releases the monitor, sleeps, takes the monitor again, and tells whether a notification ended the sleep.
+    fn wait_for_notification(&mut self, object: Handle, timeout: Option<Duration>, interruptible: bool) -> bool {
+        let sleeper = Sleeper { thread: self, object, state: AtomicU8::new(WAITING) };
+        let (parker, status) = (self.parker, self.status());
+        let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        self.stall.set(Some(Stall::Waiting(object)));
+        self.set_status(if timeout.is_some() { ThreadStatus::TimedWaiting } else { ThreadStatus::Waiting });
+        self.queue_of(object.obj(self)).push_back(Queued(&sleeper));
+        self.release(object.obj(self));
+
+        while sleeper.state.load(Acquire) == WAITING && !(interruptible && self.is_interrupted()) {
+            let remaining = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+            if remaining == Some(Duration::ZERO) {
+                break;
+            }
+            self.safe(|| parker.event.take(remaining));
+        }
+
+        let mut queue = self.queue_of(object.obj(self));
+        let was_notified = sleeper.state.load(Acquire) != WAITING;
+        if !was_notified {
+            queue.retain(|queued| !std::ptr::eq(queued.0, &sleeper));
+        }
+        drop(queue);
+        if was_notified {
+            self.sleep_until_woken(&sleeper);
+        }
+        self.acquire(object, if was_notified { CONTENDED } else { 0 });
+        self.set_status(status);
+        self.stall.set(None);
+        was_notified
+    }
+
+    fn notify(&mut self, object: Handle, count: usize) -> Throws<()> {
+        self.check_owner(object)?;
+        let object = object.obj(self);
+        // Waiting gives an object its hash.
+        if object.has_identity_hash() {
+            let queue = self.queue_of(object);
+            for queued in queue.iter().filter(|queued| queued.is(self, object, WAITING)).take(count) {
+                queued.thread().set_status(ThreadStatus::Blocked);
+                queued.sleeper().state.store(BLOCKED, Release);
+                object.class_word().fetch_or(CONTENDED, SeqCst);
+            }
+        }
+        Ok(())
+    }
+
+    fn queue_of(&self, object: Obj<'_>) -> MutexGuard<'static, VecDeque<Queued>> {
+        QUEUES[self.identity_hash(object) as usize % QUEUE_COUNT].lock().unwrap()
+    }
+
+    fn check_owner(&mut self, object: Handle) -> Throws<()> {
+        if self.holds_monitor(object.obj(self)) { Ok(()) } else { Err(self.throw_not_owner()) }
+    }
+
+    fn throw_not_owner(&mut self) -> Thrown {
+        self.throw("java/lang/IllegalMonitorStateException", "current thread is not owner")
+    }
+}
+
+/// Tries for the lock for a few microseconds, backing off so that the owner keeps the header's cache line.
+fn spin_for_lock(object: Obj<'_>, duty: u32) -> bool {
+    const ROUNDS: u32 = 8;
+
+    let lock = |word| (word & LOCKED == 0).then_some(word | LOCKED | duty);
+    (0..ROUNDS).any(|round| {
+        (1..1 << round).for_each(|_| std::hint::spin_loop());
+        object.class_word().fetch_update(SeqCst, Relaxed, lock).is_ok()
+    })
+}
