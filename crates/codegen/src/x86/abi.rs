@@ -1,0 +1,26 @@
+//! The registers of `docs/abi.md`.
+
+use super::{Mem, Reg, Xmm};
+
+pub const THREAD: Reg = Reg::R15;
+/// The callee's method, at a call.
+pub const METHOD: Reg = Reg::Rbx;
+/// The first argument slots. C takes its integer arguments in the same registers.
+pub const ARGUMENTS: [Reg; calix_layout::method::REGISTER_ARGUMENTS] =
+    [Reg::Rdi, Reg::Rsi, Reg::Rdx, Reg::Rcx, Reg::R8, Reg::R9];
+/// The result, or the exception if the carry flag is set.
+pub const RESULT: Reg = Reg::Rax;
+/// What a C function keeps.
+pub const C_CALLEE_SAVED: [Reg; 6] = [Reg::Rbx, Reg::Rbp, Reg::R12, Reg::R13, Reg::R14, Reg::R15];
+/// The assembler may overwrite this in any floating-point instruction.
+pub const FLOAT_SCRATCH: Xmm = Xmm(15);
+
+/// A field of the current thread, by its offset in [`calix_layout::thread`].
+pub const fn thread(offset: i32) -> Mem {
+    THREAD.at(offset)
+}
+
+/// Where an argument slot travels if it has no register.
+pub const fn overflow_argument(slot: usize) -> Mem {
+    thread(calix_layout::thread::ARGUMENTS + 8 * slot as i32)
+}
