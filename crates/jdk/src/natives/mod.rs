@@ -12,13 +12,21 @@ macro_rules! natives {
     };
 }
 
+mod object;
+pub(crate) mod stack_trace;
+mod stack_walker;
 mod system;
+mod thread;
 
 use calix_runtime::{MethodRef, NativeFn, Thread, native};
 
 const FILES: &[&[Natives]] = &[
     // One line for each file.
+    object::NATIVES,
+    stack_trace::NATIVES,
+    stack_walker::NATIVES,
     system::NATIVES,
+    thread::NATIVES,
 ];
 
 struct Natives {
