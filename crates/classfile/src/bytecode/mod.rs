@@ -113,7 +113,7 @@ impl Instruction<'_> {
     pub fn may_throw(&self) -> bool {
         use Instruction::*;
         match self {
-            Binary(BinaryOp::Div | BinaryOp::Rem, Kind::Int | Kind::Long) => true,
+            Binary(BinaryOp::Div | BinaryOp::Rem, kind) => matches!(kind, Kind::Int | Kind::Long),
             LoadConstant { .. } | ArrayLoad(_) | ArrayStore(_) | ArrayLength | Throw | MonitorEnter => true,
             GetStatic(_) | PutStatic(_) | GetField(_) | PutField(_) | Invoke(..) | InvokeDynamic { .. } => true,
             New(_) | NewPrimitiveArray(_) | NewObjectArray(_) | NewMultiArray { .. } => true,

@@ -1,0 +1,49 @@
+//! Finds the annotations that mean something to the VM.
+
+use super::{Reader, Result};
+use crate::{Annotations, ConstantPool, VmAnnotations};
+
+/// Values that are nested deeper end the scan, so that they cannot exhaust the stack.
+const MAX_NESTING: usize = 64;
+
+/// Scans the body of a `RuntimeVisibleAnnotations` as far as it is well formed: errors are for reflection to report.
+pub(super) fn scan(body: &[u8], pool: &ConstantPool, found: &mut Annotations) {
+    let mut reader = Reader::new(body);
+    for _ in 0..reader.u16().unwrap_or(0) {
+        let mut elements = reader.clone();
+        let Ok(Some(type_index)) = skip_annotation(&mut reader, 0) else { return };
+        let flags = VmAnnotations::of_type(pool.utf8(type_index).unwrap_or_default());
+        found.vm |= flags;
+        if flags == VmAnnotations::CONTENDED
+            && let Ok([_, _, 0, 1, _, _, b's', high, low]) = elements.array()
+            && let group = u16::from_be_bytes([high, low])
+            && pool.utf8(group).is_some_and(|name| !name.is_empty())
+        {
+            found.contention_group = group;
+        }
+    }
+}
+
+/// Gives the annotation's type, or nothing if its end cannot be found.
+fn skip_annotation(reader: &mut Reader, depth: usize) -> Result<Option<u16>> {
+    let [type_index, count] = reader.words()?;
+    for _ in 0..count {
+        reader.u16()?;
+        if !skip_value(reader, depth)? {
+            return Ok(None);
+        }
+    }
+    Ok(Some(type_index))
+}
+
+fn skip_value(reader: &mut Reader, depth: usize) -> Result<bool> {
+    match reader.u8()? {
+        b'B' | b'C' | b'D' | b'F' | b'I' | b'J' | b'S' | b'Z' | b's' | b'c' => reader.bytes(2).map(|_| true),
+        b'e' => reader.bytes(4).map(|_| true),
+        b'@' if depth < MAX_NESTING => Ok(skip_annotation(reader, depth + 1)?.is_some()),
+        b'[' if depth < MAX_NESTING => {
+            (0..reader.u16()?).try_fold(true, |ok, _| Ok(ok && skip_value(reader, depth + 1)?))
+        }
+        _ => Ok(false),
+    }
+}
