@@ -23,6 +23,7 @@ pub use sites::{
 pub use stub::{Convention, Stub};
 
 /// Declares a field-less enum whose variants can be listed, and are spelled in text as they are in Rust.
+#[macro_export]
 macro_rules! named_enum {
     ($(#[$meta:meta])* pub enum $name:ident { $($(#[$variant_meta:meta])* $variant:ident,)* }) => {
         $(#[$meta])*
@@ -50,4 +51,3 @@ macro_rules! named_enum {
         }
     };
 }
-use named_enum;

@@ -1,1 +1,30 @@
-//! The graph of the optimizing compiler.
+//! The graph of the optimizing compiler. It knows neither bytecode nor machines.
+//!
+//! A skeleton of blocks holds, in order, every node that has an effect, reads mutable memory or may deoptimize. Pure
+//! values float: they are simplified and numbered as an [`Editor`] makes them, and get a place only in a [`Schedule`].
+
+#![forbid(unsafe_code)]
+
+mod editor;
+mod graph;
+mod memory;
+mod op;
+mod oracle;
+mod remark;
+mod schedule;
+mod simplify;
+mod stamp;
+
+pub use editor::{Editor, Test};
+pub use graph::{Block, BlockData, Graph, Inputs, Node, Position, PositionData};
+pub use memory::{Alias, Order, Rules};
+pub use op::{
+    Access, Atomic, Binary, Callee, Case, Comparison, Conversion, Division, Frame, Kind, LeafEffect, OnThrow, Op,
+    Place, SwitchId, Unary,
+};
+pub use oracle::{ClassFacts, Constant, Oracle};
+pub use remark::{Remark, Remarks};
+pub use schedule::{Schedule, ScheduledBlock};
+pub use stamp::{IntStamp, Nullness, RefStamp, Stamp, Type};
+
+use calix_code::named_enum;
