@@ -1,6 +1,8 @@
 //! The heap as the VM sees it: allocate, and collect when that fails.
 
 use std::io;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
@@ -18,6 +20,15 @@ use crate::verify;
 const MAX_REFILLING_SIZE: usize = 2 << 10;
 /// How far [`Urgency::Overdraft`] may go beyond the heap's limit.
 const OVERDRAFT: usize = 512 << 10;
+
+/// No object below this address was young at the start of the latest collection.
+static YOUNG_FLOOR: AtomicUsize = AtomicUsize::new(0);
+
+/// During a collection: whether a root that holds `address` may matter to the next young collection.
+#[inline]
+pub fn is_young(address: usize) -> bool {
+    address >= YOUNG_FLOOR.load(Relaxed)
+}
 
 /// The one heap of a process, at the addresses of `calix_layout::space`.
 pub struct Heap {
@@ -198,6 +209,7 @@ impl Heap {
         // SAFETY: the caller has stopped all other threads.
         let cards = unsafe { Cards::assume_exclusive() };
         let state = &mut *self.state();
+        YOUNG_FLOOR.store(state.spaces.large.range().start, Relaxed);
         let used_before = self.usage_in(state).used;
         let emptied = [self.eden.used(), state.spaces.nursery.survivors()];
 
@@ -273,11 +285,6 @@ impl Heap {
 
     pub fn statistics(&self) -> Statistics {
         self.state().statistics
-    }
-
-    /// Whether the object at `address` will never move.
-    pub fn is_unmoving(&self, address: usize) -> bool {
-        self.state().spaces.large.range().contains(&address)
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

@@ -5,6 +5,7 @@
 
 mod cards;
 mod collect;
+mod copy;
 mod heap;
 mod memory;
 mod object;
@@ -18,6 +19,8 @@ mod verify;
 mod x86;
 
 pub use cards::{dirty_card, dirty_cards};
-pub use heap::{Collection, Config, Effort, Heap, Pauses, Statistics, Urgency, Usage};
+pub use copy::{copy_primitives, copy_references};
+pub use heap::{Collection, Config, Effort, Heap, Pauses, Statistics, Urgency, Usage, is_young};
+pub use memory::map_fixed;
 pub use roots::{ReferencePolicy, RootVisitor, Roots};
 pub use tlab::{Tlab, TlabHistory};

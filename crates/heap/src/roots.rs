@@ -6,12 +6,13 @@ pub type RootVisitor<'a> = &'a mut dyn FnMut(&mut usize);
 /// The references into the heap from outside it.
 ///
 /// A collection may ask for the roots several times. Each time, every word must be shown exactly once.
+/// With `only_young`, words may be left out if [`crate::is_young`] was false for them when they were last shown.
 pub trait Roots {
     /// Shows the words that keep their objects alive.
-    fn visit_strong(&mut self, visit: RootVisitor<'_>);
+    fn visit_strong(&mut self, only_young: bool, visit: RootVisitor<'_>);
 
     /// Shows the words that do not. The visitor zeroes those whose objects are not even finalizable.
-    fn visit_weak(&mut self, visit: RootVisitor<'_>);
+    fn visit_weak(&mut self, only_young: bool, visit: RootVisitor<'_>);
 }
 
 /// What the collector cannot tell from the shape of a `java.lang.ref.Reference`.

@@ -35,8 +35,8 @@ pub(crate) fn check_heap(spaces: &Spaces, cards: Cards, roots: &mut dyn Roots) -
             flaw = Some(format!("the root at {root:p} holds {root:#x}, which is no object"));
         }
     };
-    roots.visit_strong(&mut check_root);
-    roots.visit_weak(&mut check_root);
+    roots.visit_strong(false, &mut check_root);
+    roots.visit_weak(false, &mut check_root);
 
     let small = parts.iter().flat_map(|part| crate::object::objects(part.range.clone()));
     for object in small.chain(spaces.large.objects()) {

@@ -39,10 +39,10 @@ pub(crate) fn collect_fully(
         policy,
         clears_all_soft_references,
     };
-    roots.visit_strong(&mut |root| marker.push(Object(*root)));
+    roots.visit_strong(false, &mut |root| marker.push(Object(*root)));
     marker.drain();
     let mut pending = references::process(&mut marker);
-    roots.visit_weak(&mut |root| {
+    roots.visit_weak(false, &mut |root| {
         if !marker.is_alive(Object(*root)) {
             *root = 0;
         }
@@ -56,8 +56,8 @@ pub(crate) fn collect_fully(
     let plan = Plan { live, dense_end, large: spaces.large.range() };
 
     let mut update_root = |root: &mut usize| *root = plan.destination(Object(*root)).0;
-    roots.visit_strong(&mut update_root);
-    roots.visit_weak(&mut update_root);
+    roots.visit_strong(false, &mut update_root);
+    roots.visit_weak(false, &mut update_root);
     pending.iter_mut().for_each(|reference| *reference = plan.destination(*reference));
     for object in spaces.large.objects() {
         object.set_header(object.header().with(Header::TENURED));

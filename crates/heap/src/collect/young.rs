@@ -67,10 +67,10 @@ pub(crate) fn collect_young(
     for object in tenured {
         worker.scan_cards_of_large(object);
     }
-    roots.visit_strong(&mut |root| worker.trace_root(root));
+    roots.visit_strong(true, &mut |root| worker.trace_root(root));
     worker.finish_tracing();
     let pending = references::process(&mut worker);
-    roots.visit_weak(&mut |root| *root = worker.survivor_of(Object(*root)).map_or(0, |object| object.0));
+    roots.visit_weak(true, &mut |root| *root = worker.survivor_of(Object(*root)).map_or(0, |object| object.0));
 
     let Worker { buffer, survival, .. } = worker;
     spaces.nursery.flip(survivors..buffer.start, eden_used);

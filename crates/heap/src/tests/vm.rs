@@ -169,11 +169,11 @@ fn write<T>(address: usize, value: T) {
 struct RootLists<'a>(&'a mut [usize], &'a mut [usize]);
 
 impl Roots for RootLists<'_> {
-    fn visit_strong(&mut self, visit: RootVisitor<'_>) {
+    fn visit_strong(&mut self, _only_young: bool, visit: RootVisitor<'_>) {
         self.0.iter_mut().for_each(visit);
     }
 
-    fn visit_weak(&mut self, visit: RootVisitor<'_>) {
+    fn visit_weak(&mut self, _only_young: bool, visit: RootVisitor<'_>) {
         self.1.iter_mut().for_each(visit);
     }
 }

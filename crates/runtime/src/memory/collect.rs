@@ -1,0 +1,106 @@
+//! Stopping the world for a collection.
+
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, MutexGuard};
+
+use calix_heap::{Collection, Effort, RootVisitor, Roots, Urgency};
+
+use super::{heap, references};
+use crate::{Counter, Thread, World, flags};
+
+/// Under `-XX:GCALotInterval`, one collection in this many is a full one.
+const STRESSED_FULL_INTERVAL: u64 = 32;
+
+/// Held by the thread that is about to collect. Threads that run out of memory together queue here, and all but the
+/// first find that they need not collect.
+static COLLECTOR: Mutex<()> = Mutex::new(());
+
+impl Thread {
+    /// `System.gc()`.
+    pub fn collect_garbage(&mut self) {
+        self.collect_now(Effort::Full);
+    }
+
+    /// Tries ever harder. The thread allocates before the world starts again, so that no other takes the room.
+    #[cold]
+    pub(super) fn collect_and_allocate(&mut self, size: usize) -> Option<usize> {
+        let _turn = self.await_turn_to_collect();
+        self.allocate_without_collecting(size).or_else(|| {
+            self.stop_the_world_outside_critical_sections(|world| {
+                let mut effort = Effort::Young;
+                loop {
+                    let spent = collect(world, effort);
+                    let t = world.caller();
+                    let start =
+                        t.with_buffer(|_, history| heap().allocate_alone(history, size, Urgency::AfterCollection));
+                    effort = match spent {
+                        Effort::Young if start.is_none() => Effort::Full,
+                        Effort::Full if start.is_none() => Effort::Exhaustive,
+                        _ => return start,
+                    };
+                }
+            })?
+        })
+    }
+
+    /// `-XX:GCALotInterval`.
+    #[cold]
+    pub(super) fn count_stressed_allocation(&mut self) {
+        static ALLOCATIONS: AtomicU64 = AtomicU64::new(0);
+        let (count, interval) = (ALLOCATIONS.fetch_add(1, Relaxed) + 1, flags().gc_a_lot_interval as u64);
+        if count.is_multiple_of(interval) {
+            let is_full = (count / interval).is_multiple_of(STRESSED_FULL_INTERVAL);
+            self.collect_now(if is_full { Effort::Full } else { Effort::Young });
+        }
+    }
+
+    fn collect_now(&mut self, effort: Effort) {
+        let _turn = self.await_turn_to_collect();
+        self.stop_the_world_outside_critical_sections(|world| collect(world, effort));
+    }
+
+    fn await_turn_to_collect(&mut self) -> MutexGuard<'static, ()> {
+        self.safe(|| COLLECTOR.lock().unwrap())
+    }
+}
+
+/// Returns the effort that the heap chose to spend.
+fn collect(world: &World<'_>, effort: Effort) -> Effort {
+    world.threads().for_each(Thread::retire_allocation_buffer);
+    // SAFETY: the world is stopped and the buffers are retired. Generated code and `Obj` keep the barrier.
+    let collection = unsafe { heap().collect(effort, &mut VmRoots(world), &references::Policy::now()) };
+    references::after_collection(world.caller(), &collection);
+    report(&collection);
+    collection.effort
+}
+
+fn report(collection: &Collection) {
+    let (counter, kind) = match collection.effort {
+        Effort::Young => (Counter::YoungCollections, "Young"),
+        Effort::Full | Effort::Exhaustive => (Counter::FullCollections, "Full"),
+    };
+    counter.increment();
+    Counter::HeapVerifications.add(flags().verify_after_gc.into());
+    if flags().print_gc {
+        let number = Counter::YoungCollections.get() + Counter::FullCollections.get() - 1;
+        let [before, after, capacity] =
+            [collection.used_before, collection.usage.used, collection.usage.capacity].map(|bytes| bytes >> 20);
+        let pause = collection.pause.as_secs_f64() * 1e3;
+        let line = format!("[gc] GC({number}) Pause {kind} {before}M->{after}M({capacity}M) {pause:.3}ms\n");
+        // A closed standard output must not end the program.
+        let _ = std::io::Write::write_all(&mut std::io::stdout(), line.as_bytes());
+    }
+}
+
+struct VmRoots<'a, 't>(&'a World<'t>);
+
+impl Roots for VmRoots<'_, '_> {
+    fn visit_strong(&mut self, only_young: bool, visit: RootVisitor<'_>) {
+        self.0.visit_strong_roots(only_young, visit);
+    }
+
+    fn visit_weak(&mut self, only_young: bool, visit: RootVisitor<'_>) {
+        self.0.visit_weak_roots(only_young, visit);
+    }
+}

@@ -1,0 +1,54 @@
+//! Throwing `OutOfMemoryError` when there is no memory to make one.
+//!
+//! The error is made in a small overdraft of the heap's limit, so it has a stack trace. A program that keeps such
+//! errors alive uses the overdraft up, and then gets one that was made at boot.
+
+use std::sync::OnceLock;
+
+use crate::{Global, Thread, Thrown, Throws};
+
+static SPARE_ERROR: OnceLock<Global> = OnceLock::new();
+
+#[derive(Clone, Copy)]
+pub(super) enum Shortage {
+    Heap,
+    ArrayLength,
+}
+
+impl Shortage {
+    fn message(self) -> &'static str {
+        match self {
+            Shortage::Heap => "Java heap space",
+            Shortage::ArrayLength => "Requested array size exceeds VM limit",
+        }
+    }
+}
+
+/// Makes the spare error. Boot calls this as soon as Java code can run.
+pub fn prepare_errors(t: &mut Thread) -> Throws<()> {
+    let thrown = t.throw("java/lang/OutOfMemoryError", Shortage::Heap.message());
+    let error = t.catch(thrown);
+    // With no trace to write to, the shared error stays as it is, whoever catches it.
+    for field in ["backtrace", "stackTrace", "suppressedExceptions", "cause"] {
+        error.obj(t).set_ref(crate::well_known().throwable.field(field).offset, None);
+    }
+    error.obj(t).set(crate::well_known().throwable.field("depth").offset, 0i32);
+    SPARE_ERROR.get_or_init(|| Global::new(error.obj(t)));
+    Ok(())
+}
+
+impl Thread {
+    #[cold]
+    pub(super) fn throw_out_of_memory(&mut self, shortage: Shortage) -> Thrown {
+        let Some(spare) = SPARE_ERROR.get() else {
+            println!("Error occurred during initialization of VM\nToo small maximum heap");
+            std::process::exit(1);
+        };
+        if self.allocator.is_making_error.replace(true) {
+            return self.throw_object(spare.handle(self));
+        }
+        let thrown = self.throw_unconstructed(spare.obj(self).class(), Some(shortage.message()));
+        self.allocator.is_making_error.set(false);
+        thrown
+    }
+}
