@@ -6,12 +6,6 @@ use std::ops::Range;
 pub(crate) const PAGE: usize = 4 << 10;
 pub(crate) const HUGE_PAGE: usize = 2 << 20;
 
-/// Maps zeroed, writable memory at `range` for the rest of the process's life.
-pub fn map_fixed(range: Range<usize>) {
-    let mapping = Mapping::at(range.clone()).unwrap_or_else(|error| panic!("cannot map {range:#x?}: {error}"));
-    std::mem::forget(mapping);
-}
-
 /// A range of zeroed, writable addresses, which is unmapped on drop.
 pub(crate) struct Mapping(Range<usize>);
 

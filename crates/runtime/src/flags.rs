@@ -11,6 +11,8 @@ pub struct Flags {
     pub max_heap_size: Option<usize>,
     /// `-Xms`
     pub initial_heap_size: Option<usize>,
+    /// `-Xmn`
+    pub young_size: Option<usize>,
     /// `-XX:MaxRAMPercentage`
     pub max_ram_percentage: f64,
     /// `-Xss`
@@ -59,6 +61,7 @@ impl Default for Flags {
         Flags {
             max_heap_size: None,
             initial_heap_size: None,
+            young_size: None,
             max_ram_percentage: 25.0,
             thread_stack_size: 1 << 20,
             max_stack_trace_depth: 1024,

@@ -12,6 +12,7 @@ macro_rules! natives {
     };
 }
 
+mod memory;
 mod object;
 pub(crate) mod stack_trace;
 mod stack_walker;
@@ -25,6 +26,7 @@ const FILES: &[&[Natives]] = &[
     object::NATIVES,
     stack_trace::NATIVES,
     stack_walker::NATIVES,
+    memory::NATIVES,
     system::NATIVES,
     thread::NATIVES,
 ];

@@ -114,17 +114,17 @@ impl Thread {
         if self.allocator.is_making_error.get() {
             return self.with_buffer(|_, history| heap().allocate_alone(history, size, Urgency::Overdraft));
         }
-        if flags().gc_a_lot_interval != 0 {
-            self.count_stressed_allocation();
+        if let Some(interval) = flags().gc_a_lot_interval {
+            self.count_stressed_allocation(interval.into());
         }
         self.allocate_without_collecting(size).or_else(|| self.collect_and_allocate(size))
     }
 
     pub(super) fn allocate_without_collecting(&self, size: usize) -> Option<usize> {
         self.with_buffer(|tlab, history| match flags().gc_a_lot_interval {
-            0 => heap().allocate(tlab, history, size),
+            None => heap().allocate(tlab, history, size),
             // With no buffer, generated code brings each of its allocations here to be counted.
-            _ => heap().allocate_alone(history, size, Urgency::Normal),
+            Some(_) => heap().allocate_alone(history, size, Urgency::Normal),
         })
     }
 }

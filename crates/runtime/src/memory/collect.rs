@@ -46,9 +46,9 @@ impl Thread {
 
     /// `-XX:GCALotInterval`.
     #[cold]
-    pub(super) fn count_stressed_allocation(&mut self) {
+    pub(super) fn count_stressed_allocation(&mut self, interval: u64) {
         static ALLOCATIONS: AtomicU64 = AtomicU64::new(0);
-        let (count, interval) = (ALLOCATIONS.fetch_add(1, Relaxed) + 1, flags().gc_a_lot_interval as u64);
+        let count = ALLOCATIONS.fetch_add(1, Relaxed) + 1;
         if count.is_multiple_of(interval) {
             let is_full = (count / interval).is_multiple_of(STRESSED_FULL_INTERVAL);
             self.collect_now(if is_full { Effort::Full } else { Effort::Young });

@@ -27,10 +27,10 @@ static HEAP: OnceLock<Heap> = OnceLock::new();
 /// Reserves the heap that the flags ask for. A limit beyond the reach of references is lowered to it.
 pub fn initialize() -> io::Result<()> {
     let flags = flags();
-    let max_size = flags.max_heap_size.clamp(MIN_HEAP_SIZE, Config::MAX_SIZE);
+    let max_size = flags.max_heap_size.unwrap_or(usize::MAX).clamp(MIN_HEAP_SIZE, Config::MAX_SIZE);
     let heap = Heap::reserve(Config {
         max_size,
-        initial_size: flags.initial_heap_size.min(max_size),
+        initial_size: flags.initial_heap_size.unwrap_or(0).min(max_size),
         young_size: flags.young_size,
         verify: flags.verify_after_gc,
     })?;

@@ -195,12 +195,10 @@ impl Cells {
         }
         for run in (self.start..self.unused.start).step_by(RUN_SIZE) {
             if !only_young || dirty_flag(run).load(Relaxed) {
-                // A young collection moves every young object, so one that stays is old.
-                let mut may_hold_young = !only_young;
+                let mut may_hold_young = false;
                 for cell in (run..run + RUN_SIZE).step_by(CELL_SIZE).filter_map(Root::at) {
-                    let before = cell.word().0.load(Relaxed);
                     cell.word().visit(visit);
-                    may_hold_young |= cell.word().0.load(Relaxed) != before;
+                    may_hold_young |= calix_heap::is_young(cell.word().0.load(Relaxed));
                 }
                 dirty_flag(run).store(may_hold_young, Relaxed);
             }
