@@ -1,3 +1,40 @@
 //! The `calix` command.
 
-fn main() {}
+mod java;
+mod jdk;
+
+use std::env;
+use std::process::ExitCode;
+
+const USAGE: &str = "\
+Usage: calix java [options] <main class | -jar file | -m module | source file> [arguments]
+       calix jdk
+       calix --version
+
+`calix java` takes the command line of the JDK's `java`. `calix java --help` lists its options.
+`calix jdk` prints the home folder of the JDK that Calix uses.";
+
+fn main() -> ExitCode {
+    let mut arguments = env::args_os().skip(1);
+    let command = arguments.next().unwrap_or_default();
+    match command.to_string_lossy().as_ref() {
+        "java" => return java::run(arguments.collect()),
+        "jdk" => match jdk::find_or_install() {
+            Ok(home) => println!("{}", home.display()),
+            Err(advice) => {
+                eprintln!("{advice}");
+                return ExitCode::FAILURE;
+            }
+        },
+        "--version" | "-V" => println!("calix {}", env!("CARGO_PKG_VERSION")),
+        "--help" | "-h" | "help" => println!("{USAGE}"),
+        unknown => {
+            if !unknown.is_empty() {
+                eprintln!("Error: unknown command `{unknown}`\n");
+            }
+            eprintln!("{USAGE}");
+            return ExitCode::from(2);
+        }
+    }
+    ExitCode::SUCCESS
+}

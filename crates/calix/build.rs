@@ -1,0 +1,9 @@
+//! Makes the executable stand in for `libjvm.so`.
+
+fn main() {
+    // The JDK's libraries name `libjvm.so` as a dependency. The dynamic linker takes any loaded object with that
+    // soname for it, and finds the `JVM_*` functions among that object's exports.
+    println!("cargo::rustc-link-arg-bins=-Wl,-soname,libjvm.so");
+    println!("cargo::rustc-link-arg-bins=-Wl,--export-dynamic");
+    println!("cargo::rerun-if-changed=build.rs");
+}

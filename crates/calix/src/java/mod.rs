@@ -1,0 +1,53 @@
+//! `calix java`: the part of the JDK's `java` that runs before the VM, and the calls that start the program.
+//!
+//! Arguments are bytes throughout. The JDK decodes them, by the locale.
+
+mod argument_files;
+mod arguments;
+mod class_path;
+mod command;
+mod jni;
+mod launch;
+
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::Path;
+use std::process::ExitCode;
+
+use self::command::{Action, Command};
+use crate::jdk;
+
+type Bytes = Vec<u8>;
+
+/// Returns only if the VM does not start; otherwise the VM ends the process.
+pub fn run(arguments: Vec<OsString>) -> ExitCode {
+    let variable = |name| env::var_os(name).map(OsString::into_vec);
+    let arguments = arguments.into_iter().map(OsString::into_vec).collect();
+    let outcome = arguments::expand(variable(arguments::VARIABLE), arguments)
+        .and_then(|arguments| Command::parse(arguments, variable("CLASSPATH")))
+        .and_then(start);
+    outcome.unwrap_or_else(|message| {
+        eprintln!("{message}");
+        ExitCode::FAILURE
+    })
+}
+
+fn start(command: Command) -> Result<ExitCode, String> {
+    let home = jdk::find_or_install()?;
+    let Action::FullVersion(stream) = command.action else { return launch::launch(home, command) };
+    let version = ["JAVA_RUNTIME_VERSION", "JAVA_VERSION"].iter().find_map(|key| jdk::release_property(&home, key));
+    match (stream, version.unwrap_or_default()) {
+        (command::Stream::Error, version) => eprintln!("openjdk full version \"{version}\""),
+        (command::Stream::Output, version) => println!("openjdk {version}"),
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn as_path(bytes: &[u8]) -> &Path {
+    OsStr::from_bytes(bytes).as_ref()
+}
+
+fn as_text(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    String::from_utf8_lossy(bytes)
+}
