@@ -1,6 +1,7 @@
 //! Java exceptions as Rust values.
 
 mod backtrace;
+mod implicit;
 mod throw;
 
 pub use backtrace::{Backtrace, TraceFrame};

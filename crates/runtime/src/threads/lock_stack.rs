@@ -51,6 +51,12 @@ impl LockStack {
         self.entries()[self.depth() - 1].set(tagged(object, reentered));
     }
 
+    /// Adds a reentry below the entries from `depth` on.
+    pub(super) fn insert(&self, depth: usize, object: Obj<'_>) {
+        self.push(object, true);
+        self.entries()[depth..].windows(2).rev().for_each(|pair| pair[0].swap(&pair[1]));
+    }
+
     /// Removes the newest entry for `object`, and tells whether that was the last.
     pub(super) fn remove(&self, object: Obj<'_>) -> Option<bool> {
         let entries = &self.entries()[self.position(object)?..];

@@ -93,6 +93,16 @@ impl Thread {
         was_last.is_some()
     }
 
+    /// Takes a lock that optimized code left out, and lists it at `depth`. No other thread can hold it.
+    pub fn restore_monitor(&self, depth: usize, object: Obj<'_>) {
+        let was_held = self.holds_monitor(object);
+        let word = object.class_word().fetch_or(LOCKED, SeqCst);
+        assert_eq!(word & LOCKED != 0, was_held, "the lock of an object that another thread can see was left out");
+        self.locks.retag_oldest(object, true);
+        self.locks.insert(depth, object);
+        self.locks.retag_oldest(object, self.native_lock_index(object).is_some());
+    }
+
     /// Runs `body` with the monitor of `object` held.
     pub fn synchronized<R>(&mut self, object: Handle, body: impl FnOnce(&mut Thread) -> R) -> R {
         self.monitor_enter(object);

@@ -1,0 +1,131 @@
+//! Installed code.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+
+use calix_code::{CompiledMethod, Dependency, Sites, Target};
+use calix_runtime::classes::lock_hierarchy;
+use calix_runtime::{Counter, Thread, World};
+use rustc_hash::FxHashSet;
+
+use super::{Entry, Frame, dependencies, history, stubs};
+use crate::code_space::{Blob, BlobKind, Reservation};
+use crate::host::Tables;
+
+/// Retired code that may still have activations.
+static RETIRED: Mutex<Vec<&'static Code>> = Mutex::new(Vec::new());
+/// Looking for activations stops the world, so it waits until there is this much to gain.
+const SWEEP_BATCH: usize = 256;
+
+/// What the runtime keeps beside the instructions of one compilation.
+pub struct Code {
+    pub(super) entry: Entry,
+    pub(super) start: usize,
+    pub(super) frame_size: usize,
+    pub(super) sites: Sites,
+    pub(super) tables: Tables,
+    pub(super) dependencies: Box<[Dependency]>,
+    /// The failures of guards that did not ask for a new compilation.
+    pub(super) tolerated_failures: AtomicU32,
+    is_retired: AtomicBool,
+}
+
+/// Why finished code was thrown away.
+pub(super) enum Rejection {
+    /// A class was loaded or a call site changed during the compilation.
+    Outdated,
+    NoSpace,
+}
+
+impl Code {
+    /// Puts the code in the code space and makes it current.
+    pub(super) fn install(
+        t: &mut Thread,
+        entry: Entry,
+        mut compiled: CompiledMethod,
+        tables: Tables,
+    ) -> Result<&'static Code, Rejection> {
+        // Whatever breaks a dependency holds this lock too, so it either shows now or finds the code registered.
+        let _hierarchy = lock_hierarchy(t);
+        let room = match compiled.dependencies.iter().all(|fact| crate::host::holds(t, fact, &tables)) {
+            true => Reservation::new(compiled.bytes.len()).ok_or(Rejection::NoSpace),
+            false => Err(Rejection::Outdated),
+        };
+        let room = room.inspect_err(|_| free_roots(t, &tables))?;
+        compiled.relocate(room.start() as u32, |target| match target {
+            Target::Class(id) => tables.classes[id.index()].address(),
+            Target::Method(id) => tables.methods[id.index()].address(),
+            Target::Root(id) => tables.objects[id.index()].address(),
+            Target::Stub(stub) => stubs::get().address(stub) as u32,
+            Target::Code => room.start() as u32,
+            Target::Address(address) => address,
+        });
+        let code: &'static Code = Box::leak(Box::new(Code {
+            entry,
+            start: room.start(),
+            frame_size: compiled.frame_size as usize,
+            sites: compiled.sites,
+            tables,
+            dependencies: compiled.dependencies.into(),
+            tolerated_failures: AtomicU32::new(0),
+            is_retired: AtomicBool::new(false),
+        }));
+        room.install(BlobKind::Optimized(code), &compiled.bytes, format_args!("{entry} [optimized]"));
+        dependencies::register(t, code);
+        history::make_current(code);
+        Counter::OptimizedCodeBytes.add(compiled.bytes.len() as u64);
+        Ok(code)
+    }
+
+    /// Lets nothing enter the code again, and sends the method back to earn a new compilation.
+    pub(super) fn retire(&'static self, why: impl std::fmt::Display) {
+        if !self.is_retired.swap(true, Ordering::AcqRel) {
+            history::note_retirement(self);
+            self.entry.log(format_args!("made not entrant: {why}"));
+            RETIRED.lock().unwrap().push(self);
+        }
+    }
+
+    pub(super) fn is(&self, other: &Code) -> bool {
+        std::ptr::eq(self, other)
+    }
+
+    /// # Safety
+    /// The code is retired and unregistered, and no stack holds it.
+    unsafe fn free(&'static self, t: &Thread) {
+        free_roots(t, &self.tables);
+        let blob = Blob::containing(self.start).expect("the code is installed");
+        // SAFETY: nothing leads to the code any more, and `install` leaked the box.
+        unsafe {
+            blob.free();
+            drop(Box::from_raw(std::ptr::from_ref(self).cast_mut()));
+        }
+    }
+}
+
+/// Frees the retired code that has no activations, if enough has been retired.
+pub(super) fn sweep(t: &mut Thread) {
+    if RETIRED.lock().unwrap().len() < SWEEP_BATCH {
+        return;
+    }
+    let _hierarchy = lock_hierarchy(t);
+    // A thread never stops between reading the address of code and entering it.
+    let dead: Vec<_> = t.stop_the_world(|world| {
+        let active: FxHashSet<usize> = activations(world).map(|frame| frame.code.start).collect();
+        RETIRED.lock().unwrap().extract_if(.., |code| !active.contains(&code.start)).collect()
+    });
+    dependencies::unregister(&dead);
+    for code in dead {
+        // SAFETY: just established.
+        unsafe { code.free(t) };
+    }
+}
+
+/// Every optimized frame of every thread.
+pub(super) fn activations<'w>(world: &'w World<'_>) -> impl Iterator<Item = Frame> + 'w {
+    world.threads().flat_map(Frame::all_of)
+}
+
+fn free_roots(t: &Thread, tables: &Tables) {
+    tables.objects.iter().for_each(|root| root.free(t));
+}

@@ -1,0 +1,75 @@
+//! One compilation, from its task to its end. Whatever goes wrong, the program goes on in a lower tier.
+
+use std::cell::Cell;
+use std::fmt::Display;
+use std::panic::{self, AssertUnwindSafe};
+use std::time::Instant;
+
+use calix_runtime::{CompileCommand, Counter, MethodRef, Thread, flags};
+
+use super::code::Rejection;
+use super::history::{self, Status};
+use super::queue::Task;
+use super::{Code, Entry};
+use crate::host::{self, Osr, Request};
+
+thread_local! {
+    static CURRENT: Cell<Option<MethodRef>> = const { Cell::new(None) };
+}
+
+/// The method that the calling thread is optimizing. A panic there ends only that compilation.
+pub fn method_being_compiled() -> Option<MethodRef> {
+    CURRENT.get()
+}
+
+pub(super) fn run(t: &mut Thread, Task { entry, slot_classes, .. }: Task) {
+    let request = Request {
+        method: entry.method,
+        osr: entry.osr_bci.map(|bci| Osr { bci, classes: slot_classes }),
+        failed: &history::failed_guesses,
+        print: flags().commands(CompileCommand::Print, entry.method),
+    };
+    let start = Instant::now();
+    CURRENT.set(Some(entry.method));
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| host::compile(t, &request)));
+    CURRENT.set(None);
+    // A panic may have left the thread safe.
+    t.safe(|| ());
+    let time = start.elapsed();
+    Counter::OptimizerMicroseconds.add(time.as_micros() as u64);
+
+    match outcome {
+        Ok(Ok((compiled, tables))) => {
+            let size = compiled.bytes.len();
+            match Code::install(t, entry, compiled, tables) {
+                Ok(_) => {
+                    entry.osr_bci.map_or(Counter::OptimizedCompilations, |_| Counter::OsrCompilations).increment();
+                    entry.log(format_args!("optimized: {size} bytes of code in {time:.1?}"));
+                }
+                Err(Rejection::Outdated) => history::settle(entry, Status::Uncompiled),
+                Err(Rejection::NoSpace) => fail(entry, "the code space is full"),
+            }
+        }
+        Ok(Err(bailout)) if bailout.is_refusal() => give_up(entry, bailout),
+        Ok(Err(bailout)) => fail(entry, bailout),
+        Err(payload) => {
+            let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
+            fail(entry, format_args!("the compiler panicked: {}", message.unwrap_or_default()));
+        }
+    }
+}
+
+fn fail(entry: Entry, why: impl Display) {
+    Counter::FailedCompilations.increment();
+    if flags().abort_on_compilation_failure {
+        eprintln!("Compilation of {entry} failed: {why}");
+        CURRENT.set(Some(entry.method));
+        std::process::abort();
+    }
+    give_up(entry, why);
+}
+
+fn give_up(entry: Entry, why: impl Display) {
+    entry.log(format_args!("COMPILE SKIPPED: {why}"));
+    history::settle(entry, Status::GivenUp);
+}

@@ -1,0 +1,236 @@
+//! Replaces an optimized frame by the interpreter's frames for the methods in it.
+//!
+//! The new frames take the place of the old one, on top of which this code runs. So they are built in a buffer, and
+//! the stub copies them to the stack after Rust has returned. Nothing collects once the first reference is in the
+//! buffer.
+
+use std::cell::RefCell;
+use std::sync::atomic::Ordering::Relaxed;
+
+use calix_classfile::analysis::Descriptors;
+use calix_classfile::bytecode::{self, Instruction};
+use calix_code::{Action, Deoptimization, FrameValues, Resume, SiteKind, Value, VirtualField, VirtualObject};
+use calix_layout::space::REFERENCE_SHIFT;
+use calix_runtime::{Counter, Handle, MethodRef, Obj, Thread, Throws};
+
+use super::{Frame, SavedRegisters, history};
+use crate::lower::frame::{self as lower, LowerFrame};
+use crate::lower::program::Program;
+use crate::x86::optimized::RESULT_REGISTER;
+
+/// What the stub does: it moves the stack pointer to `sp`, copies `words` there, and returns `result`.
+#[repr(C)]
+pub(crate) struct Replacement {
+    pub sp: usize,
+    pub words: *const u64,
+    pub word_count: usize,
+    pub result: u64,
+    /// 1 if `result` is an exception.
+    pub thrown: u64,
+}
+
+/// How control came back to the frame.
+#[derive(Clone, Copy)]
+enum Arrival {
+    Primitive(u64),
+    Reference(Option<Handle>),
+    Exception(Handle),
+}
+
+/// One method's part of the frame.
+struct Activation {
+    program: &'static Program,
+    bci: u32,
+    resume: Resume,
+    values: FrameValues,
+}
+
+thread_local! {
+    static BUFFER: RefCell<Vec<u64>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Called by the `Deoptimize` stub, which reads the replacement from where it saved the registers.
+pub(crate) unsafe extern "C" fn deoptimize(t: &mut Thread, registers: *mut SavedRegisters) {
+    Counter::Deoptimizations.increment();
+    let frame = Frame::caller(t);
+    if let SiteKind::Guard(failure) = frame.site.kind() {
+        learn_from(frame, failure);
+    }
+    let replacement = t.scope(|t| {
+        let activations = activations_of(frame);
+        // SAFETY: the stub has filled them in.
+        let arrival = arrival(t, frame, &activations[0], unsafe { &*registers });
+        BUFFER.with_borrow_mut(|buffer| match allocate(t, frame) {
+            Ok(objects) => Reader { t, frame, objects }.rebuild(&activations, arrival, buffer),
+            Err(thrown) => abandon(t, frame, &activations, t.catch(thrown)),
+        })
+    });
+    // SAFETY: the registers are no longer needed, and take more room.
+    unsafe { registers.cast::<Replacement>().write(replacement) };
+}
+
+/// Sees to it that the next compilation does better.
+fn learn_from(frame: Frame, Deoptimization { reason, action, speculation }: Deoptimization) {
+    /// Failures that were expected to be rare are not, past this many.
+    const TOLERANCE: u32 = 100;
+
+    let code = frame.code;
+    let method = code.tables.methods[speculation.method.index()];
+    let is_worn_out =
+        || code.tolerated_failures.fetch_add(1, Relaxed) >= TOLERANCE << history::retirements(code.entry).min(20);
+    if action == Action::Recompile || is_worn_out() {
+        history::note_failed_guess(method, speculation.bci, reason);
+        code.retire(format_args!("{reason} in {}::{} @ {}", method.holder, method.name, speculation.bci));
+    }
+}
+
+/// Innermost first.
+fn activations_of(frame: Frame) -> Vec<Activation> {
+    let describe = |inlined: calix_code::Frame<'_>| Activation {
+        program: Program::of(frame.code.tables.methods[inlined.method.index()]).expect("the method was compiled"),
+        bci: inlined.bci,
+        resume: inlined.resume,
+        values: inlined.values(),
+    };
+    frame.site.frames().map(describe).collect()
+}
+
+fn arrival(t: &Thread, frame: Frame, innermost: &Activation, registers: &SavedRegisters) -> Arrival {
+    let bits = registers.general[RESULT_REGISTER as usize];
+    // SAFETY: only called where a call has just left a reference in the register.
+    let reference = || t.nullable(unsafe { Obj::from_address(t, bits as usize) });
+    if frame.site.kind() != SiteKind::Call {
+        Arrival::Primitive(0)
+    } else if registers.carry != 0 {
+        Arrival::Exception(reference().expect("null is never thrown"))
+    } else if innermost.resume == Resume::DuringCall && returns_reference(innermost.program.method, innermost.bci) {
+        Arrival::Reference(reference())
+    } else {
+        Arrival::Primitive(bits)
+    }
+}
+
+fn returns_reference(method: MethodRef, bci: u32) -> bool {
+    let code = &method.body().expect("the method was compiled").code;
+    match bytecode::decode(code, bci).expect("the method was compiled").instruction {
+        Instruction::Invoke(_, index) | Instruction::InvokeDynamic { index, .. } => {
+            let descriptor = method.holder.pool.descriptor(index).expect("the call was resolved");
+            matches!(descriptor, [.., b';'] | [.., b'[', _])
+        }
+        other => unreachable!("{other:?} is no call"),
+    }
+}
+
+/// Allocates the objects that the code did without. Their fields are filled in later.
+fn allocate(t: &mut Thread, frame: Frame) -> Throws<Vec<(Handle, VirtualObject)>> {
+    let allocate_one = |object: VirtualObject| {
+        let class = frame.code.tables.classes[object.class.index()];
+        let handle = match object.length {
+            Some(length) => t.new_array(class, length as i32),
+            None => t.new_instance(class),
+        };
+        Ok((handle?, object))
+    };
+    frame.site.virtual_objects().into_iter().map(allocate_one).collect()
+}
+
+/// There is no memory for the frames' objects, so they end with the error, and none of their handlers runs.
+fn abandon(t: &Thread, frame: Frame, activations: &[Activation], error: Handle) -> Replacement {
+    t.exit_monitors_above(callers_lock_depth(t, activations));
+    let result = error.obj(t).address() as u64;
+    Replacement { sp: frame.end(), words: std::ptr::dangling(), word_count: 0, result, thrown: 1 }
+}
+
+/// The number of entries on the lock stack that are not these activations'.
+fn callers_lock_depth(t: &Thread, activations: &[Activation]) -> usize {
+    let locks = activations.iter().flat_map(|activation| &activation.values.locks);
+    t.lock_depth() - locks.filter(|lock| !lock.elided).count()
+}
+
+/// Reads the values of a frame. While it exists, nothing collects.
+struct Reader<'t> {
+    t: &'t Thread,
+    frame: Frame,
+    objects: Vec<(Handle, VirtualObject)>,
+}
+
+impl<'t> Reader<'t> {
+    fn rebuild(&self, activations: &[Activation], mut arrival: Arrival, buffer: &mut Vec<u64>) -> Replacement {
+        for (handle, object) in &self.objects {
+            object.fields.iter().for_each(|field| self.fill(handle.obj(self.t), field));
+        }
+        if activations[0].resume == Resume::Rethrow {
+            let exception = activations[0].values.stack.last().and_then(|&value| self.object(value));
+            arrival = Arrival::Exception(self.t.handle(exception.expect("an exception is on the stack")));
+        }
+
+        // Each frame lies above the address at which it goes on.
+        let words_of = |activation: &Activation| 1 + activation.program.frame_size as usize / size_of::<u64>();
+        buffer.clear();
+        buffer.resize(activations.iter().map(words_of).sum(), 0);
+        let mut unwritten = &mut buffer[..];
+        let mut lock_depth = callers_lock_depth(self.t, activations);
+        for (index, activation) in activations.iter().enumerate().rev() {
+            let words = unwritten.split_off_mut(unwritten.len() - words_of(activation)..).expect("it was sized so");
+            let how = match activation.resume {
+                Resume::Entry => lower::Resume::Start,
+                _ if index == 0 && matches!(arrival, Arrival::Exception(_)) => lower::Resume::Throw,
+                Resume::DuringCall => lower::Resume::AfterCall,
+                Resume::Reexecute | Resume::Rethrow => lower::Resume::Execute,
+            };
+            self.write_frame(activation, how, lock_depth, words);
+            for lock in &activation.values.locks {
+                if lock.elided {
+                    self.t.restore_monitor(lock_depth, self.object(lock.object).expect("null has no monitor"));
+                }
+                lock_depth += 1;
+            }
+        }
+
+        let (result, thrown) = match arrival {
+            Arrival::Primitive(bits) => (bits, 0),
+            Arrival::Reference(object) => (calix_runtime::Value::Ref(object).to_bits(self.t), 0),
+            Arrival::Exception(exception) => (exception.obj(self.t).address() as u64, 1),
+        };
+        let sp = self.frame.end() - size_of_val(&buffer[..]);
+        Replacement { sp, words: buffer.as_ptr(), word_count: buffer.len(), result, thrown }
+    }
+
+    /// Dead slots stay zero, because the lower tiers' maps may take them for references.
+    fn write_frame(&self, activation: &Activation, how: lower::Resume, lock_depth: usize, words: &mut [u64]) {
+        let Activation { program, bci, ref values, .. } = *activation;
+        // SAFETY: the words after the first are as many as the program's frame takes, and a state fits its frame.
+        unsafe {
+            let (frame, address) = LowerFrame::build(words[1..].as_mut_ptr() as usize, program, bci, how, lock_depth);
+            values.locals.iter().enumerate().for_each(|(index, &value)| frame.slot(index).write(self.bits(value)));
+            values.stack.iter().enumerate().for_each(|(index, &value)| frame.stack_slot(index).write(self.bits(value)));
+            words[0] = address as u64;
+        }
+    }
+
+    fn fill(&self, object: Obj<'_>, &VirtualField { offset, size, value }: &VirtualField) {
+        match (value, size) {
+            (Value::Dead | Value::Primitive(_) | Value::Constant(_), 1) => object.set(offset, self.bits(value) as u8),
+            (Value::Dead | Value::Primitive(_) | Value::Constant(_), 2) => object.set(offset, self.bits(value) as u16),
+            (Value::Dead | Value::Primitive(_) | Value::Constant(_), 4) => object.set(offset, self.bits(value) as u32),
+            (Value::Dead | Value::Primitive(_) | Value::Constant(_), _) => object.set(offset, self.bits(value)),
+            _ => object.set_ref(offset, self.object(value)),
+        }
+    }
+
+    fn object(&self, value: Value) -> Option<Obj<'t>> {
+        // SAFETY: only called for references, which the site's map has kept current.
+        unsafe { Obj::from_address(self.t, self.bits(value) as usize) }
+    }
+
+    fn bits(&self, value: Value) -> u64 {
+        match value {
+            Value::Dead | Value::Null => 0,
+            Value::Primitive(location) | Value::Reference(location) => self.frame.read(location),
+            Value::Compressed(location) => u64::from(self.frame.read(location) as u32) << REFERENCE_SHIFT,
+            Value::Constant(bits) => bits as u64,
+            Value::Object(id) => Obj::address_of(self.frame.code.tables.objects[id.index()].get(self.t)) as u64,
+            Value::Virtual(index) => self.objects[index as usize].0.obj(self.t).address() as u64,
+        }
+    }
+}

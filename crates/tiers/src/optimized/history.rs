@@ -1,0 +1,105 @@
+//! What the optimizer remembers of each method: its current code, and the guesses that failed.
+
+use std::sync::atomic::Ordering;
+use std::sync::{Condvar, Mutex, MutexGuard};
+
+use calix_code::Reason;
+use calix_runtime::{MethodRef, Thread, flags};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::{Code, Entry};
+use crate::lower::policy;
+
+/// Each failed guess is made only once, so this is reached only if something keeps changing under the code.
+const MAX_RETIREMENTS: u32 = 200;
+
+#[derive(Clone, Copy, Default)]
+pub(super) enum Status {
+    #[default]
+    Uncompiled,
+    /// Queued, or being compiled.
+    Pending,
+    Current(&'static Code),
+    /// The method stays in the lower tiers.
+    GivenUp,
+}
+
+#[derive(Default)]
+struct Record {
+    status: Status,
+    retirements: u32,
+}
+
+/// Neither is held over a safepoint.
+static RECORDS: Mutex<FxHashMap<Entry, Record>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+static FAILED_GUESSES: Mutex<FxHashMap<MethodRef, Vec<(u32, Reason)>>> =
+    Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+static SETTLED: Condvar = Condvar::new();
+
+pub(super) fn status(entry: Entry) -> Status {
+    records().get(&entry).map(|record| record.status).unwrap_or_default()
+}
+
+/// Returns true to the one caller that should queue a compilation.
+pub(super) fn claim(entry: Entry) -> bool {
+    let mut records = records();
+    let status = &mut records.entry(entry).or_default().status;
+    let is_first = matches!(status, Status::Uncompiled);
+    if is_first {
+        *status = Status::Pending;
+    }
+    is_first
+}
+
+/// Ends a compilation that gave no code.
+pub(super) fn settle(entry: Entry, status: Status) {
+    records().entry(entry).or_default().status = status;
+    SETTLED.notify_all();
+}
+
+/// Blocks while a compilation is pending.
+pub(super) fn await_settled(t: &mut Thread, entry: Entry) {
+    t.safe(|| drop(SETTLED.wait_while(records(), |records| matches!(records[&entry].status, Status::Pending))));
+}
+
+pub(super) fn make_current(code: &'static Code) {
+    let mut records = records();
+    records.entry(code.entry).or_default().status = Status::Current(code);
+    if code.entry.osr_bci.is_none() {
+        code.entry.method.entry.store(code.start, Ordering::Release);
+    }
+    SETTLED.notify_all();
+}
+
+pub(super) fn note_retirement(code: &Code) {
+    let mut records = records();
+    let record = records.get_mut(&code.entry).expect("installed code has a record");
+    record.retirements += 1;
+    let is_hopeless = record.retirements >= MAX_RETIREMENTS && !flags().deoptimize_a_lot;
+    record.status = if is_hopeless { Status::GivenUp } else { Status::Uncompiled };
+    if code.entry.osr_bci.is_none() {
+        policy::reprofile(code.entry.method);
+    }
+}
+
+/// How often code for `entry` was retired.
+pub(super) fn retirements(entry: Entry) -> u32 {
+    records().get(&entry).map_or(0, |record| record.retirements)
+}
+
+pub(super) fn note_failed_guess(method: MethodRef, bci: u32, reason: Reason) {
+    let mut guesses = FAILED_GUESSES.lock().unwrap();
+    let failed = guesses.entry(method).or_default();
+    if !failed.contains(&(bci, reason)) {
+        failed.push((bci, reason));
+    }
+}
+
+/// The guesses about `method` that have failed, in its own code or where it was inlined.
+pub(super) fn failed_guesses(method: MethodRef) -> Vec<(u32, Reason)> {
+    FAILED_GUESSES.lock().unwrap().get(&method).cloned().unwrap_or_default()
+}
+
+fn records() -> MutexGuard<'static, FxHashMap<Entry, Record>> {
+    RECORDS.lock().unwrap()
+}

@@ -1,0 +1,58 @@
+//! The life of optimized code: asking for it, installing it, entering it in a loop, and leaving it.
+//!
+//! Code is *current* while new activations may enter it. A failed guard *retires* it: nothing enters it again, but
+//! those activations that run in it go on. A broken dependency *invalidates* it, which deoptimizes them too. Code that
+//! is not current is freed once no stack holds it.
+
+mod code;
+mod compile;
+pub(crate) mod deoptimize;
+mod dependencies;
+mod frame;
+mod history;
+mod leaves;
+mod osr;
+mod queue;
+pub(crate) mod slow_paths;
+mod stress;
+mod stubs;
+
+pub use code::Code;
+pub use compile::method_being_compiled;
+pub use dependencies::{call_site_changed, class_added};
+pub use frame::{Frame, SavedRegisters};
+pub(crate) use osr::Handover;
+pub use osr::osr;
+pub use queue::request;
+pub use stubs::handle_fault;
+
+use calix_runtime::MethodRef;
+
+use crate::lower::policy;
+
+/// What one compilation is of.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Entry {
+    method: MethodRef,
+    /// The loop header at which the code takes over from a lower tier, unless it starts the method.
+    osr_bci: Option<u32>,
+}
+
+impl Entry {
+    /// Prints a line of `-XX:+PrintCompilation`.
+    fn log(self, note: impl std::fmt::Display) {
+        const LEVEL: u8 = 4;
+
+        match self.osr_bci {
+            Some(bci) => policy::print_compilation(LEVEL, self.method, format_args!(" @ {bci}   {note}")),
+            None => policy::print_compilation(LEVEL, self.method, format_args!("   {note}")),
+        }
+    }
+}
+
+impl std::fmt::Display for Entry {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}::{}", self.method.holder, self.method.name)?;
+        self.osr_bci.map_or(Ok(()), |bci| write!(f, " @ {bci}"))
+    }
+}

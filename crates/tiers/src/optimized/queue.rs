@@ -1,0 +1,87 @@
+//! The queue of compilations, and the threads that work through it.
+
+use std::sync::{Condvar, Mutex, Once};
+use std::time::Instant;
+
+use calix_runtime::{ClassRef, MethodRef, Thread, flags, threads};
+
+use super::history::{self, Status};
+use super::{Entry, code, compile, stress};
+use crate::lower::policy;
+
+/// The compiler recurses over graphs whose size only its budgets bound. Untouched stack costs nothing.
+const COMPILER_STACK_SIZE: usize = 64 << 20;
+const MAX_COMPILER_THREADS: usize = 8;
+
+pub(super) struct Task {
+    pub entry: Entry,
+    /// For on-stack replacement: the class of the object in each slot of the frame that asked.
+    pub slot_classes: Vec<Option<ClassRef>>,
+    queued_at: Instant,
+    heat_when_queued: u64,
+}
+
+static TASKS: Mutex<Vec<Task>> = Mutex::new(Vec::new());
+static TASK_QUEUED: Condvar = Condvar::new();
+
+/// Asks for `method` to be optimized. Under `-Xbatch`, returns when it has been.
+pub fn request(t: &mut Thread, method: MethodRef) {
+    submit(t, Entry { method, osr_bci: None }, Vec::new());
+}
+
+pub(super) fn submit(t: &mut Thread, entry: Entry, slot_classes: Vec<Option<ClassRef>>) {
+    if history::claim(entry) {
+        static STARTED: Once = Once::new();
+        STARTED.call_once(start_threads);
+        let heat_when_queued = heat(entry.method);
+        TASKS.lock().unwrap().push(Task { entry, slot_classes, queued_at: Instant::now(), heat_when_queued });
+        TASK_QUEUED.notify_one();
+    }
+    if !flags().background_compilation && matches!(history::status(entry), Status::Pending) {
+        history::await_settled(t, entry);
+    }
+}
+
+fn start_threads() {
+    let processors = std::thread::available_parallelism().map_or(1, usize::from);
+    for number in 0..(processors / 2).clamp(1, MAX_COMPILER_THREADS) {
+        threads::spawn(format!("Compiler-{number}"), COMPILER_STACK_SIZE, work)
+            .expect("cannot start a compiler thread");
+    }
+    if flags().deoptimize_a_lot {
+        stress::start();
+    }
+}
+
+fn work() {
+    let t = Thread::attach();
+    loop {
+        let task = t.safe(take_most_urgent);
+        t.scope(|t| compile::run(t, task));
+        code::sweep(t);
+    }
+}
+
+fn take_most_urgent() -> Task {
+    let mut tasks = TASK_QUEUED.wait_while(TASKS.lock().unwrap(), |tasks| tasks.is_empty()).unwrap();
+    let now = Instant::now();
+    let urgencies = tasks.iter().map(|task| task.urgency(now)).enumerate();
+    let (index, _) = urgencies.max_by(|(_, a), (_, b)| a.total_cmp(b)).expect("there is a task");
+    tasks.swap_remove(index)
+}
+
+impl Task {
+    /// The rate at which the method has run while it waited, which is what compiling it now would save.
+    fn urgency(&self, now: Instant) -> f64 {
+        /// Keeps a task that has only just been queued from looking either very hot or cold.
+        const PRIOR: (f64, f64) = (100.0, 0.01);
+
+        let runs = heat(self.entry.method).saturating_sub(self.heat_when_queued) as f64;
+        (runs + PRIOR.0) / (now.duration_since(self.queued_at).as_secs_f64() + PRIOR.1)
+    }
+}
+
+fn heat(method: MethodRef) -> u64 {
+    let heat = policy::heat(method);
+    heat.invocations + heat.iterations
+}
