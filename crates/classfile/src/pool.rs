@@ -162,3 +162,13 @@ impl crate::analysis::Descriptors for ConstantPool<'_> {
         }
     }
 }
+
+impl crate::analysis::Names for ConstantPool<'_> {
+    fn utf8(&self, index: u16) -> Option<&[u8]> {
+        self.utf8(index)
+    }
+
+    fn member(&self, index: u16) -> Option<Member<'_>> {
+        self.member(index)
+    }
+}

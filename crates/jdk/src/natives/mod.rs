@@ -13,7 +13,10 @@ macro_rules! natives {
 }
 
 mod memory;
+mod method_handles;
+mod null_pointer;
 mod object;
+pub(crate) mod reflect;
 pub(crate) mod stack_trace;
 mod stack_walker;
 mod system;
@@ -23,7 +26,15 @@ use calix_runtime::{MethodRef, NativeFn, Thread, native};
 
 const FILES: &[&[Natives]] = &[
     // One line for each file.
+    method_handles::NATIVES,
+    null_pointer::NATIVES,
     object::NATIVES,
+    reflect::array::NATIVES,
+    reflect::class::NATIVES,
+    reflect::constant_pool::NATIVES,
+    reflect::invocation::NATIVES,
+    reflect::members::NATIVES,
+    reflect::nesting::NATIVES,
     stack_trace::NATIVES,
     stack_walker::NATIVES,
     memory::NATIVES,
