@@ -58,7 +58,7 @@ impl<'a> Editor<'a> {
         self.remarks.add(self.graph.position(node), text);
     }
 
-    /// The one floating node with these parts, unsimplified.
+    /// The one floating node with these parts, unsimplified. Its stamp is brought up to date.
     pub(crate) fn intern(&mut self, op: Op, inputs: &[Node], state: Option<Node>, stamp: Stamp) -> Node {
         let mut hasher = FxHasher::default();
         (op, inputs, state).hash(&mut hasher);
@@ -71,6 +71,7 @@ impl<'a> Editor<'a> {
                 && self.state(other) == state
                 && if op == Op::Cast { self.stamp(other) == stamp } else { self.ty(other) == stamp.ty() }
             {
+                self.graph.set_stamp(other, stamp);
                 return other;
             }
             slot = (slot + 1) & (self.numbered.len() - 1);
@@ -205,12 +206,7 @@ impl Editor<'_> {
     /// The int -1, 0 or 1, as `lcmp`, `fcmpl` and their like give. `unordered`, -1 or 1, is the result for NaN.
     /// A later comparison of it with a constant becomes one of `x` with `y`.
     pub fn three_way(&mut self, x: Node, y: Node, unordered: i32) -> Node {
-        let (equal, zero) = (self.compare(Comparison::Equal, x, y), self.int(0));
-        let (low, high) = if unordered > 0 { (x, y) } else { (y, x) };
-        let ordered = self.compare(Comparison::Less, low, high);
-        let (if_ordered, otherwise) = (self.int(-unordered), self.int(unordered));
-        let rest = self.select(equal, zero, otherwise);
-        self.select(ordered, if_ordered, rest)
+        self.pure(Op::ThreeWay { unordered: unordered as i8 }, &[x, y], Type::Int)
     }
 
     pub fn array_length(&mut self, array: Node) -> Node {

@@ -5,7 +5,9 @@
 
 #![forbid(unsafe_code)]
 
+mod control;
 mod editor;
+mod fold;
 mod graph;
 mod memory;
 mod op;
@@ -15,6 +17,7 @@ mod schedule;
 mod simplify;
 mod stamp;
 
+pub use control::{Control, Loop, LoopData};
 pub use editor::{Editor, Test};
 pub use graph::{Block, BlockData, Graph, Inputs, Node, Position, PositionData};
 pub use memory::{Alias, Order, Rules};
@@ -25,6 +28,7 @@ pub use op::{
 pub use oracle::{ClassFacts, Constant, Oracle};
 pub use remark::{Remark, Remarks};
 pub use schedule::{Schedule, ScheduledBlock};
+pub use simplify::infer;
 pub use stamp::{IntStamp, Nullness, RefStamp, Stamp, Type};
 
 use calix_code::named_enum;

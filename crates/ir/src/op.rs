@@ -6,7 +6,7 @@ use crate::{Alias, Order, Type, named_enum};
 
 /// An operation with its immediate operands. The type of its result is in the node's stamp.
 ///
-/// A *check* input is a [`Guard`](Op::Guard) or an [`Anchor`](Op::Anchor): the node may not run before it. Nullness
+/// A *check* input is a fixed node, mostly a [`Guard`](Op::Guard) or an anchor: the node may not run before it. Nullness
 /// and class need none, since they come with the stamp of an input, usually through a [`Cast`](Op::Cast).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -30,6 +30,11 @@ pub enum Op {
     Divide(Division),
     /// `(x, y, z)`: `x * y + z`, rounded once.
     FusedMultiplyAdd,
+    /// `(x, y)`: the int -1, 0 or 1 as `x` is less, equal or greater, and `unordered` if either is NaN. It is lowered
+    /// to selects before scheduling.
+    ThreeWay {
+        unordered: i8,
+    },
     /// `(x)`, to the type of the node.
     Convert(Conversion),
     /// `(condition, if true, if false)`
@@ -170,7 +175,7 @@ impl Op {
         self.is_constant()
             || self.is_condition()
             || matches!(self, Unary(_) | Binary(_) | Divide(_) | FusedMultiplyAdd | Convert(_) | Select | Cast)
-            || matches!(self, ArrayLength | ClassOf | Metadata { .. } | AddressOf | State(_))
+            || matches!(self, ThreeWay { .. } | ArrayLength | ClassOf | Metadata { .. } | AddressOf | State(_))
     }
 
     pub fn is_terminator(self) -> bool {

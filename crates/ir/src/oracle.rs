@@ -27,6 +27,11 @@ pub trait Oracle {
     /// What [`Op::Metadata`](crate::Op::Metadata) would read from a class.
     fn constant_metadata(&self, class: ClassId, offset: i32, kind: Kind) -> Option<Constant>;
 
+    /// The class that an object stands for, if it is a `java.lang.Class`.
+    fn mirrored_class(&self, _mirror: ObjectId) -> Option<ClassId> {
+        None
+    }
+
     /// Whether this guess has been wrong before. This one is a hint, not a fact.
     fn has_failed(&self, speculation: Speculation, reason: Reason) -> bool;
 }
