@@ -13,20 +13,15 @@ use crate::{ClassRef, Handle, Obj, Thread, Throws, flags};
 
 impl Thread {
     /// An instance of `class`, which the caller has found instantiable and has initialized.
-    ///
-    /// This registers a finalizer, so generated code must not allocate a class that has one by itself.
     #[inline]
     pub fn new_instance(&mut self, class: ClassRef) -> Throws<Handle> {
-        let instance = self.allocate(class, class.shape.size as usize);
-        let instance = instance.ok_or_else(|| self.throw_out_of_memory(Shortage::Heap))?;
-        self.register_finalizer(instance)?;
-        Ok(instance)
+        self.try_new_instance(class).ok_or_else(|| self.throw_out_of_memory(Shortage::Heap))
     }
 
-    /// Like [`Thread::new_instance`], but `None` wherever that would throw or run Java code.
+    /// Like [`Thread::new_instance`], but `None` wherever that would throw.
     #[inline]
     pub fn try_new_instance(&mut self, class: ClassRef) -> Option<Handle> {
-        if class.has_finalizer() { None } else { self.allocate(class, class.shape.size as usize) }
+        self.allocate(class, class.shape.size as usize)
     }
 
     /// An array whose own class is `class`.
@@ -86,9 +81,9 @@ impl Thread {
         Ok(mirror)
     }
 
-    /// Runs `Finalizer.register` if the object's class overrides `finalize`.
+    /// Runs `Finalizer.register` if the object's class overrides `finalize`. `Object.<init>` ends with this.
     #[inline]
-    pub(super) fn register_finalizer(&mut self, object: Handle) -> Throws<()> {
+    pub fn register_finalizer(&mut self, object: Handle) -> Throws<()> {
         if object.class(self).has_finalizer() {
             self.call_static("java/lang/ref/Finalizer", "register", "(Ljava/lang/Object;)V", &[object.into()])?;
         }

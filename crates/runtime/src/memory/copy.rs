@@ -30,13 +30,9 @@ impl Thread {
             return Err(self.refuse_clone(class));
         };
         let [from, to] = [original, copy].map(|object| object.obj(self).address() + HEADER_SIZE);
-        // SAFETY: both objects have this class and size. Only an object with a finalizer can be old already.
-        unsafe {
-            match class.has_finalizer() {
-                true => copy_references(from, to, size - HEADER_SIZE),
-                false => copy_primitives(from, to, size - HEADER_SIZE, 3),
-            }
-        }
+        // SAFETY: both objects have this class and size. The copy is young, and so needs no barrier.
+        unsafe { copy_primitives(from, to, size - HEADER_SIZE, size_of::<u64>().ilog2() as u8) };
+        self.register_finalizer(copy)?;
         Ok(copy)
     }
 
