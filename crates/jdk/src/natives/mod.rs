@@ -12,8 +12,10 @@ macro_rules! natives {
     };
 }
 
+mod class_loader;
 mod memory;
 mod method_handles;
+mod module;
 mod null_pointer;
 mod object;
 pub(crate) mod reflect;
@@ -26,7 +28,9 @@ use calix_runtime::{MethodRef, NativeFn, Thread, native};
 
 const FILES: &[&[Natives]] = &[
     // One line for each file.
+    class_loader::NATIVES,
     method_handles::NATIVES,
+    module::NATIVES,
     null_pointer::NATIVES,
     object::NATIVES,
     reflect::array::NATIVES,

@@ -44,6 +44,20 @@ pub fn origin(class: ClassRef) -> String {
     format!("{class} is in {}", module_and_loader(class.module()))
 }
 
+/// The same, with the parent of a loader that is not the JDK's.
+pub fn origin_with_parent(class: ClassRef) -> String {
+    let loader = class.loader;
+    match loader.is_privileged || loader.name_and_id == "'app'" {
+        true => origin(class),
+        false => format!("{}, parent loader {}", origin(class), loader.parent_name_and_id),
+    }
+}
+
+/// The package in a class's internal name.
+pub fn package_of(class: Symbol) -> Symbol {
+    Symbol::intern(&class[..class.iter().rposition(|&byte| byte == b'/').unwrap_or(0)])
+}
+
 fn module_and_loader(module: ModuleRef) -> String {
     let loader = module.loader.name_and_id;
     let Some(name) = module.name else { return format!("unnamed module of loader {loader}") };

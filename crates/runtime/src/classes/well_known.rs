@@ -14,25 +14,38 @@ pub fn well_known() -> &'static WellKnown {
     WELL_KNOWN.get().expect("the core classes are loaded first")
 }
 
+pub(super) fn if_loaded() -> Option<&'static WellKnown> {
+    WELL_KNOWN.get()
+}
+
 macro_rules! well_known {
     (
         classes { $($class:ident: $class_name:literal,)* }
+        arrays { $($array:ident: $component:ident,)* }
         fields { $($(#[$doc:meta])* $field:ident: $holder:ident . $field_name:literal,)* }
     ) => {
         /// Classes, and the offsets of fields. The names of injected fields start with `vm.`.
         pub struct WellKnown {
             $(#[doc = $class_name] pub $class: ClassRef,)*
             $($(#[$doc])* pub $field: u32,)*
-            pub object_array: ClassRef,
-            pub class_array: ClassRef,
-            pub string_array: ClassRef,
+            $(pub $array: ClassRef,)*
             primitives: [ClassRef; 9],
             primitive_arrays: [ClassRef; 8],
         }
 
         pub(super) fn load(t: &mut Thread) -> Throws<()> {
             $(let $class = super::boot_class(t, $class_name)?;)*
-            todo!()
+            let [$($array),*] = [$($component.array(t)?),*];
+            let (primitives, primitive_arrays) = create_primitives(t)?;
+            let known = WellKnown {
+                $($class,)*
+                $($array,)*
+                $($field: $holder.field_offset($field_name),)*
+                primitives,
+                primitive_arrays,
+            };
+            WELL_KNOWN.get_or_init(|| known);
+            Ok(())
         }
     };
 }
@@ -62,6 +75,11 @@ well_known! {
         lambda_form: "java/lang/invoke/LambdaForm",
         call_site: "java/lang/invoke/CallSite",
     }
+    arrays {
+        object_array: object,
+        class_array: class,
+        string_array: string,
+    }
     fields {
         /// Injected: the address of the class.
         class_record: class."vm.class",
@@ -70,10 +88,18 @@ well_known! {
         class_component_type: class."componentType",
         class_class_data: class."classData",
         class_protection_domain: class."protectionDomain",
+        class_modifiers: class."modifiers",
+        class_primitive: class."primitive",
         string_value: string."value",
         string_coder: string."coder",
         /// Injected: the address of the loader's record, or zero.
         class_loader_record: class_loader."vm.loader",
+        class_loader_parent: class_loader."parent",
+        class_loader_name_and_id: class_loader."nameAndId",
+        class_loader_lock_map: class_loader."parallelLockMap",
+        class_loader_unnamed_module: class_loader."unnamedModule",
+        module_name: module."name",
+        module_loader: module."loader",
         /// Injected: the address of the module's record, or zero.
         module_record: module."vm.module",
         reference_referent: reference."referent",
@@ -90,6 +116,17 @@ well_known! {
         resolved_method_name_target: resolved_method_name."vm.target",
         call_site_target: call_site."target",
     }
+}
+
+fn create_primitives(t: &mut Thread) -> Throws<([ClassRef; 9], [ClassRef; 8])> {
+    let object = super::boot_class(t, "java/lang/Object")?;
+    let type_at = |index| BasicType::PRIMITIVES.get(index).copied().unwrap_or(BasicType::Void);
+    let primitives = std::array::from_fn(|index| super::arrays::create_primitive(type_at(index), object));
+    let mut arrays = [object; 8];
+    for (array, primitive) in arrays.iter_mut().zip(primitives) {
+        *array = primitive.array(t)?;
+    }
+    Ok((primitives, arrays))
 }
 
 impl WellKnown {

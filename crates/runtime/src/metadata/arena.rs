@@ -86,6 +86,10 @@ impl Arena {
         self.allocate_with(elements.len(), |index| elements[index])
     }
 
+    pub fn collect<T>(&self, mut elements: impl Iterator<Item = T> + Clone) -> Slice<T> {
+        self.allocate_with(elements.clone().count(), |_| elements.next().expect("a clone yields as many"))
+    }
+
     /// Allocates bytes that are the caller's alone until it makes a [`Slice`] of them.
     pub fn allocate_bytes(&self, length: usize) -> &'static mut [u8] {
         let start = self.allocate_zeroed(length.max(1), 1) as usize as *mut u8;
@@ -109,17 +113,9 @@ fn fit(range: &Range<usize>, size: usize, alignment: usize) -> Option<usize> {
 
 fn take_chunk(size: usize) -> Range<usize> {
     static RESERVED: Once = Once::new();
-    RESERVED.call_once(reserve_space);
+    RESERVED.call_once(|| calix_heap::map_fixed(METADATA));
     let size = size.next_multiple_of(SMALLEST_CHUNK);
     let start = SPACE_TOP.fetch_add(size, Ordering::Relaxed);
     assert!(start + size <= METADATA.end, "out of memory for class metadata");
     start..start + size
-}
-
-fn reserve_space() {
-    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_FIXED_NOREPLACE;
-    let wanted = METADATA.start as *mut libc::c_void;
-    // SAFETY: `MAP_FIXED_NOREPLACE` never disturbs an existing mapping.
-    let mapped = unsafe { libc::mmap(wanted, METADATA.len(), libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
-    assert!(mapped == wanted, "cannot reserve space for class metadata: {}", std::io::Error::last_os_error());
 }

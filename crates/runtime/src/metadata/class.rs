@@ -2,12 +2,13 @@
 
 use std::fmt;
 use std::mem::offset_of;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering};
 
 use calix_classfile::{
     AccessFlags, Annotations, BasicType, BootstrapMethod, ClassFile, EnclosingMethod, InnerClass, ParseOptions, Table,
 };
-use calix_layout::class::{self as layout, SecondarySuper, Shape, ShapeKind};
+use calix_layout::class::{self as layout, MirrorExtent, SecondarySuper, Shape, ShapeKind};
 
 use super::flags::access_tests;
 use super::{
@@ -58,6 +59,10 @@ pub struct Class {
     pub(crate) vtable_length: u32,
     /// The unused ranges of an instance that a subclass may fill; the last one is open-ended.
     pub(crate) gaps: Slice<(u32, u32)>,
+    /// The names and offsets of the fields that the VM has added.
+    pub(crate) injected: Slice<(Symbol, u32)>,
+    /// The size here is that of the static fields alone.
+    pub(crate) mirror_extent: MirrorExtent,
     pub(crate) nest_host: AtomicRef<ClassRef>,
     /// The list of direct subclasses or, for an interface, of the classes and interfaces that name it.
     pub(crate) subtypes: AtomicRef<Ptr<Subtype>>,
@@ -82,6 +87,14 @@ pub struct ClassAttributes {
     pub inner_classes: Table<'static, InnerClass>,
     pub nest_members: Table<'static, u16>,
     pub permitted_subclasses: Option<Table<'static, u16>>,
+}
+
+impl ClassAttributes {
+    /// Those of array and primitive classes.
+    pub(crate) fn none() -> Ptr<ClassAttributes> {
+        static NONE: OnceLock<Ptr<ClassAttributes>> = OnceLock::new();
+        *NONE.get_or_init(|| LoaderRef::boot().arena.allocate(ClassAttributes::default()))
+    }
 }
 
 pub(crate) struct Subtype {
@@ -123,6 +136,10 @@ impl Class {
     pub fn state(&self) -> ClassState {
         use ClassState::*;
         [Loaded, Linked, BeingInitialized, Initialized, Erroneous][self.state.load(Ordering::Acquire) as usize - 1]
+    }
+
+    pub(crate) fn set_state(&self, state: ClassState) {
+        self.state.store(state as u8, Ordering::Release);
     }
 
     #[inline]
@@ -239,7 +256,8 @@ impl Class {
 
     /// For an interface: how many of its methods are dispatched.
     pub(crate) fn selection_count(&self) -> usize {
-        self.methods.iter().map(|method| method.dispatch_index.wrapping_add(1) as usize).max().unwrap_or(0)
+        let last = self.methods.iter().rfind(|method| method.dispatch_index != Method::NOT_DISPATCHED);
+        last.map_or(0, |method| method.dispatch_index as usize + 1)
     }
 }
 
@@ -247,6 +265,14 @@ impl ClassRef {
     /// This class, then its superclasses.
     pub fn ancestry(self) -> impl Iterator<Item = ClassRef> {
         std::iter::successors(Some(self), |class| class.superclass)
+    }
+
+    /// Every type that this one can be assigned to, itself included.
+    pub fn supertypes(self) -> impl Iterator<Item = ClassRef> {
+        let secondaries = self.secondary_supers().iter().filter(|entry| entry.class != 0);
+        // SAFETY: an entry in use holds the address of a class.
+        let secondaries = secondaries.map(|entry| unsafe { ClassRef::from_address(entry.class) });
+        self.supers.into_iter().flatten().chain(secondaries)
     }
 
     /// The innermost component of an array class; any other class itself.
@@ -285,6 +311,12 @@ impl ClassRef {
     pub fn method(self, name: &str, descriptor: &str) -> MethodRef {
         let found = self.lookup_method(Symbol::intern(name), Symbol::intern(descriptor));
         found.unwrap_or_else(|| panic!("the JDK has no method {self}.{name}{descriptor}"))
+    }
+
+    /// The offset of a field that the VM relies on, which may be an injected one.
+    pub fn field_offset(self, name: &str) -> u32 {
+        let injected = self.ancestry().flat_map(|class| class.injected.as_slice()).find(|(other, _)| *other == name);
+        injected.map_or_else(|| self.field(name).offset, |&(_, offset)| offset)
     }
 
     /// A field that the VM relies on, declared here or in a superclass. Panics if the JDK lacks it.

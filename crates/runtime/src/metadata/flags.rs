@@ -13,8 +13,6 @@ bitflags! {
         const CLONEABLE = 1 << 4;
         /// An interface that declares an instance method with a body.
         const DECLARES_DEFAULTS = 1 << 5;
-        /// This class or a superclass has `@Contended` fields.
-        const CONTENDED = 1 << 6;
     }
 }
 

@@ -14,6 +14,8 @@ pub struct Loader {
     pub object: Option<Root>,
     /// How messages name it: `'app'`, or `a.Loader @1f2e3d`.
     pub name_and_id: Symbol,
+    /// The same for its parent.
+    pub parent_name_and_id: Symbol,
     /// The boot or the platform loader, whose classes may use the VM's annotations.
     pub is_privileged: bool,
     /// Unless this is set, the VM locks the loader's object while it loads through it.
@@ -28,12 +30,12 @@ pub struct Loader {
 impl LoaderRef {
     pub fn boot() -> LoaderRef {
         static BOOT: OnceLock<LoaderRef> = OnceLock::new();
-        *BOOT.get_or_init(|| Self::new(None, Symbol::intern("'bootstrap'"), true, true))
+        *BOOT.get_or_init(|| Self::new(None, [Symbol::intern("'bootstrap'"); 2], true, true))
     }
 
     pub(crate) fn new(
         object: Option<Root>,
-        name_and_id: Symbol,
+        [name_and_id, parent_name_and_id]: [Symbol; 2],
         is_privileged: bool,
         is_parallel_capable: bool,
     ) -> Self {
@@ -42,6 +44,7 @@ impl LoaderRef {
             arena: Arena::new(),
             object,
             name_and_id,
+            parent_name_and_id,
             is_privileged,
             is_parallel_capable,
             classes: Table::new(),

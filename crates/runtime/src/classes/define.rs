@@ -1,0 +1,211 @@
+//! Deriving a class from a class file (JVMS 5.3.5).
+
+use std::cell::RefCell;
+
+use calix_classfile::{ClassFile, ParseOptions};
+
+use super::build::{self, Blueprint};
+use super::{hierarchy, load_class, mirror, names};
+use crate::linking::{self, LinkError};
+use crate::metadata::{PackageRef, Pool};
+use crate::{ClassRef, Handle, LoaderRef, Symbol, Thread, Throws, flags};
+
+/// What `ClassLoader.defineClass` and `Lookup.defineHiddenClass` say of a class besides its bytes.
+#[derive(Clone, Copy, Default)]
+pub struct Definition {
+    /// The name that the file must have or, for a hidden class, the one that replaces it.
+    pub name: Option<Symbol>,
+    pub protection_domain: Option<Handle>,
+    pub hidden: bool,
+    /// The host of the nest that a hidden class joins.
+    pub nest_host: Option<ClassRef>,
+    pub class_data: Option<Handle>,
+}
+
+/// What to do if the loader turns out to have a class of the name already.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum OnDuplicate {
+    Throw,
+    UseEarlier,
+}
+
+thread_local! {
+    /// The classes whose supertypes this thread is loading.
+    static UNDER_WAY: RefCell<Vec<(LoaderRef, Symbol)>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Defines a class from bytes that lie anywhere.
+pub fn define_class(t: &mut Thread, loader: LoaderRef, bytes: &[u8], definition: Definition) -> Throws<ClassRef> {
+    let bytes = loader.arena.copy(bytes).as_slice();
+    let define = |t: &mut Thread| define_in_place(t, loader, bytes, &definition, OnDuplicate::Throw);
+    t.scope(|t| match loader.object.and_then(|root| root.handle(t)) {
+        Some(object) if !loader.is_parallel_capable && !definition.hidden => t.synchronized(object, define),
+        _ => define(t),
+    })
+}
+
+/// Defines a class from bytes in the loader's arena.
+pub(super) fn define_in_place(
+    t: &mut Thread,
+    loader: LoaderRef,
+    bytes: &'static [u8],
+    definition: &Definition,
+    on_duplicate: OnDuplicate,
+) -> Throws<ClassRef> {
+    let options = ParseOptions {
+        name: definition.name.map(Symbol::as_bytes),
+        trusted: loader.is_boot(),
+        privileged: loader.is_privileged,
+        enable_preview: flags().enable_preview,
+    };
+    let file = ClassFile::parse(bytes, options).map_err(|error| t.throw(error.exception_class(), &error.message))?;
+    let pool = Pool::new(&loader.arena, bytes, &file.pool);
+    let name = checked_name(t, loader, pool.class_name(file.this_class), definition)?;
+
+    let (superclass, interfaces) =
+        without_circularity(t, loader, name, |t| load_supertypes(t, loader, name, &file, pool))?;
+    let package = package_of(loader, name);
+    let blueprint =
+        Blueprint { file: &file, pool, name, loader, package, superclass, interfaces: &interfaces, definition };
+    let class = build::class(&blueprint);
+    for &parent in class.superclass.iter().chain(&interfaces) {
+        check_parent(t, class, parent).map_err(|error| error.throw(t))?;
+    }
+    check_final_methods(class).map_err(|error| error.throw(t))?;
+
+    mirror::create(t, class, definition)?;
+    hierarchy::add(t, class, on_duplicate)
+}
+
+fn checked_name(t: &mut Thread, loader: LoaderRef, in_file: Symbol, definition: &Definition) -> Throws<Symbol> {
+    let name = definition.name.unwrap_or(in_file);
+    if name != in_file && !definition.hidden {
+        return Err(t.throw("java/lang/NoClassDefFoundError", format!("{name} (wrong name: {in_file})")));
+    }
+    if !loader.is_privileged && name.starts_with(b"java/") {
+        let package = names::package_of(name).dotted();
+        let message = format!(
+            "Class loader (instance of): {} tried to load prohibited package name: {package}",
+            loader.name_and_id
+        );
+        return Err(t.throw("java/lang/SecurityException", message));
+    }
+    Ok(name)
+}
+
+fn package_of(loader: LoaderRef, class: Symbol) -> PackageRef {
+    loader.package(names::package_of(class), loader.unnamed_module())
+}
+
+fn without_circularity<R>(
+    t: &mut Thread,
+    loader: LoaderRef,
+    name: Symbol,
+    load: impl FnOnce(&mut Thread) -> Throws<R>,
+) -> Throws<R> {
+    if UNDER_WAY.with_borrow(|classes| classes.contains(&(loader, name))) {
+        return Err(t.throw("java/lang/ClassCircularityError", name.to_string()));
+    }
+    UNDER_WAY.with_borrow_mut(|classes| classes.push((loader, name)));
+    let result = load(t);
+    UNDER_WAY.with_borrow_mut(Vec::pop);
+    result
+}
+
+/// The superclass, which for an interface is `Object`, and the direct superinterfaces.
+fn load_supertypes(
+    t: &mut Thread,
+    loader: LoaderRef,
+    name: Symbol,
+    file: &ClassFile,
+    pool: Pool,
+) -> Throws<(Option<ClassRef>, Vec<ClassRef>)> {
+    let mut interfaces = Vec::with_capacity(file.interfaces.len());
+    for index in file.interfaces.iter() {
+        let interface = load_class(t, loader, pool.class_name(index))?;
+        if !interface.is_interface() {
+            let (name, origin) = (name.dotted(), names::origin(interface));
+            let message =
+                format!("class {name} can not implement {interface}, because it is not an interface ({origin})");
+            return Err(LinkError::incompatible(message).throw(t));
+        }
+        interfaces.push(interface);
+    }
+    if file.super_class == 0 {
+        return Ok((None, interfaces));
+    }
+    let superclass = load_class(t, loader, pool.class_name(file.super_class))?;
+    let message = if superclass.is_interface() {
+        format!("class {} has interface {superclass} as super class", name.dotted())
+    } else if superclass.is_final() {
+        format!("class {} cannot inherit from final class {superclass}", name.dotted())
+    } else {
+        return Ok((Some(superclass), interfaces));
+    };
+    Err(LinkError::incompatible(message).throw(t))
+}
+
+/// Checks that a direct supertype permits `class`, and is accessible to it.
+fn check_parent(t: &Thread, class: ClassRef, parent: ClassRef) -> Result<(), LinkError> {
+    check_permitted(class, parent)?;
+    let Err(denial) = linking::class_access(class, parent) else { return Ok(()) };
+    let (relation, adjective) = match (parent.is_interface(), parent.is_abstract()) {
+        (true, _) => ("superinterface", ""),
+        (false, true) => ("superclass", "abstract "),
+        (false, false) => ("superclass", ""),
+    };
+    Err(LinkError::illegal_access(match denial.module_reason(t, class, parent) {
+        Some(reason) => format!(
+            "{relation} {}: {reason}",
+            if parent.is_interface() { "check failed" } else { "access check failed" }
+        ),
+        None => format!(
+            "class {class} cannot access its {adjective}{relation} {parent} ({})",
+            names::origins(class, parent)
+        ),
+    }))
+}
+
+fn check_permitted(class: ClassRef, parent: ClassRef) -> Result<(), LinkError> {
+    let Some(permitted) = parent.attributes.permitted_subclasses else { return Ok(()) };
+    let message = if class.module() != parent.module() {
+        let module = |class: ClassRef| class.module().name.map_or("unnamed module".into(), |name| name.to_string());
+        format!(
+            "Failed same module check: subclass {class} is in module '{}' with loader {}, \
+             and sealed class {parent} is in module '{}' with loader {}",
+            module(class),
+            class.loader.name_and_id,
+            module(parent),
+            parent.loader.name_and_id
+        )
+    } else if !class.is_public() && class.package != parent.package {
+        let package = |class: ClassRef| {
+            if class.package.name.is_empty() { "unnamed".into() } else { class.package.name.to_string() }
+        };
+        format!(
+            "Failed same package check: non-public subclass {class} is in package '{}' with classloader {}, \
+             and sealed class {parent} is in package '{}' with classloader {}",
+            package(class),
+            class.loader.name_and_id,
+            package(parent),
+            parent.loader.name_and_id
+        )
+    } else if permitted.iter().any(|index| parent.pool.class_name(index) == class.name) {
+        return Ok(());
+    } else {
+        format!("Failed listed permitted subclass check: class {class} is not a permitted subclass of {parent}")
+    };
+    Err(LinkError::incompatible(message))
+}
+
+fn check_final_methods(class: ClassRef) -> Result<(), LinkError> {
+    let Some(superclass) = class.superclass.filter(|_| !class.loader.is_boot()) else { return Ok(()) };
+    for method in class.methods.iter().filter(|method| method.can_override()) {
+        let mut inherited =
+            superclass.ancestry().filter_map(|holder| holder.declared_method(method.name, method.descriptor));
+        if let Some(fixed) = inherited.find(|other| other.is_final() && other.is_overridable_from(class.package)) {
+            return Err(LinkError::incompatible(format!("class {class} overrides final method {fixed}")));
+        }
+    }
+    Ok(())
+}

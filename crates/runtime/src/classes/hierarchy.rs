@@ -1,0 +1,87 @@
+//! Publishing a class: in its loader's dictionary, and among the subtypes of its supertypes.
+
+use std::sync::atomic::Ordering;
+use std::sync::{Mutex, MutexGuard};
+
+use super::define::OnDuplicate;
+use super::names;
+use crate::linking::{Constraints, LinkError};
+use crate::metadata::Subtype;
+use crate::{ClassRef, LoaderRef, Thread, Throws, engine};
+
+static HIERARCHY: Mutex<Constraints> = Mutex::new(Constraints::new());
+static ALL: Mutex<Vec<ClassRef>> = Mutex::new(Vec::new());
+
+/// Held while a class joins the hierarchy; code that relies on the hierarchy is installed under it.
+///
+/// It also guards the loader constraints, which must agree with the dictionaries. Its holder must not run Java code.
+pub fn lock_hierarchy(t: &mut Thread) -> MutexGuard<'static, Constraints> {
+    HIERARCHY.try_lock().unwrap_or_else(|_| t.safe(|| HIERARCHY.lock().unwrap()))
+}
+
+/// Every class and array class made so far, oldest first.
+pub fn loaded_classes() -> Vec<ClassRef> {
+    all_classes().into_iter().filter(|class| !class.is_primitive()).collect()
+}
+
+pub(super) fn all_classes() -> Vec<ClassRef> {
+    ALL.lock().unwrap().clone()
+}
+
+pub(super) fn list(class: ClassRef) {
+    ALL.lock().unwrap().push(class);
+}
+
+pub(super) fn add(t: &mut Thread, class: ClassRef, on_duplicate: OnDuplicate) -> Throws<ClassRef> {
+    add_under_lock(t, class, on_duplicate).map_err(|error| error.throw(t))
+}
+
+fn add_under_lock(t: &mut Thread, class: ClassRef, on_duplicate: OnDuplicate) -> Result<ClassRef, LinkError> {
+    let mut constraints = lock_hierarchy(t);
+    let loader = class.loader;
+    if !class.is_hidden() {
+        match loader.find_class(class.name) {
+            Some(earlier) if on_duplicate == OnDuplicate::UseEarlier => return Ok(earlier),
+            Some(earlier) => return Err(duplicate(loader, earlier)),
+            None => constraints.admit(loader, class)?,
+        }
+    }
+    for parent in class.superclass.iter().chain(&*class.interfaces) {
+        parent.subtypes.set(class.arena().allocate(Subtype { class, next: parent.subtypes.get() }));
+    }
+    if let Some(superclass) = class.superclass {
+        for (inherited, selected) in superclass.vtable().iter().zip(class.vtable()) {
+            if inherited != selected {
+                inherited.overridden.store(true, Ordering::Release);
+            }
+        }
+    }
+    engine().class_added(t, class);
+    list(class);
+    if !class.is_hidden() {
+        loader.classes.insert(&loader.arena, class);
+    }
+    Ok(class)
+}
+
+/// Records that `loader` has returned `class`. If it returned another of that name first, that one stands.
+pub(super) fn record_initiation(t: &mut Thread, loader: LoaderRef, class: ClassRef) -> Throws<ClassRef> {
+    let mut constraints = lock_hierarchy(t);
+    let result = match loader.find_class(class.name) {
+        Some(earlier) => Ok(earlier),
+        None => constraints.admit(loader, class).map(|()| {
+            loader.classes.insert(&loader.arena, class);
+            class
+        }),
+    };
+    drop(constraints);
+    result.map_err(|error| error.throw(t))
+}
+
+fn duplicate(loader: LoaderRef, class: ClassRef) -> LinkError {
+    let (kind, origin) = (names::kind_of(class), names::origin_with_parent(class));
+    LinkError::linkage(format!(
+        "loader {} attempted duplicate {kind} definition for {class}. ({origin})",
+        loader.name_and_id
+    ))
+}

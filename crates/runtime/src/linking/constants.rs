@@ -1,0 +1,134 @@
+//! Resolving classes and the other constants that `ldc` can load.
+
+use calix_classfile::{Constant, FieldType, MethodDescriptor, ReferenceKind};
+
+use super::access::check_class_access;
+use super::memo::Memo;
+use super::{calls, class_access, dynamic};
+use crate::classes::{find_loaded_class, load_class, load_type};
+use crate::metadata::Class;
+use crate::{ClassRef, Handle, Root, Symbol, Thread, Throws, Value, well_known};
+
+pub(super) const NATIVES: &str = "java/lang/invoke/MethodHandleNatives";
+
+/// The value of a loadable constant. Floating-point values are given by their bits.
+#[derive(Clone, Copy)]
+pub enum Loaded {
+    Int(i32),
+    Long(i64),
+    Float(u32),
+    Double(u64),
+    Object(Root),
+    Null,
+}
+
+pub fn resolve_class(t: &mut Thread, from: ClassRef, index: u16) -> Throws<ClassRef> {
+    class_memo(from, index).get_or_resolve(t, |t| {
+        let class = load_class(t, from.loader, from.pool.class_name(index))?;
+        check_class_access(t, from, class).map(|()| class)
+    })
+}
+
+pub fn resolved_class(from: ClassRef, index: u16) -> Option<ClassRef> {
+    let memo = class_memo(from, index);
+    memo.get().or_else(|| {
+        let class = find_loaded_class(from.loader, from.pool.class_name(index))?;
+        class_access(from, class).ok().and_then(|()| memo.offer(class))
+    })
+}
+
+pub(crate) fn preset_class(from: ClassRef, index: u16, class: ClassRef) {
+    class_memo(from, index).offer(class);
+}
+
+fn class_memo(from: ClassRef, index: u16) -> Memo<Class> {
+    // SAFETY: only this function makes memos of such entries.
+    unsafe { Memo::of_entry(from, index, |entry| matches!(entry, Constant::Class { .. })) }
+}
+
+pub fn resolve_constant(t: &mut Thread, from: ClassRef, index: u16) -> Throws<Loaded> {
+    if let Some(constant) = resolved_constant(from, index) {
+        return Ok(constant);
+    }
+    if let Constant::Class { .. } = from.pool.get(index) {
+        return Ok(Loaded::Object(resolve_class(t, from, index)?.mirror));
+    }
+    let constant = constant_memo(from, index).get_or_resolve(t, |t| {
+        let object = match from.pool.get(index) {
+            Constant::String { utf8 } => t.intern_mutf8(from.pool.utf8(utf8))?,
+            Constant::MethodType { descriptor } => method_type(t, from, from.pool.symbol(descriptor))?,
+            Constant::MethodHandle { kind, member } => method_handle(t, from, kind, member)?,
+            _ => return Ok(from.arena().allocate(dynamic::compute_constant(t, from, index)?)),
+        };
+        Ok(from.arena().allocate(Loaded::Object(Root::new(Some(object.obj(t))))))
+    })?;
+    Ok(*constant)
+}
+
+pub fn resolved_constant(from: ClassRef, index: u16) -> Option<Loaded> {
+    Some(match from.pool.get(index) {
+        Constant::Integer(value) => Loaded::Int(value),
+        Constant::Long(value) => Loaded::Long(value),
+        Constant::Float(bits) => Loaded::Float(bits),
+        Constant::Double(bits) => Loaded::Double(bits),
+        Constant::Class { .. } => Loaded::Object(resolved_class(from, index)?.mirror),
+        _ => *constant_memo(from, index).get()?,
+    })
+}
+
+fn constant_memo(from: ClassRef, index: u16) -> Memo<Loaded> {
+    use Constant::{Dynamic, MethodHandle, MethodType, String};
+    // SAFETY: only this function makes memos of such entries.
+    unsafe {
+        Memo::of_entry(from, index, |entry| {
+            matches!(entry, String { .. } | MethodType { .. } | MethodHandle { .. } | Dynamic { .. })
+        })
+    }
+}
+
+/// The `MethodType` that a method descriptor means in `from`.
+pub fn method_type(t: &mut Thread, from: ClassRef, descriptor: Symbol) -> Throws<Handle> {
+    let signature = MethodDescriptor::new(&descriptor).expect("the parser has checked the descriptor");
+    let parameters = t.new_array(well_known().class_array, signature.parameters().count() as i32)?;
+    for (position, parameter) in signature.parameters().enumerate() {
+        let class = accessible_type(t, from, parameter)?;
+        parameters.obj(t).set_element(position, Some(class.mirror_object(t)));
+    }
+    let result = accessible_type(t, from, signature.result())?;
+    let arguments = [mirror(t, result), parameters.into()];
+    let descriptor = "(Ljava/lang/Class;[Ljava/lang/Class;)Ljava/lang/invoke/MethodType;";
+    let method_type = t.call_static(NATIVES, "findMethodHandleType", descriptor, &arguments)?;
+    t.non_null(method_type.reference())
+}
+
+/// The `Class` that a field descriptor means in `from`.
+pub(super) fn field_type(t: &mut Thread, from: ClassRef, descriptor: Symbol) -> Throws<Value> {
+    let class = accessible_type(t, from, FieldType::new(&descriptor).expect("the parser has checked the descriptor"))?;
+    Ok(mirror(t, class))
+}
+
+fn accessible_type(t: &mut Thread, from: ClassRef, descriptor: FieldType) -> Throws<ClassRef> {
+    let class = load_type(t, from.loader, descriptor)?;
+    check_class_access(t, from, class).map(|()| class)
+}
+
+pub(super) fn mirror(t: &Thread, class: ClassRef) -> Value {
+    class.mirror.handle(t).into()
+}
+
+fn method_handle(t: &mut Thread, from: ClassRef, kind: ReferenceKind, member: u16) -> Throws<Handle> {
+    let class = resolve_class(t, from, from.pool.member_class_index(member))?;
+    let (name, descriptor) = from.pool.name_and_descriptor(member);
+    let member_type = if kind.is_field() {
+        field_type(t, from, descriptor)?
+    } else {
+        calls::check_tag(from, member, class).map_err(|error| error.throw(t))?;
+        method_type(t, from, descriptor)?.into()
+    };
+    let name = t.intern_mutf8(&name)?;
+    let arguments = [mirror(t, from), Value::Int(kind as i32), mirror(t, class), name.into(), member_type];
+    let descriptor =
+        "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;)Ljava/lang/invoke/MethodHandle;";
+    let handle = t.call_static(NATIVES, "linkMethodHandleConstant", descriptor, &arguments)?;
+    t.non_null(handle.reference())
+}

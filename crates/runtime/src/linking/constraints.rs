@@ -1,0 +1,96 @@
+//! Loader constraints (JVMS 5.3.4): promises that several loaders mean the same class by a name.
+
+use calix_classfile::{FieldType, MethodDescriptor};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::LinkError;
+use crate::classes::{lock_hierarchy, names};
+use crate::{ClassRef, LoaderRef, Symbol, Thread};
+
+/// Each loader that is bound for a name is in one group, whose loaders must all agree.
+pub struct Constraints {
+    membership: FxHashMap<(Symbol, LoaderRef), usize>,
+    groups: Vec<Group>,
+}
+
+#[derive(Default)]
+struct Group {
+    /// Known once one of the loaders has loaded it.
+    class: Option<ClassRef>,
+    loaders: Vec<LoaderRef>,
+}
+
+/// Makes two loaders agree on the classes in a descriptor. The error is a name on which they do not.
+pub(super) fn impose(t: &mut Thread, descriptor: Symbol, first: LoaderRef, second: LoaderRef) -> Result<(), Symbol> {
+    open_names(descriptor, first, second)
+        .try_for_each(|name| lock_hierarchy(t).bind(name, first, second).then_some(()).ok_or(name))
+}
+
+/// Whether [`impose`] would have nothing to do.
+pub(super) fn are_settled(descriptor: Symbol, first: LoaderRef, second: LoaderRef) -> bool {
+    open_names(descriptor, first, second).next().is_none()
+}
+
+/// The classes in a field or method descriptor that the two loaders could still disagree on.
+fn open_names(descriptor: Symbol, first: LoaderRef, second: LoaderRef) -> impl Iterator<Item = Symbol> {
+    let descriptor = if first == second { b"" } else { descriptor.as_bytes() };
+    let of_method =
+        MethodDescriptor::new(descriptor).into_iter().flat_map(|method| method.parameters().chain([method.result()]));
+    of_method
+        .chain(FieldType::new(descriptor))
+        .filter_map(|field_type| field_type.element().1.class_name())
+        // Only the JDK's own loaders can define these, and each package belongs to one of them.
+        .filter(|name| !name.starts_with(b"java/"))
+        .map(Symbol::intern)
+        .filter(move |&name| first.find_class(name).is_none_or(|class| second.find_class(name) != Some(class)))
+}
+
+impl Constraints {
+    pub(crate) const fn new() -> Constraints {
+        Constraints { membership: FxHashMap::with_hasher(FxBuildHasher), groups: Vec::new() }
+    }
+
+    /// Checks that `loader` may become an initiating loader of `class`, and notes that it does.
+    pub(crate) fn admit(&mut self, loader: LoaderRef, class: ClassRef) -> Result<(), LinkError> {
+        let Some(&group) = self.membership.get(&(class.name, loader)) else { return Ok(()) };
+        let expected = *self.groups[group].class.get_or_insert(class);
+        if expected == class {
+            return Ok(());
+        }
+        Err(LinkError::linkage(format!(
+            "loader constraint violation: loader {} wants to load {} {class}. A different {} with the same name was \
+             previously loaded by {}. ({})",
+            loader.name_and_id,
+            names::kind_of(class),
+            names::kind_of(expected),
+            expected.loader.name_and_id,
+            names::origin_with_parent(expected)
+        )))
+    }
+
+    fn bind(&mut self, name: Symbol, first: LoaderRef, second: LoaderRef) -> bool {
+        let (mut kept, mut merged) = (self.group_of(name, first), self.group_of(name, second));
+        if kept == merged {
+            return true;
+        }
+        if self.groups[kept].class.zip(self.groups[merged].class).is_some_and(|(one, other)| one != other) {
+            return false;
+        }
+        if self.groups[kept].loaders.len() < self.groups[merged].loaders.len() {
+            (kept, merged) = (merged, kept);
+        }
+        let Group { class, loaders } = std::mem::take(&mut self.groups[merged]);
+        self.membership.extend(loaders.iter().map(|&loader| ((name, loader), kept)));
+        let kept = &mut self.groups[kept];
+        kept.class = kept.class.or(class);
+        kept.loaders.extend(loaders);
+        true
+    }
+
+    fn group_of(&mut self, name: Symbol, loader: LoaderRef) -> usize {
+        *self.membership.entry((name, loader)).or_insert_with(|| {
+            self.groups.push(Group { class: loader.find_class(name), loaders: vec![loader] });
+            self.groups.len() - 1
+        })
+    }
+}
