@@ -1,0 +1,81 @@
+//! The tiers and stress modes, and the proof from the VM's counters that each does what it says.
+
+use std::sync::LazyLock;
+
+use libtest_mimic::{Failed, Trial};
+
+use crate::programs::Program;
+use crate::repository;
+
+pub struct Mode {
+    pub name: &'static str,
+    pub options: &'static [&'static str],
+    /// Counters that the probe must raise at least this far.
+    at_least: &'static [(&'static str, u64)],
+    /// Counters that must stay at zero.
+    never: &'static [&'static str],
+}
+
+const STRICT: &str = "-XX:+AbortVMOnCompilationFailure";
+
+pub const MODES: &[Mode] = &[
+    Mode {
+        name: "default",
+        options: &[STRICT],
+        at_least: &[("BaselineCompilations", 1)],
+        never: &["HeapVerifications"],
+    },
+    Mode {
+        name: "interpreter",
+        options: &["-Xint"],
+        at_least: &[],
+        never: &["BaselineCompilations", "OptimizedCompilations"],
+    },
+    Mode {
+        name: "baseline",
+        options: &["-XX:TieredStopAtLevel=1"],
+        at_least: &[("BaselineCompilations", 1)],
+        never: &["OptimizedCompilations"],
+    },
+    Mode {
+        name: "collect",
+        options: &["-XX:GCALotInterval=20000", "-XX:+VerifyAfterGC"],
+        // The probe makes two million objects, nearly all in compiled code.
+        at_least: &[("YoungCollections", 95), ("FullCollections", 3), ("HeapVerifications", 100)],
+        never: &[],
+    },
+];
+
+static PROBE: LazyLock<Program> = LazyLock::new(|| Program::new(repository().join("tests/modes/Probe.java")));
+
+pub fn trials() -> Vec<Trial> {
+    let mut trials: Vec<_> =
+        MODES.iter().map(|mode| Trial::test(format!("modes::{}", mode.name), || check(&PROBE, mode))).collect();
+    trials.push(Trial::test("modes::collect_at_every_allocation", || {
+        let mode = Mode {
+            name: "",
+            options: &["-XX:GCALotInterval=1", "-XX:+VerifyAfterGC"],
+            at_least: &[("HeapVerifications", 5000)],
+            never: &[],
+        };
+        check(&Program::new(repository().join("tests/modes/Hello.java")), &mode)
+    }));
+    trials
+}
+
+fn check(program: &Program, mode: &Mode) -> Result<(), Failed> {
+    let report = program.run(&[mode.options, &["-XX:+PrintCounters"]].concat())?.stderr;
+    let counter = |name: &str| {
+        let value = report
+            .lines()
+            .find_map(|line| line.trim().strip_prefix(name)?.trim_matches([' ', ':']).parse::<u64>().ok());
+        value.unwrap_or_else(|| panic!("no counter {name} in\n{report}"))
+    };
+    for &(name, least) in mode.at_least {
+        assert!(counter(name) >= least, "{name} is below {least} in\n{report}");
+    }
+    for name in mode.never {
+        assert_eq!(counter(name), 0, "{name}");
+    }
+    Ok(())
+}

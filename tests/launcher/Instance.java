@@ -1,0 +1,5 @@
+String greeting = "from an instance";
+
+void main() {
+    IO.println(greeting);
+}
