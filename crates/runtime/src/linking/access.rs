@@ -9,9 +9,9 @@ use crate::{ClassRef, ModuleRef, Thread, Throws};
 /// Why a class is not accessible.
 #[derive(Clone, Copy)]
 pub(crate) enum Denial {
-    NotPublic,
-    NotRead,
-    NotExported,
+    PackagePrivate,
+    Unread,
+    Unexported,
 }
 
 pub(crate) fn class_access(from: ClassRef, class: ClassRef) -> Result<(), Denial> {
@@ -19,11 +19,11 @@ pub(crate) fn class_access(from: ClassRef, class: ClassRef) -> Result<(), Denial
     if class.is_primitive() || class.package == from.package {
         Ok(())
     } else if !class.is_public() {
-        Err(Denial::NotPublic)
+        Err(Denial::PackagePrivate)
     } else if !from.module().can_read(class.module()) {
-        Err(Denial::NotRead)
+        Err(Denial::Unread)
     } else if !class.package.is_exported_to(from.module()) {
-        Err(Denial::NotExported)
+        Err(Denial::Unexported)
     } else {
         Ok(())
     }
@@ -42,9 +42,9 @@ impl Denial {
     pub(crate) fn module_reason(self, t: &Thread, from: ClassRef, class: ClassRef) -> Option<String> {
         let (source, target) = (describe(t, from.module()), describe(t, class.module()));
         let reason = match self {
-            Denial::NotPublic => return None,
-            Denial::NotRead => format!("{source} does not read {target}"),
-            Denial::NotExported => format!("{target} does not export {} to {source}", class.package.name.dotted()),
+            Denial::PackagePrivate => return None,
+            Denial::Unread => format!("{source} does not read {target}"),
+            Denial::Unexported => format!("{target} does not export {} to {source}", class.package.name.dotted()),
         };
         Some(format!("class {from} (in {source}) cannot access class {class} (in {target}) because {reason}"))
     }

@@ -113,7 +113,7 @@ fn fit(range: &Range<usize>, size: usize, alignment: usize) -> Option<usize> {
 
 fn take_chunk(size: usize) -> Range<usize> {
     static RESERVED: Once = Once::new();
-    RESERVED.call_once(|| calix_heap::map_fixed(METADATA));
+    RESERVED.call_once(|| crate::reserve(METADATA, false));
     let size = size.next_multiple_of(SMALLEST_CHUNK);
     let start = SPACE_TOP.fetch_add(size, Ordering::Relaxed);
     assert!(start + size <= METADATA.end, "out of memory for class metadata");
