@@ -40,13 +40,16 @@ impl Spaces {
         let size = (3 * limit + 2 * nursery_size).next_multiple_of(HUGE_PAGE).min(HEAP.len());
         let range = HEAP.start..HEAP.start + size;
         let memory = Mapping::at(range.clone())?;
-        // The first objects of the old space are few in a short run, and would not fill a huge page.
-        memory.prefer_huge_pages(range.start + HUGE_PAGE..range.end);
         let nursery_start = range.end - nursery_size;
+        let nursery = Nursery::new(nursery_start, max_eden);
+        // A short run uses only the start of each space, and would pay for more of a huge page than it fills.
+        for part in nursery.parts().iter().chain([&(range.start..nursery_start - HUGE_PAGE)]) {
+            memory.prefer_huge_pages(part.start + 2 * HUGE_PAGE..part.end);
+        }
         Ok(Spaces {
             old: OldSpace::new(range.start..nursery_start)?,
             large: LargeSpace::new(nursery_start),
-            nursery: Nursery::new(nursery_start, max_eden),
+            nursery,
             memory,
             _cards: Mapping::at(CARDS)?,
         })

@@ -78,6 +78,10 @@ impl Nursery {
         self.parts[0].start..self.parts[2].end
     }
 
+    pub fn parts(&self) -> &[Range<usize>] {
+        &self.parts
+    }
+
     pub fn eden_start(&self) -> usize {
         self.parts[1].start
     }
