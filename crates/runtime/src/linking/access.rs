@@ -90,7 +90,12 @@ impl MemberUse {
             (AccessFlags::PRIVATE, "private "),
         ];
         let flags: String = flags.iter().filter(|(flag, _)| access.contains(*flag)).map(|(_, word)| *word).collect();
-        let message = format!("class {from} tried to access {flags}{} ({})", describe(), names::origins(from, holder));
+        let mut message =
+            format!("class {from} tried to access {flags}{} ({})", describe(), names::origins(from, holder));
+        let refusals: Vec<String> = [from, holder].into_iter().filter_map(nest_refusal).collect();
+        if access.is_private() && !refusals.is_empty() {
+            message += &format!(", ({})", refusals.join(", "));
+        }
         Err(LinkError::illegal_access(message).throw(t))
     }
 }
@@ -116,6 +121,23 @@ impl ClassRef {
             }
         }
     }
+}
+
+/// Why a class is not in the nest that it claims.
+fn nest_refusal(class: ClassRef) -> Option<String> {
+    let index = Some(class.attributes.nest_host).filter(|&index| index != 0 && class.nest_host.get() == Some(class))?;
+    let Some(claimed) = resolved_class(class, index) else {
+        return Some(format!(
+            "Nest host resolution of {class} with host {} failed",
+            class.pool.class_name(index).dotted()
+        ));
+    };
+    let reason = match claimed.package == class.package {
+        true => "current type is not listed as a nest member",
+        false => "types are in different packages",
+    };
+    let [own, other] = [class, claimed].map(|class| class.loader.name_and_id);
+    Some(format!("Type {class} (loader: {own}) is not a nest member of type {claimed} (loader: {other}): {reason}"))
 }
 
 fn known_nest_host(class: ClassRef) -> Option<ClassRef> {

@@ -171,7 +171,7 @@ fn check_class_kind(class: ClassRef, invoke: Invoke) -> Result<(), LinkError> {
 }
 
 /// Checks that the entry is an `InterfaceMethodref` exactly if `class` is an interface.
-pub(super) fn check_tag(from: ClassRef, index: u16, class: ClassRef) -> Result<(), LinkError> {
+fn check_tag(from: ClassRef, index: u16, class: ClassRef) -> Result<(), LinkError> {
     if matches!(from.pool.get(index), Constant::InterfaceMethod { .. }) == class.is_interface() {
         return Ok(());
     }

@@ -4,8 +4,8 @@ use calix_classfile::{Constant, FieldType, MethodDescriptor, ReferenceKind};
 
 use super::access::check_class_access;
 use super::memo::Memo;
-use super::{calls, class_access, dynamic};
-use crate::classes::{find_loaded_class, load_class, load_type};
+use super::{LinkError, class_access, dynamic};
+use crate::classes::{find_loaded_class, load_class, load_type, names};
 use crate::metadata::Class;
 use crate::{ClassRef, Handle, Root, Symbol, Thread, Throws, Value, well_known};
 
@@ -57,7 +57,7 @@ pub fn resolve_constant(t: &mut Thread, from: ClassRef, index: u16) -> Throws<Lo
         let object = match from.pool.get(index) {
             Constant::String { utf8 } => t.intern_mutf8(from.pool.utf8(utf8))?,
             Constant::MethodType { descriptor } => method_type(t, from, from.pool.symbol(descriptor))?,
-            Constant::MethodHandle { kind, member } => method_handle(t, from, kind, member)?,
+            Constant::MethodHandle { kind, member } => method_handle(t, from, index, kind, member)?,
             _ => return Ok(from.arena().allocate(dynamic::compute_constant(t, from, index)?)),
         };
         Ok(from.arena().allocate(Loaded::Object(Root::new(Some(object.obj(t))))))
@@ -116,13 +116,13 @@ pub(super) fn mirror(t: &Thread, class: ClassRef) -> Value {
     class.mirror.handle(t).into()
 }
 
-fn method_handle(t: &mut Thread, from: ClassRef, kind: ReferenceKind, member: u16) -> Throws<Handle> {
+fn method_handle(t: &mut Thread, from: ClassRef, index: u16, kind: ReferenceKind, member: u16) -> Throws<Handle> {
     let class = resolve_class(t, from, from.pool.member_class_index(member))?;
     let (name, descriptor) = from.pool.name_and_descriptor(member);
     let member_type = if kind.is_field() {
         field_type(t, from, descriptor)?
     } else {
-        calls::check_tag(from, member, class).map_err(|error| error.throw(t))?;
+        check_tag(from, index, member, class).map_err(|error| error.throw(t))?;
         method_type(t, from, descriptor)?.into()
     };
     let name = t.intern_mutf8(&name)?;
@@ -131,4 +131,20 @@ fn method_handle(t: &mut Thread, from: ClassRef, kind: ReferenceKind, member: u1
         "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;)Ljava/lang/invoke/MethodHandle;";
     let handle = t.call_static(NATIVES, "linkMethodHandleConstant", descriptor, &arguments)?;
     t.non_null(handle.reference())
+}
+
+fn check_tag(from: ClassRef, index: u16, member: u16, class: ClassRef) -> Result<(), LinkError> {
+    let is_of_interface = matches!(from.pool.get(member), Constant::InterfaceMethod { .. });
+    if is_of_interface == class.is_interface() {
+        return Ok(());
+    }
+    let tag = |is_interface| if is_interface { "CONSTANT_InterfaceMethodRef" } else { "CONSTANT_MethodRef" };
+    let (name, descriptor) = from.pool.name_and_descriptor(member);
+    Err(LinkError::incompatible(format!(
+        "Inconsistent constant pool data in classfile for class {}. Method '{}' at index {index} is {} and should be {}",
+        class.name,
+        names::external_signature(&name.to_string(), descriptor),
+        tag(is_of_interface),
+        tag(!is_of_interface),
+    )))
 }

@@ -64,7 +64,10 @@ unsafe extern "C" fn fail(t: &mut Thread, slots: *mut u64, method: MethodRef) ->
 
 fn throw(t: &mut Thread, receiver: ClassRef, method: MethodRef) -> Thrown {
     match method.kind {
-        MethodKind::Failing(Failure::NotPublic) => t.throw_plain("java/lang/IllegalAccessError"),
+        MethodKind::Failing(Failure::NotPublic) => {
+            LinkError::illegal_access(format!("'{}'", names::external_method(receiver, method.name, method.descriptor)))
+                .throw(t)
+        }
         MethodKind::Failing(Failure::ConflictingDefaults) => {
             conflict(&receiver.default_methods(method.name, method.descriptor)).throw(t)
         }

@@ -65,7 +65,7 @@ fn constrain_overrides(t: &mut Thread, class: ClassRef) -> Throws<()> {
         constraints::impose(t, method.descriptor, class.loader, parent.loader).map_err(|name| {
             LinkError::linkage(format!(
                 "loader constraint violation for class {class}: when selecting overriding method '{}' the class loader {} of \
-                 the selected method's type {class} and the class loader {} for its super type {parent} have different Class \
+                 the selected method's type {class}, and the class loader {} for its super type {parent} have different Class \
                  objects for the type {} used in the signature ({}; {})",
                 method.external_name(),
                 class.loader.name_and_id,
