@@ -5,7 +5,7 @@
 //! installation: counters and caches lie in metadata, away from the cache lines of instructions.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::fs::File;
 use std::io::Write;
 use std::ops::Range;
@@ -13,13 +13,15 @@ use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock};
 
 use calix_layout::space::CODE;
+use calix_runtime::MethodRef;
 
 use crate::optimized;
 
-/// Blobs start on this boundary.
-const GRANULE: usize = 64;
-/// Where a blob's instructions start. They are aligned to this too.
+/// The instructions of a blob start on this boundary.
+const GRANULE: usize = calix_code::CODE_ALIGNMENT;
 const HEADER_SIZE: usize = 32;
+/// The part of the space that is divided into granules.
+const BLOBS: Range<usize> = CODE.start + GRANULE - HEADER_SIZE..CODE.end - HEADER_SIZE;
 
 static BLOB_OF_GRANULE: [AtomicU32; (CODE.end - CODE.start) / GRANULE] = [const { AtomicU32::new(0) }; _];
 static FREE_SPACE: Mutex<FreeSpace> = Mutex::new(FreeSpace::new());
@@ -43,16 +45,32 @@ pub enum BlobKind {
     Entry,
     /// The stub through which Java calls a native method.
     Native,
+    /// The interpreter, and the stubs that it shares with baseline code.
     Interpreter,
-    Baseline,
+    Baseline(MethodRef),
     Optimized(&'static optimized::Code),
+    /// A stub that has taken the place of an optimized frame's return address, which is now the frame's first word.
+    Displaced,
+}
+
+impl Display for BlobKind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Stub | Self::Displaced => f.write_str("stub"),
+            Self::Entry => f.write_str("entry stub"),
+            Self::Native => f.write_str("native stub"),
+            Self::Interpreter => f.write_str("interpreter"),
+            Self::Baseline(method) => write!(f, "{method} [baseline]"),
+            Self::Optimized(code) => write!(f, "{code} [optimized]"),
+        }
+    }
 }
 
 impl Blob {
     /// The blob whose granules hold `address`.
     #[inline]
     pub fn containing(address: usize) -> Option<&'static Blob> {
-        let entry = BLOB_OF_GRANULE.get(address.wrapping_sub(CODE.start) / GRANULE)?;
+        let entry = BLOB_OF_GRANULE.get(address.wrapping_sub(BLOBS.start) / GRANULE)?;
         // SAFETY: an entry is zero, or was set after its blob was written; it is cleared before the blob is freed.
         unsafe { (entry.load(Ordering::Acquire) as usize as *const Blob).as_ref() }
     }
@@ -119,13 +137,8 @@ impl Reservation {
 
 /// Maps the space. With `perf_map`, all code is listed in the file from which `perf` takes the names of frames.
 pub fn initialize(perf_map: bool) {
-    let protection = libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC;
-    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_FIXED_NOREPLACE;
-    let wanted = CODE.start as *mut libc::c_void;
-    // SAFETY: `MAP_FIXED_NOREPLACE` never disturbs an existing mapping.
-    let mapped = unsafe { libc::mmap(wanted, CODE.len(), protection, flags, -1, 0) };
-    assert!(mapped == wanted, "cannot reserve space for code: {}", std::io::Error::last_os_error());
-    FREE_SPACE.lock().unwrap().release(CODE);
+    calix_runtime::reserve(CODE, true);
+    FREE_SPACE.lock().unwrap().release(BLOBS);
     if perf_map {
         let path = format!("/tmp/perf-{}.map", std::process::id());
         match File::create(&path) {
@@ -153,7 +166,7 @@ fn extent(address: usize, code_size: usize) -> Range<usize> {
 }
 
 fn point_granules(extent: &Range<usize>, blob: u32) {
-    let entries = &BLOB_OF_GRANULE[(extent.start - CODE.start) / GRANULE..(extent.end - CODE.start) / GRANULE];
+    let entries = &BLOB_OF_GRANULE[(extent.start - BLOBS.start) / GRANULE..(extent.end - BLOBS.start) / GRANULE];
     entries.iter().for_each(|entry| entry.store(blob, Ordering::Release));
 }
 

@@ -1,1 +1,13 @@
 //! The interpreter, both compilers' code, and the moves between them.
+
+mod code_space;
+mod engine;
+mod host;
+mod lower;
+mod native;
+mod optimized;
+mod walker;
+mod x86;
+
+pub use engine::{describe_code, initialize};
+pub use optimized::method_being_compiled;

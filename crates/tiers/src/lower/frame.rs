@@ -11,10 +11,12 @@
 //! tell which tier runs it, and either can take it over.
 
 use calix_heap::RootVisitor;
-use calix_runtime::{MethodRef, Ptr};
+use calix_layout::method::REGISTER_ARGUMENTS;
+use calix_runtime::MethodRef;
+use calix_runtime::metadata::Ptr;
 
 use super::program::{Format, Marker, Program, Site};
-use crate::{stubs, walker};
+use crate::{walker, x86};
 
 pub const PROGRAM: i32 = 0;
 pub const SITE: i32 = 4;
@@ -48,6 +50,7 @@ pub enum Resume {
 
 /// A frame on the stack of the calling thread or of a stopped one.
 #[derive(Clone, Copy)]
+#[repr(transparent)]
 pub struct LowerFrame {
     sp: usize,
 }
@@ -76,16 +79,16 @@ impl LowerFrame {
     ) -> (Self, usize) {
         let frame = Self { sp };
         let site = if how == Resume::Start { &program.entry().site } else { program.site_at(bci) };
-        let entries = &stubs::get().interpreter;
+        let entries = &x86::stubs().interpreter;
         let (state, address) = match how {
             Resume::Start | Resume::Execute => (State::Before, entries.resume),
-            Resume::AfterCall if site.opcode.step().format() == Format::Dispatch => {
+            Resume::AfterCall if site.opcode.format() == Format::Dispatch => {
                 (State::Calling, entries.after_dispatched_call)
             }
             Resume::AfterCall => (State::Calling, entries.after_direct_call),
             Resume::Throw => (State::Throwing, entries.throw),
         };
-        frame.write(PROGRAM, Ptr::to(program).address());
+        frame.write(PROGRAM, program.address());
         frame.write(LOCK_MARK, lock_depth * size_of::<usize>());
         frame.set_site(site, state);
         (frame, address)
@@ -93,7 +96,9 @@ impl LowerFrame {
 
     /// The size of a frame with this many locals and stack slots, without the return address.
     pub const fn size_for(slots: usize) -> usize {
-        (LOCALS as usize + (slots + 1) * SLOT_SIZE as usize) | 8
+        // The interpreter stores every argument register without counting them.
+        let slots = if slots < REGISTER_ARGUMENTS { REGISTER_ARGUMENTS } else { slots + 1 };
+        (LOCALS as usize + slots * SLOT_SIZE as usize) | 8
     }
 
     pub fn sp(self) -> usize {
@@ -102,7 +107,7 @@ impl LowerFrame {
 
     pub fn program(self) -> &'static Program {
         // SAFETY: the prologue has stored the program's address.
-        unsafe { Ptr::from_address(self.read(PROGRAM)).get() }
+        unsafe { Ptr::<Program>::from_address(self.read(PROGRAM)).get() }
     }
 
     pub fn method(self) -> MethodRef {
@@ -111,7 +116,7 @@ impl LowerFrame {
 
     pub fn site(self) -> &'static Site {
         // SAFETY: the site is stored before any call, and Rust only sees a frame that calls.
-        unsafe { Ptr::from_address(self.read::<u32>(SITE) & !(State::Throwing as u32)).get() }
+        unsafe { Ptr::<Site>::from_address(self.read::<u32>(SITE) & !(State::Throwing as u32)).get() }
     }
 
     pub fn bci(self) -> u32 {

@@ -30,6 +30,12 @@ pub struct Code {
     is_retired: AtomicBool,
 }
 
+impl std::fmt::Display for Code {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.entry.fmt(f)
+    }
+}
+
 /// Why finished code was thrown away.
 pub(super) enum Rejection {
     /// A class was loaded or a call site changed during the compilation.

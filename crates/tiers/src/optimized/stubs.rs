@@ -7,7 +7,7 @@ use calix_codegen::x86::Assembler;
 
 use super::{leaves, slow_paths};
 use crate::code_space::{Blob, BlobKind};
-use crate::stubs::install;
+use crate::x86::install;
 use crate::x86::optimized as x86;
 
 pub(super) struct Stubs {

@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use calix_codegen::x86::Reg::{Rax, Rcx, Rdi, Rdx, Rsi, Rsp};
 use calix_codegen::x86::abi::{ARGUMENTS, RESULT, THREAD, thread};
-use calix_codegen::x86::{Assembler, Cond, Mem, Precision, Reg, S8, S32, S64, Xmm};
+use calix_codegen::x86::{Assembler, Cond, Mem, Precision, Reg, S32, S64, Xmm};
 use calix_layout::thread::{LAST_JAVA_SP, STUB_ARGUMENT_COUNT, STUB_ARGUMENTS, STUB_RESULT};
 
 use crate::optimized::deoptimize::{self, Replacement};

@@ -12,8 +12,9 @@ use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
 use calix_classfile::Error;
-use calix_classfile::analysis::ReferenceMaps;
-use calix_runtime::{MethodRef, Ptr, Slice, Slot};
+use calix_classfile::analysis::{Body, ReferenceMaps};
+use calix_runtime::MethodRef;
+use calix_runtime::metadata::{AtomicRef, Ptr, Slice};
 pub use site::*;
 
 use super::policy::Progress;
@@ -28,11 +29,11 @@ pub struct Program {
     pub(crate) stack_offset: u32,
     /// The size of all sites.
     size: u32,
-    /// The `Catch` of each entry in the exception table, unless it is unreachable.
-    pub(crate) catches: Slice<Option<SiteRef>>,
+    /// The loop headers and catches, in order.
+    pub(crate) landings: Slice<Ptr<Landing>>,
     /// One bit for each bci.
     thrown: Slice<AtomicU8>,
-    reference_maps: Slot<Ptr<Slice<u32>>>,
+    reference_maps: AtomicRef<Ptr<Slice<u32>>>,
     pub max_locals: u16,
     pub(crate) argument_slots: u16,
     pub(crate) progress: Progress,
@@ -48,14 +49,27 @@ impl Program {
         }
         let address = translate::translate(method)?.address();
         // Of two threads that race, all use the first one's.
-        let _ = method.engine_data.compare_exchange(0, address, AcqRel, Acquire);
+        let _ = method.program.compare_exchange(0, address, AcqRel, Acquire);
         Ok(Self::existing(method).expect("it has just been stored"))
     }
 
     pub fn existing(method: MethodRef) -> Option<&'static Self> {
-        let address = method.engine_data.load(Acquire);
+        let address = method.program.load(Acquire);
         // SAFETY: only `of` writes the field.
-        (address != 0).then(|| unsafe { Ptr::from_address(address).get() })
+        (address != 0).then(|| unsafe { Ptr::<Self>::from_address(address).get() })
+    }
+
+    /// Whether the method holds a monitor of its own while it runs.
+    pub fn locks_itself(&self) -> bool {
+        translate::locks_itself(self.method)
+    }
+
+    pub fn address(&'static self) -> u32 {
+        Ptr::to(self).address()
+    }
+
+    pub fn bytecode(&self) -> Body<'static> {
+        self.method.bytecode().expect("a method with a program has bytecode")
     }
 
     /// The first site, which counts invocations.
@@ -69,15 +83,20 @@ impl Program {
         std::iter::successors(Some(first), move |site| {
             let next = site.address() + site.size() as u32;
             // SAFETY: the records lie side by side.
-            (next < end).then(|| unsafe { Ptr::from_address(next).get() })
+            (next < end).then(|| unsafe { Ptr::<Site>::from_address(next).get() })
         })
     }
 
     /// The first site of the reachable instruction at `bci`, past any landing.
     pub fn site_at(&'static self, bci: u32) -> &'static Site {
-        let is_wanted = |site: &&Site| !site.is_in_prologue() && site.opcode.step().format() != Format::Landing;
+        let is_wanted = |site: &&Site| !site.is_in_prologue() && site.opcode.format() != Format::Landing;
         let found = self.sites().filter(|site| u32::from(site.bci) == bci).find(is_wanted);
         found.unwrap_or_else(|| panic!("{} has no reachable instruction at {bci}", self.method))
+    }
+
+    /// The landing of the reachable handler at `bci`.
+    pub fn catch_at(&self, bci: u16) -> &'static Landing {
+        self.landings[self.landings.partition_point(|landing| landing.site.bci < bci)].get()
     }
 
     pub fn has_thrown(&self, bci: u32) -> bool {
@@ -93,7 +112,7 @@ impl Program {
     /// They are computed when first needed, since most methods are never on the stack at a collection.
     pub fn reference_maps(&self) -> ReferenceMaps<&'static [u32]> {
         let words = self.reference_maps.get().unwrap_or_else(|| {
-            let maps = ReferenceMaps::compute(translate::body(self.method), &self.method.holder.pool);
+            let maps = ReferenceMaps::compute(self.bytecode(), &self.method.holder.pool);
             let maps = maps.unwrap_or_else(|error| panic!("{} has no reference maps: {error}", self.method));
             let arena = self.method.holder.arena();
             self.reference_maps.fill(arena.allocate(arena.copy(maps.words())))
@@ -103,13 +122,15 @@ impl Program {
 
     fn first_site(&'static self) -> &'static Site {
         // SAFETY: the sites follow the record, and there is at least one.
-        unsafe { Ptr::from_address(Ptr::to(self).address() + size_of::<Self>() as u32).get() }
+        unsafe { Ptr::<Site>::from_address(self.address() + size_of::<Self>() as u32).get() }
     }
 }
 
 impl Site {
     /// Whether this comes before the first instruction, where no handler applies.
     pub fn is_in_prologue(&self) -> bool {
-        self.is(Marker::Enter) || self.is(Marker::NoteLocks) || self.is(Marker::Lock)
+        [Marker::Enter, Marker::NoteLocks, Marker::LockReceiver, Marker::LockClass]
+            .iter()
+            .any(|&marker| self.is(marker))
     }
 }

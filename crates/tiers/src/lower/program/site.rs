@@ -3,13 +3,13 @@
 //! Each starts with a [`Site`], and its opcode tells what follows. Generated code reads and writes the atomic fields
 //! without locking. Counts may therefore be a little low, and every cache is a single word that stands on its own.
 
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicI32, AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use calix_classfile::BasicType;
 use calix_classfile::bytecode::{Instruction, InvokeKind};
-use calix_runtime::{ClassRef, Ptr, Slot};
-
-pub type SiteRef = Ptr<Site>;
+use calix_runtime::ClassRef;
+use calix_runtime::metadata::{AtomicRef, Ptr};
 
 /// One step of a program: an instruction or a [`Marker`].
 #[repr(C, align(8))]
@@ -32,7 +32,7 @@ pub struct Opcode(u16);
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Step {
     Instruction(Instruction<'static>),
-    /// An instruction whose code depends on the type of its field, constant or result.
+    /// An instruction whose code depends on the type of its field, constant, elements or result.
     Typed(Instruction<'static>, BasicType),
     Marker(Marker),
 }
@@ -48,10 +48,14 @@ pub enum Marker {
     Catch,
     /// Keeps the lock stack's depth, at the start of a method that uses monitors.
     NoteLocks,
-    /// Enters the monitor of a synchronized method.
-    Lock,
-    /// Precedes each return of a method that uses monitors: exits its own, and checks that no other is held.
+    /// Enters the monitor of a synchronized instance method.
+    LockReceiver,
+    /// Enters the monitor of a synchronized static method.
+    LockClass,
+    /// Precedes each return of a synchronized method: checks that it holds no other monitor, and exits its own.
     Unlock,
+    /// Precedes each return of any other method that uses monitors, and checks that it holds none.
+    CheckLocks,
     /// What `Object.<init>` does.
     RegisterFinalizer,
     /// An `invokevirtual` of a signature-polymorphic method.
@@ -59,9 +63,20 @@ pub enum Marker {
 }
 
 impl Marker {
-    const ALL: [Self; 8] = {
+    const ALL: [Self; 10] = {
         use Marker::*;
-        [Enter, LoopHeader, Catch, NoteLocks, Lock, Unlock, RegisterFinalizer, InvokeHandle]
+        [
+            Enter,
+            LoopHeader,
+            Catch,
+            NoteLocks,
+            LockReceiver,
+            LockClass,
+            Unlock,
+            CheckLocks,
+            RegisterFinalizer,
+            InvokeHandle,
+        ]
     };
     /// The JVM leaves the opcodes from here on unused.
     const FIRST_OPCODE: u8 = 0xe0;
@@ -97,6 +112,18 @@ impl Opcode {
         self.try_step().expect("programs hold valid opcodes")
     }
 
+    /// The same as the step's format, from a table.
+    #[inline]
+    pub fn format(self) -> Format {
+        static BY_LOW_BYTE: LazyLock<[Format; 256]> = LazyLock::new(|| {
+            std::array::from_fn(|byte| {
+                let step = Opcode::plain(byte as u8).try_step();
+                step.or(Opcode::typed(byte as u8, BasicType::Int).try_step()).map_or(Format::Plain, Step::format)
+            })
+        });
+        BY_LOW_BYTE[self.index() % 256]
+    }
+
     fn try_step(self) -> Option<Step> {
         use Instruction::*;
         let [opcode, type_code] = self.0.to_le_bytes();
@@ -110,6 +137,7 @@ impl Opcode {
             | GetStatic(_)
             | PutStatic(_)
             | LoadConstant { .. }
+            | NewPrimitiveArray(_)
             | Return(Some(_))) => {
                 let is_reference = type_code == BasicType::Reference as u8;
                 let basic_type = BasicType::from_array_code(type_code).or(is_reference.then_some(BasicType::Reference));
@@ -137,7 +165,15 @@ pub enum Format {
 }
 
 impl Step {
-    pub fn format(self) -> Format {
+    /// Whether the next site may run after this one.
+    pub fn falls_through(self) -> bool {
+        match self {
+            Self::Instruction(instruction) | Self::Typed(instruction, _) => instruction.falls_through(),
+            Self::Marker(_) => true,
+        }
+    }
+
+    fn format(self) -> Format {
         use Instruction::*;
         let instruction = match self {
             Self::Instruction(instruction) | Self::Typed(instruction, _) => instruction,
@@ -189,7 +225,7 @@ impl Site {
     /// The whole record, if it is an `R`.
     pub fn record<R: Record>(&'static self) -> Option<&'static R> {
         // SAFETY: a site in an arena starts the record that its opcode calls for.
-        (self.opcode.step().format() == R::FORMAT).then(|| unsafe { &*(self.address() as usize as *const R) })
+        (self.opcode.format() == R::FORMAT).then(|| unsafe { &*(self.address() as usize as *const R) })
     }
 
     pub fn address(&'static self) -> u32 {
@@ -201,7 +237,7 @@ impl Site {
     }
 
     pub(super) fn size(&'static self) -> usize {
-        match self.opcode.step().format() {
+        match self.opcode.format() {
             Format::Switch => self.record().map_or(0, |switch: &Switch| Switch::size(switch.case_count as usize)),
             format => format.size(),
         }
@@ -236,6 +272,10 @@ pub struct Landing {
 }
 
 impl Landing {
+    pub(super) fn new(site: Site, grant: u32) -> Self {
+        Self { site, baseline: 0.into(), countdown: (grant as i32).into(), due: u64::from(grant).into() }
+    }
+
     pub fn passes(&self) -> u64 {
         self.due.load(Relaxed).saturating_add_signed(-i64::from(self.countdown.load(Relaxed)))
     }
@@ -268,7 +308,7 @@ pub struct Branch {
     pub not_taken: AtomicU32,
 }
 
-/// The cases follow, in the order of their keys.
+/// The cases follow, in the order of their keys. All edges, from the default on, are the size of a case apart.
 #[repr(C)]
 pub struct Switch {
     pub site: Site,
@@ -305,13 +345,15 @@ impl Switch {
 /// | New object or array, type check | Class | |
 /// | Constant | Address of a word that holds the value | |
 /// | Direct call | Method | Root cell of the appendix, or zero |
-/// | Virtual or interface call | Resolved method | Interface to check the receiver against, or zero |
+/// | Virtual or interface call | Method, plus its `Dispatch` | Interface to check the receiver against, or zero |
 #[repr(transparent)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Link(pub u64);
 
 impl Link {
     pub const VOLATILE: u32 = 1 << 31;
+    /// The bits of a method's address that hold its `Dispatch`.
+    pub const DISPATCH: u32 = 3;
     /// Where every record that has a link keeps it.
     pub const OFFSET: usize = size_of::<Site>();
 
@@ -332,7 +374,7 @@ impl Site {
     /// The place of this site's [`Link`], if it has one.
     pub fn link_cell(&'static self) -> Option<&'static AtomicU64> {
         use Format::*;
-        let has_link = matches!(self.opcode.step().format(), Linked | Constant | DirectCall | Dispatch);
+        let has_link = matches!(self.opcode.format(), Linked | Constant | DirectCall | Dispatch);
         // SAFETY: those records have the link right after the site.
         has_link.then(|| unsafe { &*((self.address() as usize + Link::OFFSET) as *const AtomicU64) })
     }
@@ -391,6 +433,6 @@ pub struct TypeCounts {
 
 #[repr(C)]
 pub struct TypeRow {
-    pub class: Slot<ClassRef>,
+    pub class: AtomicRef<ClassRef>,
     pub count: AtomicU32,
 }

@@ -1,0 +1,64 @@
+//! The tiers, as the runtime sees them.
+
+use std::ops::ControlFlow;
+use std::sync::atomic::Ordering::{Relaxed, Release};
+
+use calix_heap::RootVisitor;
+use calix_runtime::metadata::MethodKind;
+use calix_runtime::{ClassRef, Engine, Handle, JavaFrame, MethodRef, NativeFn, Outcome, Thread, flags};
+
+use crate::code_space::{self, Blob};
+use crate::{optimized, walker, x86};
+
+/// Generates the interpreter and the stubs, and installs the engine. The flags must be set; no class need be loaded.
+///
+/// `unbound_native` is called for a native method until that has a function of its own.
+pub fn initialize(unbound_native: NativeFn) {
+    code_space::initialize(flags().perf_map);
+    x86::generate_stubs();
+    calix_runtime::install_engine(Box::leak(Box::new(Tiers { unbound_native })));
+}
+
+/// What kind of generated code `pc` lies in, for a crash report.
+pub fn describe_code(pc: usize) -> Option<String> {
+    Blob::containing(pc).map(|blob| format!("{}+{:#x}", blob.kind, pc.wrapping_sub(blob.start())))
+}
+
+struct Tiers {
+    unbound_native: NativeFn,
+}
+
+impl Engine for Tiers {
+    fn call(&self, t: &mut Thread, method: MethodRef, slots: &[u64]) -> Outcome {
+        t.outgoing_arguments().iter().zip(slots).for_each(|(argument, &slot)| argument.set(slot));
+        // SAFETY: the arguments are where the stub looks for them, and the runtime has matched them to the method.
+        unsafe { (x86::stubs().calls.enter_java)(t, method) }
+    }
+
+    fn first_entry(&self, method: MethodRef) -> usize {
+        if method.kind == MethodKind::Native {
+            let _ = method.native_function.compare_exchange(0, self.unbound_native as usize, Release, Relaxed);
+        }
+        x86::first_entry(method)
+    }
+
+    fn walk(&self, thread: &Thread, visit: &mut dyn FnMut(JavaFrame) -> ControlFlow<()>) {
+        let _ = walker::walk(thread, visit);
+    }
+
+    fn visit_frame_roots(&self, thread: &Thread, visit: RootVisitor<'_>) {
+        walker::visit_roots(thread, visit);
+    }
+
+    fn class_added(&self, t: &mut Thread, class: ClassRef) {
+        optimized::class_added(t, class);
+    }
+
+    fn call_site_changed(&self, t: &mut Thread, call_site: Handle) {
+        optimized::call_site_changed(t, call_site);
+    }
+
+    fn handle_fault(&self, context: &mut libc::ucontext_t) -> bool {
+        optimized::handle_fault(context)
+    }
+}

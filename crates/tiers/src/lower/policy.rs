@@ -1,0 +1,175 @@
+//! When a method moves up a tier.
+//!
+//! Each [`Landing`] counts down, and asks here when it runs out. The first to do so has its method compiled by the
+//! baseline tier. From then on a landing asks at intervals whether the method, or its loop, deserves the optimizer.
+
+use std::fmt::Display;
+use std::sync::LazyLock;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
+use std::time::Instant;
+
+use calix_runtime::{Counter, MethodRef, Thread, flags};
+
+use super::frame::LowerFrame;
+use super::program::{Landing, Marker, Program, Site};
+use crate::code_space::{Blob, BlobKind};
+use crate::{optimized, x86};
+
+/// The passes of a method's entry, or of one loop header, after which baseline code has paid for itself.
+const BASELINE_INVOCATIONS: u32 = 60;
+const BASELINE_ITERATIONS: u32 = 250;
+/// The invocations after which a method is optimized, unless `-XX:CompileThreshold` says otherwise.
+const OPTIMIZE_INVOCATIONS: u32 = 5000;
+/// The passes between two questions of an entry, and of any other landing.
+const ENTRY_INTERVAL: u32 = 250;
+const LOOP_INTERVAL: u32 = 1000;
+
+/// How far a method has come.
+#[derive(Default)]
+pub(crate) struct Progress {
+    /// The counts at the last [`reprofile`].
+    invocations_before: AtomicU64,
+    iterations_before: AtomicU64,
+    /// Where calls enter baseline code, or zero.
+    baseline_entry: AtomicU32,
+    /// Some thread has started the baseline compilation.
+    is_claimed: AtomicBool,
+}
+
+/// How much a method has run in the lower tiers since its last [`reprofile`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Heat {
+    pub invocations: u64,
+    /// The passes of all loop headers and handlers.
+    pub iterations: u64,
+}
+
+impl Heat {
+    /// Loops count toward the threshold too, once there have been enough calls for a fair profile of the rest.
+    fn deserves_optimizing(self) -> bool {
+        let threshold = threshold();
+        self.invocations >= threshold
+            || self.invocations >= threshold / 8 && self.invocations + self.iterations >= 3 * threshold
+            || self.invocations >= 2 && self.deserves_replacing()
+    }
+
+    fn deserves_replacing(self) -> bool {
+        self.iterations >= 8 * threshold()
+    }
+}
+
+pub fn heat(method: MethodRef) -> Heat {
+    Program::existing(method).map_or(Heat::default(), |program| {
+        let (total, progress) = (total_heat(program), &program.progress);
+        Heat {
+            invocations: total.invocations.saturating_sub(progress.invocations_before.load(Relaxed)),
+            iterations: total.iterations.saturating_sub(progress.iterations_before.load(Relaxed)),
+        }
+    })
+}
+
+/// Sends a method's calls back to the lower tiers, where it must get hot anew. The profile is kept and goes on growing.
+pub fn reprofile(method: MethodRef) {
+    method.entry.store(lower_entry(method), Release);
+    if let Some(program) = Program::existing(method) {
+        let total = total_heat(program);
+        program.progress.invocations_before.store(total.invocations, Relaxed);
+        program.progress.iterations_before.store(total.iterations, Relaxed);
+    }
+}
+
+/// Where a method's calls go while it has no optimized code.
+pub fn lower_entry(method: MethodRef) -> usize {
+    match Program::existing(method).map_or(0, |program| program.progress.baseline_entry.load(Acquire)) {
+        0 => x86::first_entry(method),
+        entry => entry as usize,
+    }
+}
+
+/// The number of passes before a new landing first asks.
+pub(crate) fn first_grant(site: &Site) -> u32 {
+    match site.is(Marker::Enter) {
+        true if flags().compile_first => 0,
+        true => BASELINE_INVOCATIONS.min(interval(site)),
+        false => BASELINE_ITERATIONS.min(interval(site)),
+    }
+}
+
+/// Compiles what is due, if the landing has run out. Gives the address of better code for the frame to go on in.
+pub(crate) fn consider(t: &mut Thread, frame: LowerFrame, landing: &'static Landing) -> Option<usize> {
+    if landing.countdown.load(Relaxed) >= 0 {
+        return None;
+    }
+    let program = frame.program();
+    if !flags().may_compile(program.method) {
+        landing.grant(i32::MAX as u32);
+        return None;
+    }
+    landing.grant(interval(&landing.site));
+    let is_new = flags().tiered && compile_baseline(program);
+    let optimized = if flags().optimize { optimize(t, frame, &landing.site) } else { None };
+    optimized.or(is_new.then(|| landing.baseline.load(Acquire) as usize))
+}
+
+/// Tells whether this call made the code.
+fn compile_baseline(program: &'static Program) -> bool {
+    let (method, progress) = (program.method, &program.progress);
+    if progress.is_claimed.load(Relaxed) || progress.is_claimed.swap(true, Relaxed) {
+        return false;
+    }
+    let Some(entry) = x86::compile_baseline(program, flags().optimize) else {
+        assert!(!flags().abort_on_compilation_failure, "no space for the baseline code of {method}");
+        return false;
+    };
+    progress.baseline_entry.store(entry as u32, Release);
+    // Optimized code may have come first.
+    let _ = method.entry.compare_exchange(x86::first_entry(method), entry, AcqRel, Relaxed);
+    Counter::BaselineCompilations.increment();
+    print_compilation(if flags().optimize { 3 } else { 1 }, method, "");
+    true
+}
+
+fn optimize(t: &mut Thread, frame: LowerFrame, site: &Site) -> Option<usize> {
+    let (method, is_entry) = (frame.method(), site.is(Marker::Enter));
+    let is_optimized =
+        || Blob::containing(method.entry.load(Acquire)).is_some_and(|blob| matches!(blob.kind, BlobKind::Optimized(_)));
+    let heat = heat(method);
+    if !is_optimized() && (heat.deserves_optimizing() || is_entry && flags().compile_first) {
+        optimized::request(t, method);
+        if is_entry && is_optimized() {
+            return Some(x86::stubs().lower.restart as usize);
+        }
+    }
+    if !site.is(Marker::LoopHeader) || !heat.deserves_replacing() {
+        return None;
+    }
+    // The next call need not wait for its loop to be replaced too.
+    frame.program().entry().grant(0);
+    optimized::osr(t, frame)
+}
+
+fn total_heat(program: &'static Program) -> Heat {
+    let iterations = program.landings.iter().map(|landing| landing.passes()).sum();
+    Heat { invocations: program.entry().passes(), iterations }
+}
+
+fn threshold() -> u64 {
+    flags().compile_threshold.unwrap_or(OPTIMIZE_INVOCATIONS).into()
+}
+
+fn interval(site: &Site) -> u32 {
+    let usual = if site.is(Marker::Enter) { ENTRY_INTERVAL } else { LOOP_INTERVAL };
+    usual.min(threshold() as u32 / 4)
+}
+
+/// Prints a line of `-XX:+PrintCompilation`. The levels are HotSpot's: 1 and 3 for baseline code, 4 for optimized code.
+pub fn print_compilation(level: u8, method: MethodRef, note: impl Display) {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    static SERIAL: AtomicU32 = AtomicU32::new(1);
+    if flags().print_compilation {
+        let (time, serial) = (START.elapsed().as_millis(), SERIAL.fetch_add(1, Relaxed));
+        let size = method.body().map_or(0, |body| body.code.len());
+        println!("{time:7} {serial:5}       {level}       {}::{} ({size} bytes){note}", method.holder, method.name);
+    }
+}

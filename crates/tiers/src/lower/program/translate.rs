@@ -1,0 +1,228 @@
+//! From bytecode to a [`Program`].
+
+use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
+
+use calix_classfile::analysis::{Body, Descriptors, StackDepths};
+use calix_classfile::bytecode::{Decoded, Instruction, InvokeKind, instructions, opcode};
+use calix_classfile::{BasicType, Error, MethodDescriptor};
+use calix_runtime::metadata::{AtomicRef, Ptr};
+use calix_runtime::{MethodRef, well_known};
+
+use super::*;
+use crate::lower::frame::{self, LowerFrame};
+use crate::lower::policy;
+
+pub(super) fn translate(method: MethodRef) -> Result<Ptr<Program>, Error> {
+    let body = method.bytecode().expect("only a method with bytecode is translated");
+    let depths = StackDepths::compute(body, &method.holder.pool)?;
+    let mut reachable = Vec::with_capacity(body.code.len() / 2 + 1);
+    let mut places = vec![Place::default(); body.code.len()];
+    let mut uses_monitors = locks_itself(method);
+    for decoded in instructions(body.code) {
+        let decoded = decoded?;
+        let Some(depth) = depths.before(decoded.bci) else { continue };
+        decoded.instruction.for_each_target(|target| places[target as usize].starts_loop |= target <= decoded.bci);
+        uses_monitors |= matches!(decoded.instruction, Instruction::MonitorEnter | Instruction::MonitorExit);
+        reachable.push((decoded, depth));
+    }
+    body.handlers.iter().for_each(|handler| places[usize::from(handler.target)].catches = true);
+
+    let steps = Vec::with_capacity(reachable.len() + 4);
+    let mut plan = Plan { method, body, uses_monitors, places, steps, size: 0 };
+    plan.add_prologue();
+    reachable.into_iter().for_each(|(decoded, depth)| plan.add_instruction(decoded, depth));
+    Ok(plan.write())
+}
+
+/// The flags of a class initializer mean nothing.
+pub(super) fn locks_itself(method: MethodRef) -> bool {
+    method.is_synchronized() && !method.is_class_initializer()
+}
+
+/// What is known of one bci.
+#[derive(Clone, Copy, Default)]
+struct Place {
+    starts_loop: bool,
+    catches: bool,
+    /// The offset among the sites where a jump to this bci goes.
+    offset: u32,
+}
+
+/// A program whose size is not yet known.
+struct Plan {
+    method: MethodRef,
+    body: Body<'static>,
+    uses_monitors: bool,
+    places: Vec<Place>,
+    /// Each site with its offset, and the instruction that it comes from.
+    steps: Vec<(u32, Site, Instruction<'static>)>,
+    size: u32,
+}
+
+impl Plan {
+    fn add_prologue(&mut self) {
+        let method = self.method;
+        self.add_marker(Marker::Enter, 0, 0);
+        if self.uses_monitors {
+            self.add_marker(Marker::NoteLocks, 0, 0);
+        }
+        if locks_itself(method) {
+            self.add_marker(if method.is_static() { Marker::LockClass } else { Marker::LockReceiver }, 0, 0);
+        }
+        if method.holder.superclass.is_none() && method.is_constructor() {
+            self.add_marker(Marker::RegisterFinalizer, 0, 0);
+        }
+    }
+
+    fn add_instruction(&mut self, Decoded { bci, instruction, .. }: Decoded<'static>, depth: u16) {
+        let (place, bci) = (self.places[bci as usize], bci as u16);
+        if place.catches {
+            self.add_marker(Marker::Catch, bci, depth);
+        }
+        self.places[usize::from(bci)].offset = self.size;
+        if place.starts_loop {
+            self.add_marker(Marker::LoopHeader, bci, depth);
+        }
+        if self.uses_monitors && matches!(instruction, Instruction::Return(_)) {
+            self.add_marker(if locks_itself(self.method) { Marker::Unlock } else { Marker::CheckLocks }, bci, depth);
+        }
+        let (opcode, operand) = self.opcode_and_operand(bci, instruction);
+        self.add(Site { opcode, bci, depth, operand }, instruction);
+    }
+
+    fn add_marker(&mut self, marker: Marker, bci: u16, depth: u16) {
+        self.add(Site { opcode: Opcode::marker(marker), bci, depth, operand: 0 }, Instruction::Nop);
+    }
+
+    fn add(&mut self, site: Site, instruction: Instruction<'static>) {
+        self.steps.push((self.size, site, instruction));
+        self.size += match instruction {
+            Instruction::Switch(switch) => Switch::size(switch.cases().len()),
+            _ => site.opcode.format().size(),
+        } as u32;
+    }
+
+    fn opcode_and_operand(&self, bci: u16, instruction: Instruction) -> (Opcode, u16) {
+        use Instruction::*;
+        let code = &self.body.code[usize::from(bci)..];
+        let byte = if code[0] == opcode::WIDE { code[1] } else { code[0] };
+        let (plain, typed) = (Opcode::plain(byte), |basic_type| (Opcode::typed(byte, basic_type), 0));
+        match instruction {
+            Int(value) => (plain, value as u16),
+            Load(_, local) | Store(_, local) | Increment { local, .. } => (plain, local),
+            GetField(index) | PutField(index) | GetStatic(index) | PutStatic(index) | LoadConstant { index, .. } => {
+                typed(BasicType::from_tag(self.descriptor(index)[0]).expect("the parser has checked the descriptor"))
+            }
+            NewPrimitiveArray(element) => typed(element),
+            Return(Some(_)) if self.method.result != BasicType::Void => typed(self.method.result),
+            Return(_) => (Opcode::plain(opcode::RETURN), 0),
+            NewMultiArray { dimensions, .. } => (plain, dimensions.into()),
+            InvokeDynamic { index, .. } => (plain, self.parameter_slots(index)),
+            Invoke(kind, index) => {
+                let opcode = match kind {
+                    InvokeKind::Virtual if self.is_signature_polymorphic(index) => Opcode::marker(Marker::InvokeHandle),
+                    // Its receiver must be checked against the interface, which dispatched calls know how to do.
+                    InvokeKind::Special if self.method.holder.is_interface() => Opcode::plain(opcode::INVOKEINTERFACE),
+                    _ => plain,
+                };
+                (opcode, self.parameter_slots(index) + u16::from(kind.has_receiver()))
+            }
+            _ => (plain, 0),
+        }
+    }
+
+    fn descriptor(&self, index: u16) -> &'static [u8] {
+        self.method.holder.get().pool.descriptor(index).expect("the stack's depths depend on it")
+    }
+
+    fn parameter_slots(&self, index: u16) -> u16 {
+        MethodDescriptor::new(self.descriptor(index)).expect("the stack's depths depend on it").parameter_slots()
+    }
+
+    fn is_signature_polymorphic(&self, index: u16) -> bool {
+        let (pool, known) = (&self.method.holder.pool, well_known());
+        let class_name = pool.class_name(pool.member_class_index(index));
+        let is_polymorphic = |method: &calix_runtime::metadata::Method| {
+            method.is_native()
+                && method.descriptor.starts_with(b"([Ljava/lang/Object;)")
+                && method.name == pool.name_and_descriptor(index).0
+        };
+        [known.method_handle, known.var_handle]
+            .iter()
+            .any(|class| class.name == class_name && class.methods.iter().any(is_polymorphic))
+    }
+
+    fn write(self) -> Ptr<Program> {
+        let (method, body, arena) = (self.method, self.body, self.method.holder.arena());
+        let address = arena.allocate_zeroed(size_of::<Program>() + self.size as usize, align_of::<Program>());
+        let first = address + size_of::<Program>() as u32;
+        let mut landings = Vec::new();
+        for &(offset, site, instruction) in &self.steps {
+            // SAFETY: the plan has left room there for this site's record.
+            unsafe { self.write_record(first + offset, site, instruction, first) };
+            if site.is(Marker::LoopHeader) || site.is(Marker::Catch) {
+                // SAFETY: it has just been written.
+                landings.push(unsafe { Ptr::from_address(first + offset) });
+            }
+        }
+        let max_locals = body.max_locals.max(method.argument_slots);
+        let program = Program {
+            method,
+            frame_size: LowerFrame::size_for(usize::from(max_locals) + usize::from(body.max_stack)) as u32,
+            stack_offset: (frame::LOCALS + frame::SLOT_SIZE * i32::from(max_locals)) as u32,
+            size: self.size,
+            landings: arena.copy(&landings),
+            thrown: arena.allocate_with(body.code.len().div_ceil(8), |_| AtomicU8::new(0)),
+            reference_maps: AtomicRef::empty(),
+            max_locals,
+            argument_slots: method.argument_slots,
+            progress: Progress::default(),
+            uses_monitors: self.uses_monitors,
+        };
+        // SAFETY: the allocation starts with room for the record.
+        unsafe {
+            put(address, program);
+            Ptr::from_address(address)
+        }
+    }
+
+    /// # Safety
+    /// There are enough zero bytes at `address` for the site's record.
+    unsafe fn write_record(&self, address: u32, site: Site, instruction: Instruction, first: u32) {
+        let edge = |bci: u32| Edge { target: first + self.places[bci as usize].offset, count: AtomicU32::new(0) };
+        // SAFETY: each arm writes the record that the site's format calls for, or the start of one that is zero otherwise.
+        unsafe {
+            match instruction {
+                Instruction::Increment { by, .. } => put(address, Increment { site, by: by.into() }),
+                Instruction::Goto(target) => put(address, Goto { site, edge: edge(target) }),
+                Instruction::If { target, .. } | Instruction::IfZero { target, .. } => {
+                    put(address, Branch { site, taken: edge(target), not_taken: AtomicU32::new(0) });
+                }
+                Instruction::Switch(switch) => {
+                    put(
+                        address,
+                        Switch { site, default: edge(switch.default), case_count: switch.cases().len() as u32 },
+                    );
+                    for (index, (key, target)) in switch.cases().enumerate() {
+                        put(address + Switch::size(index) as u32, Case { edge: edge(target), key });
+                    }
+                }
+                Instruction::NewPrimitiveArray(element) => {
+                    let link = Link::new(well_known().primitive_array(element).address(), 0);
+                    put(address, Linked { site, link: AtomicU64::new(link.0) });
+                }
+                _ if site.opcode.format() == Format::Landing => {
+                    put(address, Landing::new(site, policy::first_grant(&site)))
+                }
+                _ => put(address, site),
+            }
+        }
+    }
+}
+
+/// # Safety
+/// `address` is aligned for a `T`, and the memory there is the caller's.
+unsafe fn put<T>(address: u32, record: T) {
+    // SAFETY: the caller's promise.
+    unsafe { (address as usize as *mut T).write(record) }
+}

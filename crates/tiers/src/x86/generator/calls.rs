@@ -1,0 +1,126 @@
+//! Calls.
+
+use calix_codegen::x86::abi::METHOD;
+use calix_codegen::x86::*;
+use calix_runtime::{MethodRef, linking};
+
+use super::stack::Value;
+use super::{Generator, Tier};
+use crate::lower::frame::State;
+use crate::lower::program::{DirectCall, Dispatch, Link};
+use crate::x86::{intrinsics, offset};
+
+impl<T: Tier> Generator<'_, T> {
+    pub(super) fn invoke_direct(&mut self, has_receiver: bool) {
+        let needs_check = has_receiver && self.receiver_may_be_null();
+        T::pass_arguments(self, 0);
+        let known = self.known_link().map(method_of);
+        if known.is_none() {
+            let linked = self.a.label();
+            let unlinked = self.miss(self.stubs.link_direct_call, linked);
+            self.a.mov(S32, METHOD, self.field(offset!(DirectCall, link)));
+            self.a.test(S32, METHOD, METHOD);
+            self.a.jump_if(Cond::ZERO, unlinked);
+            self.a.bind(linked);
+        }
+        if needs_check {
+            self.check_not_null(Rdi);
+        }
+        self.count(offset!(DirectCall, count));
+        self.call(known);
+    }
+
+    pub(super) fn invoke_dispatched(&mut self) {
+        let needs_check = self.receiver_may_be_null();
+        T::pass_arguments(self, 0);
+        let is_bound =
+            |link: &Link| link.low() & Link::DISPATCH == linking::Dispatch::Direct as u32 && link.high() == 0;
+        if let Some(link) = self.known_link().filter(is_bound) {
+            if needs_check {
+                self.check_not_null(Rdi);
+            }
+            self.count(offset!(Dispatch, types.others));
+            return self.call(Some(method_of(link)));
+        }
+        let selected = self.a.label();
+        let miss = self.miss(self.stubs.dispatch, selected);
+        if needs_check {
+            self.a.test(S64, Rdi, Rdi);
+            self.a.jump_if(Cond::ZERO, miss);
+        }
+        self.probe_cache(Rdi, miss);
+        self.a.shr(S64, METHOD, 32);
+        self.a.bind(selected);
+        self.call(None);
+    }
+
+    /// Passes null where there is no appendix, which the callee never looks at.
+    pub(super) fn invoke_with_appendix(&mut self, has_receiver: bool) {
+        let link = self.link();
+        let appendix = self.take_register();
+        match link {
+            Some(link) if link.high() == 0 => self.a.zero(appendix),
+            Some(link) => self.a.mov(S64, appendix, Mem::absolute(link.high())),
+            None => {
+                let none = self.a.label();
+                self.a.mov(S32, METHOD, Rax);
+                self.a.mov(S64, appendix, Rax);
+                self.a.shr(S64, appendix, 32);
+                self.a.jump_if(Cond::ZERO, none);
+                self.a.mov(S64, appendix, appendix.at(0));
+                self.a.bind(none);
+            }
+        }
+        self.push(Value::Reg(appendix));
+        T::pass_arguments(self, 1);
+        if has_receiver {
+            self.check_not_null(Rdi);
+        }
+        self.count(offset!(DirectCall, count));
+        self.call(link.map(method_of));
+    }
+
+    fn receiver_may_be_null(&mut self) -> bool {
+        self.tier.site().is_none_or(|site| self.note_non_null(site.operand.into()))
+    }
+
+    /// Calls the known method, or else the one in [`METHOD`].
+    fn call(&mut self, known: Option<MethodRef>) {
+        match known.and_then(intrinsics::find) {
+            Some(intrinsic) => {
+                let (general, done) = (self.a.label(), self.a.label());
+                intrinsic(&mut self.a, general);
+                self.a.bind(done);
+                let (site, unwind) =
+                    (self.tier.site().expect("only a known site has a known method"), self.stubs.unwind);
+                self.a.cold(|a| {
+                    a.bind(general);
+                    a.mov(S32, Rsp.at(crate::lower::frame::SITE), site.address() | State::Calling as u32);
+                    call_method(a, known, unwind);
+                    a.jump(done);
+                });
+            }
+            None => {
+                self.note_site(State::Calling);
+                call_method(&mut self.a, known, self.stubs.unwind);
+                if self.tier.site().is_none() {
+                    crate::x86::interpreter::reload(&mut self.a);
+                }
+            }
+        }
+        T::take_result(self);
+    }
+}
+
+fn call_method(a: &mut Assembler, known: Option<MethodRef>, unwind: u32) {
+    if let Some(method) = known {
+        a.mov(S32, METHOD, method.address());
+    }
+    a.call_method();
+    a.jump_to_if(Cond::CARRY, unwind);
+}
+
+fn method_of(link: Link) -> MethodRef {
+    // SAFETY: the link of a call holds a method.
+    unsafe { MethodRef::from_address(link.low() & !Link::DISPATCH) }
+}

@@ -1,0 +1,94 @@
+//! All the machine code that the tiers make themselves.
+
+mod baseline;
+mod calls;
+mod generator;
+mod interpreter;
+mod intrinsics;
+mod lower_stubs;
+mod method_handles;
+pub(crate) mod optimized;
+
+use std::fmt::Display;
+use std::sync::OnceLock;
+
+pub(crate) use baseline::compile as compile_baseline;
+use calix_codegen::x86::{Assembler, Code, Label};
+use calix_runtime::MethodRef;
+use calix_runtime::metadata::MethodKind;
+
+use crate::code_space::{BlobKind, Reservation};
+
+static STUBS: OnceLock<Stubs> = OnceLock::new();
+
+/// The code that is made once, at start.
+pub(crate) struct Stubs {
+    pub calls: calls::CallStubs,
+    pub lower: lower_stubs::LowerStubs,
+    pub interpreter: interpreter::Entries,
+}
+
+pub(crate) fn generate_stubs() {
+    STUBS.get_or_init(|| {
+        let calls = calls::generate();
+        let lower = lower_stubs::generate();
+        let interpreter = interpreter::generate(&lower);
+        Stubs { calls, lower, interpreter }
+    });
+}
+
+pub(crate) fn stubs() -> &'static Stubs {
+    STUBS.get().expect("the stubs are made at start")
+}
+
+/// Where the calls of a method go until it is compiled.
+pub(crate) fn first_entry(method: MethodRef) -> usize {
+    let entry = match method.kind {
+        MethodKind::Bytecode => stubs().interpreter.entry,
+        MethodKind::Native | MethodKind::Failing(_) => stubs().calls.native_entry(method) as usize,
+        MethodKind::Polymorphic(kind) => return method_handles::entry(kind) as usize,
+    };
+    intrinsics::entry(method, entry).unwrap_or(entry)
+}
+
+/// Installs a stub that has one entry, and gives its address.
+pub(crate) fn install(kind: BlobKind, name: impl Display, emit: impl FnOnce(&mut Assembler)) -> usize {
+    let mut a = Assembler::new();
+    emit(&mut a);
+    Installed::new(a, kind, name).start as usize
+}
+
+/// Code that has its place in the code space.
+struct Installed {
+    code: Code,
+    start: u32,
+}
+
+impl Installed {
+    /// `None` if the space is full.
+    fn try_new(a: Assembler, kind: BlobKind, name: impl Display) -> Option<Self> {
+        let mut code = a.finish();
+        let reservation = Reservation::new(code.bytes.len())?;
+        let start = reservation.start() as u32;
+        code.relocate(start);
+        reservation.install(kind, &code.bytes, name);
+        Some(Self { code, start })
+    }
+
+    /// For the stubs, which the VM cannot do without.
+    fn new(a: Assembler, kind: BlobKind, name: impl Display) -> Self {
+        Self::try_new(a, kind, name).expect("the code space is full")
+    }
+
+    fn address(&self, label: Label) -> u32 {
+        self.start + self.code.offset_of(label)
+    }
+}
+
+/// The offset of a field, as a displacement.
+macro_rules! offset {
+    ($record:ty, $($field:tt)+) => {
+        std::mem::offset_of!($record, $($field)+) as i32
+    };
+}
+use offset;
