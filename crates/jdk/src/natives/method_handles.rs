@@ -6,7 +6,7 @@
 use std::sync::atomic::{Ordering, fence};
 
 use calix_classfile::{AccessFlags, ReferenceKind, VmAnnotations};
-use calix_runtime::linking::{Dispatch, Invoke, link_call, link_field};
+use calix_runtime::linking::{Dispatch, Invoke, link_call, link_field, polymorphic_declaration};
 use calix_runtime::{
     BasicType, ClassRef, FieldRef, Handle, KnownField, MethodRef, Obj, Reference, Symbol, Thread, Throws, Value,
     engine, well_known,
@@ -51,8 +51,7 @@ const UNCONDITIONAL: i32 = 0x20;
 
 /// Whether the method is signature polymorphic (JVMS 2.9.3).
 pub(super) fn is_polymorphic(method: MethodRef) -> bool {
-    method.access.contains(AccessFlags::NATIVE | AccessFlags::VARARGS)
-        && [well_known().method_handle, well_known().var_handle].contains(&method.holder)
+    polymorphic_declaration(method.holder, method.name) == Some(method)
 }
 
 /// Resolves `member` to what a `Field`, `Method` or `Constructor` reflects.
@@ -125,7 +124,8 @@ fn try_resolve(t: &mut Thread, member: Handle, caller: Option<ClassRef>, mode: i
     if is_public_lookup && caller.is_some() && !call.method.is_public() {
         call = link_call(t, caller, class, name, descriptor, invoke)?;
     }
-    Ok(call.appendix.is_none().then(|| bind_method(t, member, call.method, call.dispatch, class)))
+    bind_method(t, member, call.method, call.dispatch, class);
+    Ok(Some(()))
 }
 
 /// `named` is the class that the method was looked up in.

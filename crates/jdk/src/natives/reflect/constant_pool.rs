@@ -35,10 +35,10 @@ pub(in crate::natives) const NATIVES: &[Natives] = &[
         "getClassAtIfLoaded0" => reader!(t, class, index, Constant::Class { .. } => Ok(loaded_class(class, index))),
         "getFieldAt0" => reader!(t, class, index, Constant::Field { .. } => member(t, class, index, true)),
         "getFieldAtIfLoaded0" => reader!(t, class, index, Constant::Field { .. } => member(t, class, index, false)),
-        "getMethodAt0" => reader!(t, class, index, (Constant::Method { .. } | Constant::InterfaceMethod { .. }) => {
+        "getMethodAt0" => reader!(t, class, index, Constant::Method { .. } | Constant::InterfaceMethod { .. } => {
             member(t, class, index, true)
         }),
-        "getMethodAtIfLoaded0" => reader!(t, class, index, (Constant::Method { .. } | Constant::InterfaceMethod { .. }) => {
+        "getMethodAtIfLoaded0" => reader!(t, class, index, Constant::Method { .. } | Constant::InterfaceMethod { .. } => {
             member(t, class, index, false)
         }),
         "getNameAndTypeRefInfoAt0" => reader!(t, class, index, Constant::NameAndType { .. } => {
