@@ -89,7 +89,7 @@ impl<T: Tier> Generator<'_, T> {
         match known.and_then(intrinsics::find) {
             Some(intrinsic) => {
                 let (general, done) = (self.a.label(), self.a.label());
-                intrinsic(&mut self.a, general);
+                intrinsic.emit(&mut self.a, general);
                 self.a.bind(done);
                 let (site, unwind) =
                     (self.tier.site().expect("only a known site has a known method"), self.stubs.unwind);

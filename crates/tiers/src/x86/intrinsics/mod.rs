@@ -4,24 +4,44 @@
 //! arguments in their registers and leaves the result in `rax`. It may use `r10`, `r11` and `xmm0`. For anything out of
 //! the ordinary it jumps to the label that it is given, with the arguments unchanged, and the method itself is called.
 
+mod unsafe_access;
+
 use std::sync::{LazyLock, Mutex};
 
 use calix_classfile::VmAnnotations;
 use calix_codegen::x86::abi::thread;
 use calix_codegen::x86::*;
-use calix_layout::thread::{CARRIER_THREAD, CURRENT_THREAD};
+use calix_layout::thread::{CARRIER_THREAD, CURRENT_THREAD, SCOPED_VALUE_CACHE};
 use calix_layout::{class, object};
-use calix_runtime::{MethodRef, Symbol};
+use calix_runtime::{MethodRef, Symbol, well_known};
 use rustc_hash::FxHashMap;
 
+use self::unsafe_access::UnsafeAccess;
 use super::generator::jump_if_finalizable;
 use super::install;
 use crate::code_space::BlobKind;
 
-pub(super) type Intrinsic = fn(&mut Assembler, Label);
+#[derive(Clone, Copy)]
+pub(super) enum Intrinsic {
+    Listed(Emit),
+    Unsafe(UnsafeAccess),
+}
+
+type Emit = fn(&mut Assembler, Label);
+
+impl Intrinsic {
+    pub fn emit(self, a: &mut Assembler, general: Label) {
+        match self {
+            Self::Listed(emit) => emit(a, general),
+            Self::Unsafe(access) => access.emit(a, general),
+        }
+    }
+}
+
+const UNSAFE: &str = "jdk/internal/misc/Unsafe";
 
 /// Each class with its methods, which are named with their descriptors. All are `@IntrinsicCandidate`s of the JDK.
-const INTRINSICS: &[(&str, &[(&str, Intrinsic)])] = &[
+const INTRINSICS: &[(&str, &[(&str, Emit)])] = &[
     (
         "java/lang/Object",
         &[
@@ -41,18 +61,31 @@ const INTRINSICS: &[(&str, &[(&str, Intrinsic)])] = &[
         "java/lang/Thread",
         &[
             ("currentThread()Ljava/lang/Thread;", |a, _| a.mov(S64, Rax, thread(CURRENT_THREAD))),
+            ("scopedValueCache()[Ljava/lang/Object;", |a, _| a.mov(S64, Rax, thread(SCOPED_VALUE_CACHE))),
+            ("onSpinWait()V", |a, _| a.pause()),
             ("currentCarrierThread()Ljava/lang/Thread;", |a, _| a.mov(S64, Rax, thread(CARRIER_THREAD))),
         ],
     ),
     ("java/lang/Float", &[("floatToRawIntBits(F)I", same_bits), ("intBitsToFloat(I)F", same_bits)]),
     ("java/lang/Double", &[("doubleToRawLongBits(D)J", same_bits), ("longBitsToDouble(J)D", same_bits)]),
+    ("java/lang/Class", &[("isInstance(Ljava/lang/Object;)Z", is_instance)]),
+    ("java/lang/ref/Reference", &[("refersTo0(Ljava/lang/Object;)Z", refers_to)]),
+    (
+        UNSAFE,
+        &[
+            ("fullFence()V", |a, _| a.full_fence()),
+            ("storeFence()V", no_fence),
+            ("loadFence()V", no_fence),
+            ("storeStoreFence()V", no_fence),
+        ],
+    ),
     ("java/lang/Math", &[("sqrt(D)D", sqrt)]),
     ("java/lang/StrictMath", &[("sqrt(D)D", sqrt)]),
 ];
 
 pub(super) fn find(method: MethodRef) -> Option<Intrinsic> {
     type Key = (Symbol, Symbol, Symbol);
-    static BY_NAME: LazyLock<FxHashMap<Key, Intrinsic>> = LazyLock::new(|| {
+    static BY_NAME: LazyLock<FxHashMap<Key, Emit>> = LazyLock::new(|| {
         let all = INTRINSICS.iter().flat_map(|&(class, methods)| methods.iter().map(move |method| (class, method)));
         all.map(|(class, &(signature, intrinsic))| {
             let (name, descriptor) = signature.split_at(signature.find('(').expect("each has a descriptor"));
@@ -61,8 +94,14 @@ pub(super) fn find(method: MethodRef) -> Option<Intrinsic> {
         .collect()
     });
     // Only the JDK's own classes keep the annotation.
-    let is_candidate = method.annotations.contains(VmAnnotations::INTRINSIC_CANDIDATE);
-    is_candidate.then(|| BY_NAME.get(&(method.holder.name, method.name, method.descriptor)).copied())?
+    if !method.annotations.contains(VmAnnotations::INTRINSIC_CANDIDATE) {
+        return None;
+    }
+    let listed = BY_NAME.get(&(method.holder.name, method.name, method.descriptor)).copied();
+    listed.map(Intrinsic::Listed).or_else(|| {
+        let name = str::from_utf8(&method.name).ok().filter(|_| method.holder.name == UNSAFE && method.is_native())?;
+        UnsafeAccess::named(name).map(Intrinsic::Unsafe)
+    })
 }
 
 /// The entry of a method that has an intrinsic, which goes on to `general` where that gives up.
@@ -72,7 +111,7 @@ pub(super) fn entry(method: MethodRef, general: usize) -> Option<usize> {
     Some(*ENTRIES.lock().unwrap().entry(method).or_insert_with(|| {
         install(BlobKind::Stub, format_args!("{method} [intrinsic]"), |a| {
             let gives_up = a.cold(|a| a.jump_to(general as u32));
-            intrinsic(a, gives_up);
+            intrinsic.emit(a, gives_up);
             a.clc();
             a.ret();
         })
@@ -95,6 +134,27 @@ fn identity_hash(a: &mut Assembler, general: Label) {
     a.test(S32, Rax, Rax);
     a.jump_if(Cond::ZERO, general);
 }
+
+fn is_instance(a: &mut Assembler, _: Label) {
+    let done = a.label();
+    a.zero(Rax);
+    unless_null(a, Rsi, done);
+    a.mov(S32, Rdi, Rdi.at(well_known().class_record as i32));
+    a.load_class(R10, Rsi);
+    a.check_subtype(R10, Rdi, R11, done);
+    a.inc(S32, Rax);
+    a.bind(done);
+}
+
+fn refers_to(a: &mut Assembler, _: Label) {
+    a.zero(Rax);
+    a.load_reference(R10, Rdi.at(well_known().reference_referent as i32));
+    a.cmp(S64, R10, Rsi);
+    a.set(Cond::Equal, Rax);
+}
+
+/// The machine keeps these orders by itself, and the lower tiers never move an access.
+fn no_fence(_: &mut Assembler, _: Label) {}
 
 fn same_bits(a: &mut Assembler, _: Label) {
     a.mov(S64, Rax, Rdi);
