@@ -1,3 +1,16 @@
 //! What the JDK expects of its VM: JNI, JVM functions, natives and boot.
 
+mod boot;
+mod crash;
+mod exports;
+mod jni;
+mod library;
 mod natives;
+mod options;
+mod properties;
+mod shutdown;
+mod signals;
+mod x86;
+
+pub use boot::set_java_home;
+pub use jni::invocation::JNI_CreateJavaVM;

@@ -12,7 +12,9 @@ macro_rules! natives {
     };
 }
 
+mod build;
 mod class_loader;
+mod management;
 mod memory;
 mod method_handles;
 mod module;
@@ -21,8 +23,11 @@ mod object;
 pub(crate) mod reflect;
 pub(crate) mod stack_trace;
 mod stack_walker;
-mod system;
+pub(crate) mod system;
 mod thread;
+mod unsafe_memory;
+mod unsafe_runtime;
+mod vm;
 
 use calix_runtime::{MethodRef, NativeFn, Thread, native};
 
@@ -43,6 +48,13 @@ const FILES: &[&[Natives]] = &[
     stack_walker::NATIVES,
     memory::NATIVES,
     system::NATIVES,
+    unsafe_memory::NATIVES,
+    unsafe_runtime::NATIVES,
+    vm::NATIVES,
+    management::NATIVES,
+    management::memory::NATIVES,
+    management::options::NATIVES,
+    management::threads::NATIVES,
     thread::NATIVES,
 ];
 

@@ -65,7 +65,7 @@ fn set_native_name(t: &mut Thread, this: Handle, name: Handle) {
     }
 }
 
-fn all_threads(t: &mut Thread) -> Throws<Handle> {
+pub(super) fn all_threads(t: &mut Thread) -> Throws<Handle> {
     let threads: Vec<_> =
         t.stop_the_world(|world| world.java_threads().map(|(_, java)| world.caller().handle(java.0)).collect());
     let class = well_known().thread.array(t)?;

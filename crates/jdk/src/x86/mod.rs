@@ -2,8 +2,10 @@
 
 mod c_call;
 mod context;
+mod recovery;
 mod variadic;
 
 pub(crate) use c_call::{CArguments, CResult};
 pub(crate) use context::SignalContext;
+pub(crate) use recovery::{abandon_attempt, attempt, on_stack};
 pub(crate) use variadic::{VaList, variadic_entry};

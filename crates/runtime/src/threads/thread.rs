@@ -10,6 +10,7 @@ use calix_heap::{RootVisitor, Tlab};
 use calix_layout::method::MAX_ARGUMENTS;
 use calix_layout::thread as layout;
 
+use super::java_thread::StallCounts;
 use super::lock_stack::LockStack;
 use super::monitor::Stall;
 use super::parker::Parker;
@@ -40,8 +41,6 @@ pub struct Thread {
 
     /// The function table of this thread's `JNIEnv`. The address of this field is the `JNIEnv*`.
     pub jni_functions: Cell<usize>,
-    /// Set while a fault in this thread is the fault of an `Unsafe` access.
-    pub in_unsafe_access: AtomicBool,
     pub(super) is_safe: AtomicBool,
     pub(crate) pending: RootWord,
     pub(crate) handles: HandleStack,
@@ -51,6 +50,7 @@ pub struct Thread {
     pub(super) native_locks: RefCell<Vec<RootWord>>,
     pub(super) parker: &'static Parker,
     pub(super) stall: Cell<Option<Stall>>,
+    pub(super) stall_counts: StallCounts,
     pub(super) stack: StackBounds,
     os_id: i32,
     /// Generated code and stopping threads reach the record too, so `&mut Thread` must not promise uniqueness.
@@ -94,7 +94,6 @@ impl Thread {
             stub_arguments: Default::default(),
             arguments: [const { Cell::new(0) }; MAX_ARGUMENTS],
             jni_functions: Cell::new(0),
-            in_unsafe_access: AtomicBool::new(false),
             is_safe: AtomicBool::new(false),
             pending: RootWord::default(),
             handles: HandleStack::default(),
@@ -103,6 +102,7 @@ impl Thread {
             native_locks: RefCell::default(),
             parker: Parker::take(),
             stall: Cell::new(None),
+            stall_counts: StallCounts::default(),
             stack,
             // SAFETY: `gettid` has no preconditions.
             os_id: unsafe { libc::gettid() },

@@ -1,0 +1,199 @@
+//! Faults and panics. A fault that is not an implicit null check or a failed `Unsafe` access ends the VM with a report.
+//!
+//! The report trusts nothing: each part of it is an attempt of its own, which a second fault cuts short.
+
+use std::backtrace::Backtrace;
+use std::ffi::{CStr, c_int, c_void};
+use std::fs::File;
+use std::io::{self, Write};
+use std::ops::ControlFlow;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::AtomicI32;
+use std::sync::atomic::Ordering::SeqCst;
+use std::{env, process, slice};
+
+use calix_layout::space::CODE;
+use calix_runtime::{Thread, TraceFrame, engine, flags};
+
+use crate::options::options;
+use crate::signals::{self, set_handler};
+use crate::x86::{self, SignalContext};
+
+const REPORT_STACK_SIZE: usize = 1 << 20;
+const MAX_JAVA_FRAMES: usize = 100;
+const STACK_WORDS: usize = 24;
+
+/// The id of the thread that is writing the report, or zero.
+static REPORTER: AtomicI32 = AtomicI32::new(0);
+
+pub(crate) fn install_handlers() {
+    for signal in signals::FAULTS {
+        let flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_NODEFER;
+        set_handler(signal, handle_fault as *const () as usize, flags);
+    }
+    panic::set_hook(Box::new(|panic| {
+        if REPORTER.load(SeqCst) == thread_id() {
+            return eprintln!("({panic})");
+        }
+        // The compiler's driver catches its panics, and leaves the method to a lower tier.
+        if calix_tiers::method_being_compiled().is_none() || flags().abort_on_compilation_failure {
+            fatal(&format!("The VM {panic}"));
+        }
+    }));
+}
+
+/// Writes the report, and ends the process.
+pub(crate) fn fatal(reason: &str) -> ! {
+    report(reason, None)
+}
+
+extern "C" fn handle_fault(signal: c_int, info: &libc::siginfo_t, context: &mut libc::ucontext_t) {
+    let mut context = SignalContext(context);
+    let is_reporting = REPORTER.load(SeqCst) != 0 && REPORTER.load(SeqCst) == thread_id();
+    if (signal == libc::SIGBUS || is_reporting) && x86::abandon_attempt(&mut context) {
+        return;
+    }
+    if matches!(signal, libc::SIGSEGV | libc::SIGBUS)
+        && CODE.contains(&context.pc())
+        && engine().handle_fault(context.0)
+    {
+        return;
+    }
+    // SAFETY: each of these signals has an address.
+    let address = unsafe { info.si_addr() };
+    x86::on_stack(map_stack(), || {
+        report(&format!("SIG{} at address {address:p}", signals::name(signal)), Some(&context))
+    });
+}
+
+/// The handler's own stack is too small for a backtrace, and `malloc` may be what has failed.
+fn map_stack() -> &'static mut [u8] {
+    let (access, kind) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+    // SAFETY: a new mapping, which is never removed.
+    unsafe {
+        match libc::mmap(std::ptr::null_mut(), REPORT_STACK_SIZE, access, kind, -1, 0) {
+            libc::MAP_FAILED => process::abort(),
+            start => slice::from_raw_parts_mut(start.cast(), REPORT_STACK_SIZE),
+        }
+    }
+}
+
+fn report(reason: &str, context: Option<&SignalContext<'_>>) -> ! {
+    match REPORTER.compare_exchange(0, thread_id(), SeqCst, SeqCst) {
+        Ok(_) => write_report(reason, context),
+        Err(reporter) if reporter == thread_id() => {}
+        Err(_) => loop {
+            std::thread::park();
+        },
+    }
+    process::abort()
+}
+
+fn write_report(reason: &str, context: Option<&SignalContext<'_>>) {
+    let path = match &options().error_file {
+        Some(pattern) => pattern.replace("%p", &process::id().to_string()).into(),
+        None => env::temp_dir().join(format!("calix_err_pid{}.log", process::id())),
+    };
+    let mut out = Report(File::create_new(&path).ok());
+    out.line(format!("# Calix {} has crashed.\n# {reason}", env!("CARGO_PKG_VERSION")));
+    if out.0.is_some() {
+        out.line(format!("# This report is also in {}", path.display()));
+    }
+    out.line(format!(
+        "\nCommand line: {}",
+        env::args_os().map(|a| a.display().to_string()).collect::<Vec<_>>().join(" ")
+    ));
+    if let Some(method) = calix_tiers::method_being_compiled() {
+        out.part("Compiling", |out| out.line(format!("  {method}")));
+    }
+    if let Some(context) = context {
+        out.part("Faulting instruction", |out| write_instruction(out, context.pc()));
+    }
+    out.part("Native frames", |out| out.line(Backtrace::force_capture().to_string().trim_end()));
+    out.part("Java frames", |out| write_java_frames(out, context));
+    if let Some(context) = context {
+        out.part("Registers", |out| context.registers().for_each(|(name, value)| out.line(describe(name, value))));
+        out.part("Top of the stack", |out| write_stack(out, context.sp()));
+    }
+}
+
+/// Standard error and the report's file.
+struct Report(Option<File>);
+
+impl Report {
+    fn line(&mut self, text: impl AsRef<str>) {
+        let line = format!("{}\n", text.as_ref());
+        let _nowhere_to_complain = io::stderr().write_all(line.as_bytes());
+        let _nowhere_to_complain = self.0.as_mut().map(|file| file.write_all(line.as_bytes()));
+    }
+
+    fn part(&mut self, title: &str, write: impl FnOnce(&mut Report)) {
+        self.line(format!("\n{title}:"));
+        // SAFETY: the process is about to end, so a destructor that does not run does no harm.
+        let outcome = unsafe { x86::attempt(|| panic::catch_unwind(AssertUnwindSafe(|| write(self)))) };
+        if !matches!(outcome, Some(Ok(()))) {
+            self.line("  (cannot be read further)");
+        }
+    }
+}
+
+fn write_instruction(out: &mut Report, pc: usize) {
+    out.line(describe("at", pc));
+    for (label, start) in [("from", pc), ("before", pc.wrapping_sub(32))] {
+        // SAFETY: a fault ends this part of the report.
+        let bytes = unsafe { (start as *const [u8; 32]).read_volatile() };
+        out.line(format!("  {label:6} {}", bytes.map(|byte| format!("{byte:02x}")).join(" ")));
+    }
+}
+
+fn write_stack(out: &mut Report, sp: usize) {
+    for offset in (0..STACK_WORDS).map(|index| index * size_of::<usize>()) {
+        // SAFETY: a fault ends this part of the report.
+        out.line(describe(&format!("+{offset}"), unsafe { ((sp + offset) as *const usize).read_volatile() }));
+    }
+}
+
+fn write_java_frames(out: &mut Report, context: Option<&SignalContext<'_>>) {
+    // SAFETY: it is this thread's own record.
+    let Some(t) = Thread::current().map(|thread| unsafe { thread.as_ref() }) else { return };
+    out.line(format!("  in thread \"{}\"", t.java_thread().map(|thread| thread.name()).unwrap_or_default()));
+    if let Some(context) = context.filter(|context| CODE.contains(&context.pc())) {
+        // SAFETY: the stack now looks as if the faulting instruction had called the VM. If the frame was not yet
+        // complete, the walk ends in a fault or a panic, and so does this part of the report.
+        unsafe {
+            (context.sp() as *mut usize).sub(1).write(context.pc());
+            t.set_last_java_sp(context.sp());
+        }
+    }
+    let mut count = 0;
+    t.find_frame(|frame| {
+        out.line(format!("  at {}, bci {}", TraceFrame::from(frame), frame.bci));
+        count += 1;
+        if count < MAX_JAVA_FRAMES { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    });
+}
+
+fn describe(label: &str, value: usize) -> String {
+    let meaning = if CODE.contains(&value) { calix_tiers::describe_code(value) } else { describe_native(value) };
+    format!("  {label:6} {value:#018x} {}", meaning.unwrap_or_default()).trim_end().to_owned()
+}
+
+/// The library that holds `address`, and the nearest exported symbol.
+fn describe_native(address: usize) -> Option<String> {
+    // SAFETY: `dladdr` takes any address, and fills `info` with nulls or C strings.
+    unsafe {
+        let mut info: libc::Dl_info = std::mem::zeroed();
+        if libc::dladdr(address as *const c_void, &mut info) == 0 {
+            return None;
+        }
+        let text = |name: *const std::ffi::c_char| {
+            if name.is_null() { "".into() } else { CStr::from_ptr(name).to_string_lossy() }
+        };
+        Some(format!("{}+{:#x} {}", text(info.dli_fname), address - info.dli_fbase as usize, text(info.dli_sname)))
+    }
+}
+
+fn thread_id() -> i32 {
+    // SAFETY: `gettid` has no preconditions.
+    unsafe { libc::gettid() }
+}

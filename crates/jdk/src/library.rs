@@ -1,0 +1,53 @@
+//! Shared libraries.
+
+use std::ffi::{CStr, CString, c_void};
+use std::os::unix::ffi::OsStringExt;
+use std::ptr::NonNull;
+use std::sync::OnceLock;
+
+use crate::boot::java_home;
+
+/// What `dlopen` returns.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub(crate) struct Library(NonNull<c_void>);
+
+// SAFETY: the dynamic linker may be used from any thread.
+unsafe impl Send for Library {}
+// SAFETY: as above.
+unsafe impl Sync for Library {}
+
+static CORE: OnceLock<Library> = OnceLock::new();
+
+/// Loads `libjava`, whose natives are needed before Java code can load a library.
+pub(crate) fn load_core() -> Result<(), String> {
+    let library = Library::of_jdk("java")?;
+    CORE.get_or_init(|| library);
+    Ok(())
+}
+
+pub(crate) fn core() -> Library {
+    *CORE.get().expect("it is loaded before Java code runs")
+}
+
+impl Library {
+    pub(crate) fn of_jdk(name: &str) -> Result<Library, String> {
+        let path = java_home().join(format!("lib/lib{name}.so")).into_os_string().into_vec();
+        Library::open(&CString::new(path).map_err(|error| error.to_string())?)
+    }
+
+    /// The error is the dynamic linker's.
+    pub(crate) fn open(path: &CStr) -> Result<Library, String> {
+        // SAFETY: the path is a C string, and a failure leaves a message. Whoever asks for a library trusts its code.
+        unsafe {
+            let library = NonNull::new(libc::dlopen(path.as_ptr(), libc::RTLD_LAZY));
+            library.map(Library).ok_or_else(|| CStr::from_ptr(libc::dlerror()).to_string_lossy().into_owned())
+        }
+    }
+
+    pub(crate) fn find(self, symbol: &str) -> Option<usize> {
+        let symbol = CString::new(symbol).ok()?;
+        // SAFETY: the library is open, and the name is a C string.
+        NonNull::new(unsafe { libc::dlsym(self.0.as_ptr(), symbol.as_ptr()) }).map(|address| address.as_ptr() as usize)
+    }
+}

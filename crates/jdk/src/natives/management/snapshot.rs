@@ -1,0 +1,78 @@
+//! What a thread is doing and what it holds, taken while the world is stopped.
+
+use calix_classfile::VmAnnotations;
+use calix_runtime::threads::{Stall, ThreadStatus};
+use calix_runtime::{Handle, JavaThread, KnownField, Obj, Reference, Thread, TraceFrame, World};
+
+pub(super) const SYNCHRONIZER: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
+
+static OWNER: KnownField<Reference> = KnownField::new(SYNCHRONIZER, "exclusiveOwnerThread");
+
+pub(super) struct Snapshot {
+    pub(super) thread: Handle,
+    pub(super) status: ThreadStatus,
+    pub(super) frames: Vec<TraceFrame>,
+    pub(super) obstacle: Option<(Obstacle, Handle)>,
+    pub(super) obstacle_owner: Option<Handle>,
+    /// Each with the index of the frame that has entered it.
+    pub(super) monitors: Vec<(Handle, i32)>,
+    pub(super) times_blocked: u64,
+    pub(super) times_waited: u64,
+}
+
+/// In the order of the JDK's `ThreadSnapshot.BlockerLockType`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Obstacle {
+    ParkBlocker,
+    MonitorToEnter,
+    MonitorWaitedOn,
+}
+
+impl Snapshot {
+    pub(super) fn take(world: &World<'_>, thread: &Thread, java: JavaThread<'_>) -> Snapshot {
+        let t = world.caller();
+        let obstacle = obstacle_of(thread, java);
+        let (mut frames, mut monitors) = (Vec::new(), Vec::new());
+        let mut entered = thread.entered_monitors().rev();
+        for frame in thread.frames() {
+            let held = entered.by_ref().take(frame.locks as usize);
+            let held = held.filter(|&monitor| obstacle != Some((Obstacle::MonitorWaitedOn, monitor)));
+            monitors.extend(held.map(|monitor| (t.handle(monitor), frames.len() as i32)));
+            if !frame.method.annotations.contains(VmAnnotations::HIDDEN) {
+                frames.push(frame.into());
+            }
+        }
+        let (times_blocked, times_waited) = thread.stall_counts();
+        Snapshot {
+            thread: t.handle(java.0),
+            status: java.status(),
+            frames,
+            obstacle: obstacle.map(|(kind, object)| (kind, t.handle(object))),
+            obstacle_owner: t.nullable(obstacle.and_then(|obstacle| owner_of(world, obstacle))),
+            monitors,
+            times_blocked,
+            times_waited,
+        }
+    }
+}
+
+pub(super) fn obstacle_of<'t>(thread: &'t Thread, java: JavaThread<'t>) -> Option<(Obstacle, Obj<'t>)> {
+    match (thread.stall(), java.status()) {
+        (Some(Stall::Entering(object)), _) => Some((Obstacle::MonitorToEnter, object.obj(thread))),
+        (Some(Stall::Waiting(object)), _) => Some((Obstacle::MonitorWaitedOn, object.obj(thread))),
+        (None, ThreadStatus::Parked | ThreadStatus::TimedParked) => Some((Obstacle::ParkBlocker, java.park_blocker()?)),
+        (None, _) => None,
+    }
+}
+
+/// The `java.lang.Thread` that holds the obstacle.
+pub(super) fn owner_of<'t>(world: &'t World<'_>, (kind, object): (Obstacle, Obj<'t>)) -> Option<Obj<'t>> {
+    match kind {
+        Obstacle::ParkBlocker => synchronizer_owner(object),
+        _ => Some(world.monitor_owner(object)?.carrier_thread()?.0),
+    }
+}
+
+pub(super) fn synchronizer_owner(object: Obj<'_>) -> Option<Obj<'_>> {
+    object.class().ancestry().find(|class| class.name == SYNCHRONIZER).and_then(|_| OWNER.get(object))
+}

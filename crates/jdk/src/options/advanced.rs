@@ -1,0 +1,109 @@
+//! The `-XX:` options.
+
+use super::OptionError::{self, Invalid, Unrecognized};
+use super::{Options, compile_command, parse_size};
+
+/// How an option is written, and what it does. `None` refuses a value.
+enum Setter {
+    /// `-XX:+Name` and `-XX:-Name`
+    Switch(fn(&mut Options, bool)),
+    /// `-XX:Name=64m`
+    Number(fn(&mut Options, usize) -> Option<()>),
+    /// `-XX:Name=text`
+    Text(fn(&mut Options, &str) -> Option<()>),
+}
+
+use Setter::{Number, Switch, Text};
+
+fn setter(name: &str) -> Option<Setter> {
+    fn set<T>(place: &mut T, value: T) -> Option<()> {
+        *place = value;
+        Some(())
+    }
+
+    Some(match name {
+        "TieredCompilation" => Switch(|o, on| o.flags.tiered = on),
+        "BackgroundCompilation" => Switch(|o, on| o.flags.background_compilation = on),
+        "TieredStopAtLevel" => Number(|o, level| {
+            o.flags.compile &= level > 0;
+            set(&mut o.flags.optimize, level == 4).filter(|()| level <= 4)
+        }),
+        "CompileThreshold" => Number(|o, count| set(&mut o.flags.compile_threshold, Some(count.try_into().ok()?))),
+        "CompileCommand" => Text(compile_command::apply),
+        "CompileOnly" => Text(compile_command::apply_compile_only),
+
+        "MaxHeapSize" => Number(|o, size| set(&mut o.flags.max_heap_size, Some(size))),
+        "InitialHeapSize" => Number(|o, size| set(&mut o.flags.initial_heap_size, Some(size).filter(|&size| size > 0))),
+        "MaxRAM" => Number(|o, size| set(&mut o.max_ram, Some(size))),
+        "MaxRAMPercentage" => Text(|o, text| {
+            set(&mut o.flags.max_ram_percentage, text.parse().ok().filter(|share| (0.0..=100.0).contains(share))?)
+        }),
+        "MaxDirectMemorySize" => Number(|o, size| {
+            o.set_property("sun.nio.MaxDirectMemorySize", &size.to_string());
+            Some(())
+        }),
+        "ThreadStackSize" => Number(|o, kilobytes| o.set_stack_size(kilobytes.checked_mul(1024)?, "").ok()),
+        "MaxJavaStackTraceDepth" => Number(|o, depth| set(&mut o.flags.max_stack_trace_depth, depth)),
+        "ActiveProcessorCount" => Text(|o, text| {
+            set(&mut o.active_processors, usize::try_from(text.parse::<i32>().ok()?).ok().filter(|&count| count > 0))
+        }),
+        "UseContainerSupport" => Switch(|o, on| o.ignore_container = !on),
+        "ReduceSignalUsage" => Switch(|o, on| o.reduce_signals = on),
+        "ErrorFile" => Text(|o, path| set(&mut o.error_file, Some(path.to_owned()))),
+
+        "DeoptimizeALot" => Switch(|o, on| o.flags.deoptimize_a_lot = on),
+        "GCALotInterval" => Number(|o, count| {
+            set(&mut o.flags.gc_a_lot_interval, Some(count.try_into().ok()?).filter(|&count| count > 0))
+        }),
+        "VerifyAfterGC" => Switch(|o, on| o.flags.verify_after_gc = on),
+        "AbortVMOnCompilationFailure" => Switch(|o, on| o.flags.abort_on_compilation_failure = on),
+
+        "PrintCompilation" => Switch(|o, on| o.flags.print_compilation = on),
+        "PrintGC" => Switch(|o, on| o.flags.print_gc = on),
+        "PrintCounters" => Switch(|o, on| o.flags.print_counters = on),
+        "DumpPerfMap" | "DumpPerfMapAtExit" => Switch(|o, on| o.flags.perf_map = on),
+
+        _ if FOREIGN_SWITCHES.split_ascii_whitespace().any(|known| known == name) => Switch(|_, _| ()),
+        _ if FOREIGN_VALUES.split_ascii_whitespace().any(|known| known == name) => Text(|_, _| Some(())),
+        _ => return None,
+    })
+}
+
+/// Start scripts tune the stock VM with these. They are accepted, so that the scripts work, and have no effect.
+const FOREIGN_SWITCHES: &str = "
+    AlwaysPreTouch AutoCreateSharedArchive CompactStrings CreateCoredumpOnCrash DebugNonSafepoints
+    DisableAttachMechanism DoEscapeAnalysis EliminateAllocations EliminateLocks EnableDynamicAgentLoading
+    ExplicitGCInvokesConcurrent HeapDumpOnOutOfMemoryError IgnoreUnrecognizedVMOptions OmitStackTraceInFastThrow
+    OptimizeStringConcat ParallelRefProcEnabled PerfDisableSharedMem PreserveFramePointer PrintWarnings
+    SegmentedCodeCache UnlockDiagnosticVMOptions UnlockExperimentalVMOptions UseAdaptiveSizePolicy UseCodeCacheFlushing
+    UseCompactObjectHeaders UseCompressedClassPointers UseCompressedOops UseCountedLoopSafepoints UseG1GC
+    UseGCOverheadLimit UseLargePages UseNUMA UseParallelGC UsePerfData UseSerialGC UseShenandoahGC
+    UseStringDeduplication UseSuperWord UseTLAB UseTransparentHugePages UseZGC";
+const FOREIGN_VALUES: &str = "
+    CICompilerCount CompressedClassSpaceSize ConcGCThreads FreqInlineSize G1HeapRegionSize G1ReservePercent GCTimeRatio
+    HeapDumpPath InitialCodeCacheSize InitialRAMPercentage InitiatingHeapOccupancyPercent MaxGCPauseMillis
+    MaxHeapFreeRatio MaxInlineLevel MaxInlineSize MaxMetaspaceSize MaxNewSize MaxTenuringThreshold MetaspaceSize
+    MinHeapFreeRatio MinHeapSize MinRAMPercentage NativeMemoryTracking NewRatio NewSize ParallelGCThreads
+    ReservedCodeCacheSize SharedArchiveFile SoftRefLRUPolicyMSPerMB StringTableSize SurvivorRatio";
+
+/// `setting` is what follows `-XX:`.
+pub(super) fn apply(options: &mut Options, setting: &str) -> Result<(), OptionError> {
+    let sign = setting.chars().next().filter(|sign| ['+', '-'].contains(sign));
+    let shown = &setting[usize::from(sign.is_some())..];
+    let (name, value) = shown.split_once('=').map_or((shown, None), |(name, value)| (name, Some(value)));
+    let setter = setter(name).ok_or_else(|| Unrecognized(format!("Unrecognized VM option '{shown}'")))?;
+    let accepted = match (setter, sign, value) {
+        (Switch(set), Some(sign), None) => {
+            set(options, sign == '+');
+            Some(())
+        }
+        (Switch(_), None, _) => return Err(Invalid(format!("Missing +/- setting for VM option '{shown}'"))),
+        (Number(_) | Text(_), Some(_), _) => {
+            return Err(Invalid(format!("Unexpected +/- setting in VM option '{shown}'")));
+        }
+        (Number(set), None, Some(text)) => parse_size(text).and_then(|number| set(options, number)),
+        (Text(set), None, Some(text)) => set(options, text),
+        _ => None,
+    };
+    accepted.ok_or_else(|| Invalid(format!("Improperly specified VM option '{shown}'")))
+}
