@@ -1,6 +1,7 @@
 import static java.lang.constant.ConstantDescs.*;
 
 import java.lang.classfile.*;
+import java.lang.classfile.instruction.*;
 import java.lang.constant.*;
 import java.lang.invoke.MethodHandles;
 import java.util.*;
@@ -73,7 +74,7 @@ public class RandomStacks {
         }
         for (int count = 0; count < 120; count++) step();
         while (!stack.isEmpty()) noteTop();
-        code.lload(5).lreturn();
+        code.lload(local(TypeKind.LONG)).lreturn();
     }
 
     void step() {
@@ -125,7 +126,7 @@ public class RandomStacks {
         if (isInteger && (operation.equals("DIV") || operation.equals("REM"))) {
             if (kind == TypeKind.INT) code.iconst_1().ior(); else code.lconst_1().lor();
         }
-        code.with(java.lang.classfile.instruction.OperatorInstruction.of(Opcode.valueOf(kind.name().charAt(0) + operation)));
+        code.with(OperatorInstruction.of(Opcode.valueOf(kind.name().charAt(0) + operation)));
         stack.removeLast();
     }
 
@@ -140,7 +141,7 @@ public class RandomStacks {
             return;
         }
         String name = "DUP" + (width == 2 ? "2" : "") + (depth > 0 ? "_X" + depth : "");
-        code.with(java.lang.classfile.instruction.StackInstruction.of(Opcode.valueOf(name)));
+        code.with(StackInstruction.of(Opcode.valueOf(name)));
         stack.addAll(stack.size() - below, List.copyOf(stack.subList(stack.size() - copied, stack.size())));
     }
 
@@ -174,10 +175,10 @@ public class RandomStacks {
 
     void select() {
         Label fallback = code.newLabel(), join = code.newLabel();
-        List<java.lang.classfile.instruction.SwitchCase> cases = new ArrayList<>();
+        List<SwitchCase> cases = new ArrayList<>();
         boolean isDense = random.nextBoolean();
         for (int key = -9, count = 1 + random.nextInt(7); cases.size() < count; key += isDense ? 1 : 1 + random.nextInt(4)) {
-            cases.add(java.lang.classfile.instruction.SwitchCase.of(key, code.newLabel()));
+            cases.add(SwitchCase.of(key, code.newLabel()));
         }
         code.iload(local(TypeKind.INT)).bipush(11).irem();
         if (isDense) code.tableswitch(fallback, cases); else code.lookupswitch(fallback, cases);
