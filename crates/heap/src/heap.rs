@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use crate::cards::Cards;
 use crate::collect::{LiveMap, collect_fully, collect_young};
 use crate::memory::HUGE_PAGE;
-use crate::object::{Object, fill_free};
+use crate::object::{Object, fill_free, objects};
 use crate::policy::Policy;
 use crate::roots::{ReferencePolicy, Roots};
 use crate::spaces::{Eden, LARGE_OBJECT_SIZE, Spaces};
@@ -269,6 +269,15 @@ impl Heap {
         spaces.old.trim(&spaces.memory, policy.full_threshold() - spaces.used());
         *resumed_after_full = Instant::now();
         pending
+    }
+
+    /// Shows the address of every object.
+    ///
+    /// # Safety
+    /// The world must have stayed stopped since a full collection.
+    pub unsafe fn for_each_object(&self, visit: impl FnMut(usize)) {
+        let spaces = &self.state().spaces;
+        objects(spaces.old.objects()).chain(spaces.large.objects()).map(|object| object.0).for_each(visit);
     }
 
     pub fn usage(&self) -> Usage {

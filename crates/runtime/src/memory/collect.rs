@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard};
 use calix_heap::{Collection, Effort, RootVisitor, Roots, Urgency};
 
 use super::{heap, references};
-use crate::{Counter, Thread, World, flags};
+use crate::{ClassRef, Counter, Handle, Obj, Thread, World, flags};
 
 /// Under `-XX:GCALotInterval`, one collection in this many is a full one.
 const STRESSED_FULL_INTERVAL: u64 = 32;
@@ -20,6 +20,21 @@ impl Thread {
     /// `System.gc()`.
     pub fn collect_garbage(&mut self) {
         self.collect_now(Effort::Full);
+    }
+
+    /// All reachable instances of `class` and its subtypes. It takes a full collection to find them.
+    pub fn instances_of(&mut self, class: ClassRef) -> Vec<Handle> {
+        let mut instances = Vec::new();
+        let _turn = self.await_turn_to_collect();
+        self.stop_the_world_outside_critical_sections(|world| {
+            collect(world, Effort::Full);
+            let t = world.caller();
+            let mut note =
+                |object: Option<Obj<'_>>| instances.extend(t.nullable(object.filter(|it| it.is_instance_of(class))));
+            // SAFETY: the world is still stopped, and the heap shows only objects.
+            unsafe { heap().for_each_object(|address| note(Obj::from_address(t, address))) }
+        });
+        instances
     }
 
     /// Tries ever harder. The thread allocates before the world starts again, so that no other takes the room.
