@@ -1,5 +1,6 @@
 //! Runs Java programs on Calix and holds them against the stock JVM. `docs/testing.md` says how to add one.
 
+mod generated;
 mod launcher;
 mod modes;
 mod process;
