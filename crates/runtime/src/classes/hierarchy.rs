@@ -58,6 +58,7 @@ fn add_under_lock(t: &mut Thread, class: ClassRef, on_duplicate: OnDuplicate) ->
     }
     engine().class_added(t, class);
     list(class);
+    crate::Counter::ClassesLoaded.increment();
     if !class.is_hidden() {
         loader.classes.insert(&loader.arena, class);
     }

@@ -18,7 +18,9 @@ use crate::{ClassRef, MethodRef, Root, Symbol, Thread, Throws, Value, well_known
 pub fn polymorphic_declaration(class: ClassRef, name: Symbol) -> Option<MethodRef> {
     let known = well_known();
     let holder = [known.method_handle, known.var_handle].into_iter().find(|&holder| class.is_subtype_of(holder))?;
-    holder.methods.pointers().find(|method| method.name == name && method.is_native() && method.access.is_varargs())
+    // The subclasses of `VarHandle` have ordinary methods with the same names, which hide the polymorphic ones.
+    let nearest = class.ancestry().flat_map(|class| class.methods.pointers()).find(|method| method.name == name);
+    nearest.filter(|method| method.holder == holder && method.is_native() && method.access.is_varargs())
 }
 
 pub(super) fn needs_adapter(declared: MethodRef) -> bool {

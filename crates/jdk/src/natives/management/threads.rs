@@ -112,8 +112,7 @@ fn fill_infos(t: &mut Thread, ids: Handle, max_depth: i32, out: Handle) -> Throw
 /// A `ThreadInfo` for each id, or null where no thread has it. With no ids, one for each thread.
 fn infos(t: &mut Thread, ids: Option<Handle>, monitors: bool, synchronizers: bool, max_depth: i32) -> Throws<Handle> {
     let synchronizer = boot_class(t, SYNCHRONIZER)?;
-    let mut synchronizers =
-        if synchronizers { Vec::<Handle>::with_capacity(synchronizer.depth.into()) } else { Vec::new() };
+    let mut synchronizers = if synchronizers { t.instances_of(synchronizer) } else { Vec::new() };
     synchronizers.retain(|synchronizer| snapshot::synchronizer_owner(synchronizer.obj(t)).is_some());
     let ids = ids.map(|ids| ids.obj(t).to_vec::<i64>());
     let mut snapshots: Vec<_> = t.stop_the_world(|world| {
