@@ -1,1 +1,3 @@
 //! From bytecode to an optimized graph.
+
+pub mod phases;

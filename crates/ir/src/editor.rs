@@ -149,7 +149,11 @@ impl Editor<'_> {
 
     /// A test that always or never passes.
     pub fn truth(&mut self, value: bool) -> Test {
-        Test { condition: self.intern(Op::Truth(true), &[], None, Stamp::CONDITION), expects: value }
+        Test { condition: self.constant_condition(true), expects: value }
+    }
+
+    pub fn constant_condition(&mut self, value: bool) -> Node {
+        self.intern(Op::Truth(value), &[], None, Stamp::CONDITION)
     }
 
     /// The outcome of a test, if it is constant.

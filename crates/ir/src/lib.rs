@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+mod check;
 mod control;
 mod editor;
 mod fold;
@@ -12,10 +13,12 @@ mod graph;
 mod memory;
 mod op;
 mod oracle;
+mod refresh;
 mod remark;
 mod schedule;
 mod simplify;
 mod stamp;
+mod text;
 
 pub use control::{Control, Loop, LoopData};
 pub use editor::{Editor, Test};
@@ -26,9 +29,11 @@ pub use op::{
     Place, SwitchId, Unary,
 };
 pub use oracle::{ClassFacts, Constant, Oracle};
+pub use refresh::{Refresher, Substitution};
 pub use remark::{Remark, Remarks};
 pub use schedule::{Schedule, ScheduledBlock};
 pub use simplify::infer;
 pub use stamp::{IntStamp, Nullness, RefStamp, Stamp, Type};
+pub use text::parse;
 
 use calix_code::named_enum;

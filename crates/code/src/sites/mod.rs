@@ -78,17 +78,18 @@ pub enum Value {
     Virtual(u32),
 }
 
-/// How a frame goes on in a lower tier.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Resume {
-    /// The bytecode has not begun; its operands are on the stack.
-    Reexecute,
-    /// The bytecode is a call that has taken its arguments off the stack, and waits for its result.
-    DuringCall,
-    /// The method has not begun: its locals are its arguments, and a synchronized method does not hold its lock.
-    Entry,
-    /// The exception on top of the stack is being thrown by the bytecode.
-    Rethrow,
+crate::named_enum! {
+    /// How a frame goes on in a lower tier.
+    pub enum Resume {
+        /// The bytecode has not begun; its operands are on the stack.
+        Reexecute,
+        /// The bytecode is a call that has taken its arguments off the stack, and waits for its result.
+        DuringCall,
+        /// The method has not begun: its locals are its arguments, and a synchronized method does not hold its lock.
+        Entry,
+        /// The exception on top of the stack is being thrown by the bytecode.
+        Rethrow,
+    }
 }
 
 /// A monitor that a frame has entered.

@@ -1,0 +1,82 @@
+//! Moves invariant guards and loads ahead of their loops, inner loops first. The scheduler does so for pure values.
+//!
+//! ```text
+//! for (..) sum += this.a[i]   =>   a = this.a; guard a != null; for (..) sum += a[i]
+//! ```
+//!
+//! A load can move once the checks under its inputs have. A guard that moves deoptimizes to the start of the loop, so
+//! the lower tier still throws at the right point.
+
+use calix_ir::{Access, Comparison, Control, Editor, Graph, Node, Op, Order, Place, Test};
+use rustc_hash::FxHashMap;
+
+use super::loops::{Entry, Kills};
+
+pub fn run(e: &mut Editor) -> bool {
+    let control = Control::compute(e);
+    let kills = Kills::of_loops(e, &control);
+    let mut changed = false;
+    for id in control.loops.keys().rev() {
+        if let Some(mut entry) = Entry::of(e, &control, id) {
+            changed |= hoist_from(e, &mut entry, &kills[id]);
+        }
+    }
+    changed
+}
+
+fn hoist_from(e: &mut Editor, entry: &mut Entry, kills: &Kills) -> bool {
+    let mut guards: FxHashMap<Test, Node> = FxHashMap::default();
+    let mut changed = false;
+    for &block in entry.control.body(entry.id) {
+        if entry.control.innermost_loop(block) != Some(entry.id) || !entry.is_worth_leaving(block) {
+            continue;
+        }
+        for node in e.block(block).nodes.clone() {
+            match e.op(node) {
+                Op::Guard { expects, reason, .. }
+                    if entry.is_invariant(e, e.input(node, 0)) && entry.may_speculate(e, node) =>
+                {
+                    e.remark(node, format_args!("moved a {reason} guard ahead of its loop"));
+                    let (test, position) = (Test { condition: e.input(node, 0), expects }, e.position(node));
+                    let ahead = *guards.entry(test).or_insert_with(|| entry.add_guard(e, test, position));
+                    e.replace(node, ahead);
+                }
+                Op::Load(access) if can_move(e, entry, kills, node, access) => {
+                    e.remark(node, format_args!("moved a load ahead of its loop"));
+                    entry.add(e, node);
+                }
+                _ => continue,
+            }
+            changed = true;
+        }
+        let mut nodes = std::mem::take(&mut e.block_mut(block).nodes);
+        nodes.retain(|node| e.block_of(*node) == Some(block));
+        e.block_mut(block).nodes = nodes;
+    }
+    changed
+}
+
+fn can_move(e: &mut Editor, entry: &mut Entry, kills: &Kills, load: Node, access: Access) -> bool {
+    !access.order.is_ordered()
+        && !kills.disturbs(access.alias(), access.order == Order::Immutable)
+        && e.inputs(load).iter().all(|&input| entry.is_invariant(e, input))
+        && match access.place {
+            // The class in the stamp is what proves that the object has the field.
+            Place::Field { .. } => e.stamp(e.input(load, 0)).reference().class.is_some(),
+            Place::Element => e.stamp(e.input(load, 0)).reference().class.is_some() && is_checked(e, load),
+            Place::Thread(_) => true,
+            Place::InArray(_) | Place::Raw => false,
+        }
+}
+
+/// Whether the index is in bounds wherever the load's inputs are available. A bounds check that was folded may have
+/// relied on a cast of the length, which is no input.
+fn is_checked(e: &mut Editor, load: Node) -> bool {
+    let [array, index, check] = e.args(load).map(|input| e.resolve(input));
+    if e.op(check) != Op::Anchor || e.block_of(check) != Some(Graph::ENTRY) {
+        return true;
+    }
+    let length = e.array_length(array);
+    let in_bounds = e.compare(Comparison::Below, index, length);
+    e.decided(in_bounds) == Some(true)
+}

@@ -1,0 +1,154 @@
+//! Replaces a load by the value that an earlier load or store of the same place had.
+//!
+//! ```text
+//! p.x = a; q.y = b; return p.x   =>   p.x = a; q.y = b; return a
+//! ```
+//!
+//! What is known flows forward through the blocks. A merge keeps the places that every predecessor knows, and a loop
+//! header those that nothing in the loop kills.
+
+use calix_ir::{Access, Alias, Block, Control, Editor, Inputs, Node, Op, Order, Place, Refresher, Stamp};
+use cranelift_entity::SecondaryMap;
+
+use super::loops::Kills;
+
+/// The most places that are remembered at once; the oldest are forgotten.
+const CAPACITY: usize = 48;
+
+#[derive(Clone, Copy)]
+struct Known {
+    location: Location,
+    value: Node,
+    is_immutable: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Location {
+    alias: Alias,
+    object: Option<Node>,
+    index: Option<Node>,
+}
+
+pub fn run(e: &mut Editor) -> bool {
+    let control = Control::compute(e);
+    let kills = Kills::of_loops(e, &control);
+    let mut refresher = Refresher::new(e);
+    let mut at_end: SecondaryMap<Block, Vec<Known>> = SecondaryMap::new();
+    let mut changed = false;
+    for &block in &control.order {
+        let mut known = match *e.predecessors(block) {
+            [from] if e.successors(from).len() == 1 => std::mem::take(&mut at_end[from]),
+            [from] => at_end[from].clone(),
+            _ => at_merge(e, &control, &kills, &at_end, block),
+        };
+        let mut index = 0;
+        while let Some(&node) = e.block(block).nodes.get(index) {
+            if changed && matches!(e.op(node), Op::Load(Access { place: Place::Element, .. }) | Op::Store { .. }) {
+                refresher.visit(e, node);
+            }
+            changed |= visit(e, &mut known, block, index, node);
+            index += 1;
+        }
+        at_end[block] = known;
+    }
+    changed
+}
+
+fn at_merge(
+    e: &mut Editor,
+    control: &Control,
+    kills: &SecondaryMap<calix_ir::Loop, Kills>,
+    at_end: &SecondaryMap<Block, Vec<Known>>,
+    block: Block,
+) -> Vec<Known> {
+    let predecessors = e.block(block).predecessors.clone();
+    let own_loop = control.loop_at(block);
+    let mut forward = predecessors.iter().copied().filter(|&from| !control.dominates(block, from));
+    let Some(first) = forward.next() else { return Vec::new() };
+    let mut known = at_end[first].clone();
+    if let Some(own_loop) = own_loop {
+        let has_one_entry = forward.next().is_none();
+        known.retain(|entry| has_one_entry && !kills[own_loop].disturbs(entry.location.alias, entry.is_immutable));
+        return known;
+    }
+    // The side entry of an irreducible cycle has not been visited, so it knows nothing.
+    known.retain_mut(|entry| {
+        let mut values = Inputs::new();
+        for &from in &predecessors {
+            let Some(other) = at_end[from].iter().find(|other| other.location == entry.location) else { return false };
+            entry.is_immutable &= other.is_immutable;
+            values.push(other.value);
+        }
+        entry.value = e.merge(block, &values);
+        true
+    });
+    known
+}
+
+fn locate(e: &Editor, node: Node, access: Access) -> Option<Location> {
+    let input = |index| Some(e.uncast(e.input(node, index)));
+    let (object, index) = match access.place {
+        Place::Field { .. } => (input(0), None),
+        Place::Element => (input(0), input(1)),
+        Place::Thread(_) => (None, None),
+        Place::InArray(_) | Place::Raw => return None,
+    };
+    Some(Location { alias: access.alias(), object, index })
+}
+
+/// Whether two locations of one alias class are sure to differ.
+fn are_apart(e: &Editor, a: Location, b: Location) -> bool {
+    let differ = |(x, y)| match (e.as_integer(x), e.as_integer(y)) {
+        (Some(x), Some(y)) => x != y,
+        _ => e.split_offset(x).0 == e.split_offset(y).0 && e.split_offset(x).1 != e.split_offset(y).1,
+    };
+    a.object.zip(b.object).is_some_and(|(x, y)| x != y && e.are_distinct(x, y))
+        || a.index.zip(b.index).is_some_and(differ)
+}
+
+fn visit(e: &mut Editor, known: &mut Vec<Known>, block: Block, index: usize, node: Node) -> bool {
+    let op = e.op(node);
+    let located = match op {
+        Op::Load(access) | Op::Store { access, .. } if !access.order.is_ordered() => {
+            locate(e, node, access).map(|location| (access, location))
+        }
+        _ => None,
+    };
+    let Some((access, location)) = located else {
+        if let Some(alias) = op.kills() {
+            known.retain(
+                |entry| if alias == Alias::Any { entry.is_immutable } else { !alias.overlaps(entry.location.alias) },
+            );
+        }
+        return false;
+    };
+    let value = if let Op::Load(_) = op {
+        let earlier = known.iter().rfind(|entry| entry.location == location).map(|entry| entry.value);
+        if let Some(value) = earlier.filter(|&value| e.ty(value) == e.ty(node)) {
+            e.remark(node, format_args!("removed a load: the value is known"));
+            forward(e, block, index, node, value, access);
+            return true;
+        }
+        node
+    } else {
+        known.retain(|entry| entry.location.alias != location.alias || are_apart(e, entry.location, location));
+        e.input(node, access.place.arity())
+    };
+    if known.len() == CAPACITY {
+        known.drain(..CAPACITY / 4);
+    }
+    known.push(Known { location, value, is_immutable: value == node && access.order == Order::Immutable });
+    false
+}
+
+/// Replaces the load at `index` by what was stored, keeping what the load's stamp says.
+pub fn forward(e: &mut Editor, block: Block, index: usize, load: Node, stored: Node, access: Access) {
+    e.position = e.position(load);
+    let (mut value, stamp) = (e.narrow(access.kind, stored), e.stamp(load));
+    if !e.stamp(value).implies(stamp, e.oracle) {
+        let anchor = e.graph.new_node(Op::Anchor, &[], None, Stamp::VOID, e.position);
+        e.insert(block, index + 1, anchor);
+        value = e.cast(value, stamp, anchor);
+    }
+    e.replace(load, value);
+}

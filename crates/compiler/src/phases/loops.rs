@@ -1,0 +1,195 @@
+//! What the loop phases know about a loop: its entry, what it writes, what does not change in it, and how it counts.
+
+use calix_code::{Action, Reason};
+use calix_ir::{
+    Alias, Block, Comparison, Control, Editor, Graph, Loop, Node, Op, Position, Stamp, Substitution, Test, Type,
+};
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+
+/// The memory that a loop may change, as this thread sees it.
+#[derive(Clone, Default)]
+pub struct Kills(Vec<Alias>);
+
+impl Kills {
+    pub fn of_loops(graph: &Graph, control: &Control) -> SecondaryMap<Loop, Self> {
+        let mut kills: SecondaryMap<Loop, Self> = SecondaryMap::new();
+        for &block in &control.order {
+            let Some(innermost) = control.innermost_loop(block) else { continue };
+            for alias in graph.block(block).nodes.iter().filter_map(|&node| graph.op(node).kills()) {
+                let mut around = Some(innermost);
+                while let Some(each) = around.filter(|&each| !kills[each].0.contains(&alias)) {
+                    kills[each].0.push(alias);
+                    around = control.loops[each].parent;
+                }
+            }
+        }
+        kills
+    }
+
+    /// Only a store to its own alias class, as in a constructor, disturbs an immutable load.
+    pub fn disturbs(&self, alias: Alias, is_immutable: bool) -> bool {
+        self.0.iter().any(|&killed| if is_immutable { killed == alias } else { killed.overlaps(alias) })
+    }
+}
+
+/// A loop with one entry, ahead of which nodes can be put.
+pub struct Entry<'a> {
+    pub control: &'a Control,
+    pub id: Loop,
+    pub header: Block,
+    pub preheader: Block,
+    /// The poll that has the state on entry to the header.
+    poll: Option<Node>,
+    is_invariant: FxHashMap<Node, bool>,
+}
+
+impl<'a> Entry<'a> {
+    pub fn of(graph: &Graph, control: &'a Control, id: Loop) -> Option<Self> {
+        let header = control.loops[id].header;
+        let mut entries = graph.predecessors(header).iter().copied().filter(|&from| !control.contains(id, from));
+        let preheader = entries.next().filter(|_| entries.next().is_none())?;
+        let first = graph.block(header).nodes.iter().copied().find(|&node| graph.op(node) != Op::Anchor);
+        let poll = first.filter(|&node| graph.op(node) == Op::Poll);
+        Some(Self { control, id, header, preheader, poll, is_invariant: FxHashMap::default() })
+    }
+
+    /// The value that a phi of the header has in the first iteration.
+    pub fn first_value(&self, graph: &Graph, phi: Node) -> Node {
+        graph.resolve(graph.input(phi, graph.predecessor_index(self.header, self.preheader)))
+    }
+
+    /// Whether a node can be had before the loop. The answer for a floating node is remembered, so what it depends on
+    /// must have had its turn to move.
+    pub fn is_invariant(&mut self, graph: &Graph, node: Node) -> bool {
+        let node = graph.resolve(node);
+        if let Some(block) = graph.block_of(node) {
+            return !self.control.contains(self.id, block);
+        } else if graph.operands(node).is_empty() {
+            return true;
+        } else if let Some(&known) = self.is_invariant.get(&node) {
+            return known;
+        }
+        let is_invariant = graph.operands(node).iter().all(|&operand| self.is_invariant(graph, operand));
+        self.is_invariant.insert(node, is_invariant);
+        is_invariant
+    }
+
+    /// Whether a block of the loop runs about as often as the loop is entered, or more, so that work moved out of it
+    /// is not wasted.
+    pub fn is_worth_leaving(&self, block: Block) -> bool {
+        self.control.frequency(block) >= self.control.frequency(self.preheader) * 0.9
+    }
+
+    /// Whether a guard may be moved ahead of the loop. It would fail there even if the loop never reached it, so the
+    /// move is a speculation, which is logged under the site of the guard.
+    pub fn may_speculate(&self, e: &Editor, guard: Node) -> bool {
+        self.poll.is_some() && !e.oracle.has_failed(e.speculation(guard), Reason::LoopPredicate)
+    }
+
+    /// Puts a guard ahead of the loop.
+    pub fn add_guard(&self, e: &mut Editor, test: Test, position: Position) -> Node {
+        let mut on_entry = Substitution::default();
+        for &phi in &e.block(self.header).phis {
+            on_entry.insert(phi, self.first_value(e, phi));
+        }
+        for &anchor in e.block(self.header).nodes.clone().iter().take_while(|&&node| Some(node) != self.poll) {
+            let before = e.new_node(Op::Anchor, &[], None, Stamp::VOID, position);
+            self.add(e, before);
+            on_entry.insert(anchor, before);
+        }
+        let state = self.poll.and_then(|poll| e.state(poll)).map(|state| on_entry.value(e, state));
+        let op = Op::Guard { expects: test.expects, reason: Reason::LoopPredicate, action: Action::Recompile };
+        let guard = e.new_node(op, &[test.condition], state, Stamp::VOID, position);
+        self.add(e, guard);
+        guard
+    }
+
+    /// Puts a fixed node ahead of the loop.
+    pub fn add(&self, graph: &mut Graph, node: Node) {
+        graph.insert(self.preheader, graph.block(self.preheader).nodes.len() - 1, node);
+    }
+
+    /// The constant that every back edge adds to an int phi of the header.
+    pub fn stride(&self, graph: &Graph, phi: Node) -> Option<i64> {
+        if graph.op(phi) != Op::Phi || graph.block_of(phi) != Some(self.header) || graph.ty(phi) != Type::Int {
+            return None;
+        }
+        let edges = graph.inputs(phi).iter().zip(graph.predecessors(self.header));
+        let mut steps = edges.filter(|&(_, &from)| from != self.preheader).map(|(&next, _)| {
+            let (base, step) = graph.split_offset(graph.uncast(next));
+            (graph.uncast(base) == phi && step != 0).then_some(step)
+        });
+        let stride = steps.next()??;
+        steps.all(|step| step == Some(stride)).then_some(stride)
+    }
+
+    /// The tests of a counter against a limit that every iteration must pass to repeat, the earliest first.
+    pub fn counters(&mut self, graph: &Graph) -> Vec<Counter> {
+        let control = self.control;
+        let latches = graph.predecessors(self.header).iter().copied().filter(|&from| from != self.preheader);
+        let mut block = latches.reduce(|a, b| control.common_dominator(a, b)).unwrap_or(self.header);
+        let mut counters = Vec::new();
+        while block != self.header {
+            if let &[from] = graph.predecessors(block)
+                && graph.op(graph.terminator(from)) == Op::Branch
+            {
+                let test = Test {
+                    condition: graph.input(graph.terminator(from), 0),
+                    expects: graph.successors(from)[0] == block,
+                };
+                counters.extend(self.counter(graph, test, block));
+            }
+            block = control.dominator(block);
+        }
+        counters.reverse();
+        counters
+    }
+
+    fn counter(&mut self, graph: &Graph, test: Test, body: Block) -> Option<Counter> {
+        if graph.op(test.condition) != Op::Compare(Comparison::Less) {
+            return None;
+        }
+        let [x, y] = graph.args(test.condition);
+        let limit_is_right = self.is_invariant(graph, y);
+        let (value, limit) = if limit_is_right { (x, y) } else { (y, x) };
+        let (base, offset) = graph.split_offset(graph.uncast(value));
+        let phi = graph.uncast(base);
+        let stride = self.stride(graph, phi)?;
+        let stays_below = limit_is_right == test.expects;
+        (self.is_invariant(graph, limit) && stays_below == (stride > 0)).then_some(Counter {
+            phi,
+            stride,
+            offset,
+            limit,
+            is_inclusive: !test.expects,
+            body,
+        })
+    }
+}
+
+/// An int that moves by a constant towards a limit: the loop goes on while `phi + offset` has not passed it.
+#[derive(Clone, Copy)]
+pub struct Counter {
+    pub phi: Node,
+    pub stride: i64,
+    pub offset: i64,
+    pub limit: Node,
+    /// The loop goes on at the limit itself.
+    pub is_inclusive: bool,
+    /// The block that follows the passed test.
+    pub body: Block,
+}
+
+impl Counter {
+    /// What to add to the limit to get the last value of the phi that can pass the test.
+    pub fn slack(self) -> i64 {
+        if self.is_inclusive { -self.offset } else { -self.offset - self.stride.signum() }
+    }
+
+    /// Whether the tested value must reach the limit before it wraps, so that the loop ends.
+    pub fn is_finite(self, graph: &Graph) -> bool {
+        let (limit, past) = (graph.range(self.limit), self.slack() + self.offset + self.stride);
+        i32::try_from(if self.stride > 0 { limit.max } else { limit.min } + past).is_ok()
+    }
+}
