@@ -33,6 +33,8 @@ named_enum! {
         ThrowDivisionByZero,
         /// `(length: int)`
         ThrowNegativeArraySize,
+        /// `(object, interface)`: the receiver of an interface call does not implement the interface.
+        ThrowIncompatibleClassChange,
         /// `(array class, lengths: int[]) -> array`
         NewMultiArray,
         /// `(object)`: registers it if its class has a finalizer.
@@ -42,6 +44,10 @@ named_enum! {
         FloatRemainder,
         /// `(double, double) -> double`
         DoubleRemainder,
+        /// `(float, float, float) -> float`, for a processor without the instruction.
+        FloatMultiplyAdd,
+        /// `(double, double, double) -> double`
+        DoubleMultiplyAdd,
         /// `(to: address, from: address, bytes: long)`. The ranges may overlap, and no aligned element is torn.
         CopyBytes,
         /// As [`Stub::CopyBytes`], and dirties the cards of the target.

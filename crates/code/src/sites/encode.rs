@@ -67,11 +67,7 @@ impl SitesBuilder {
         self.sites.push((offset << 1 | u32::from(fault), position));
     }
 
-    /// Moves every site, for an assembler that learns the final offsets last.
-    pub fn finish(mut self, final_offset: impl Fn(u32) -> u32) -> Sites {
-        for (key, _) in &mut self.sites {
-            *key = final_offset(*key >> 1) << 1 | *key & 1;
-        }
+    pub fn finish(mut self) -> Sites {
         self.sites.sort_unstable();
         assert!(self.sites.is_sorted_by(|a, b| a.0 < b.0), "two sites share an offset");
         Sites {

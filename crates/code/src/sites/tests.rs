@@ -42,9 +42,9 @@ fn a_site_reads_back_as_it_was_written() {
     let mut builder = SitesBuilder::default();
     let outer = builder.frame(description(None, 7, Resume::DuringCall, &every_value()));
     let inner = builder.frame(description(Some(outer), 900, Resume::Rethrow, &FrameValues::default()));
-    builder.site(40, true, kind, &references, Some(inner), &objects);
-    builder.site(40, false, SiteKind::Call, &[], Some(outer), &[]);
-    let sites = builder.finish(|offset| offset - 3);
+    builder.site(37, true, kind, &references, Some(inner), &objects);
+    builder.site(37, false, SiteKind::Call, &[], Some(outer), &[]);
+    let sites = builder.finish();
 
     let site = sites.at_fault(37).unwrap();
     assert_eq!(site.kind(), kind);

@@ -1,6 +1,7 @@
 //! The registers of `docs/abi.md`.
 
 use super::{Mem, Reg, Xmm};
+use crate::lir::{Bank, Register, Registers};
 
 pub const THREAD: Reg = Reg::R15;
 /// The callee's method, at a call.
@@ -23,4 +24,27 @@ pub const fn thread(offset: i32) -> Mem {
 /// Where an argument slot travels if it has no register.
 pub const fn overflow_argument(slot: usize) -> Mem {
     thread(calix_layout::thread::ARGUMENTS + 8 * slot as i32)
+}
+
+/// The registers that optimized code may keep values in.
+pub(crate) fn allocatable() -> Registers {
+    Registers::ALL - Reg::Rsp - THREAD - Register::from(FLOAT_SCRATCH)
+}
+
+impl From<Reg> for Register {
+    fn from(register: Reg) -> Self {
+        Self::new(Bank::General, register as u8)
+    }
+}
+
+impl From<Reg> for Registers {
+    fn from(register: Reg) -> Self {
+        Register::from(register).into()
+    }
+}
+
+impl From<Xmm> for Register {
+    fn from(register: Xmm) -> Self {
+        Self::new(Bank::Float, register.0)
+    }
 }

@@ -3,14 +3,19 @@
 pub mod abi;
 mod assembler;
 mod disassembler;
+mod emit;
 mod operands;
+mod operation;
+mod select;
 mod sequences;
 
 pub use assembler::{Alu, Assembler, Code, FloatOp, Label, Position, Shift, VectorOp, Width};
 pub use disassembler::disassemble;
+pub(crate) use emit::emit;
 pub use operands::Reg::*;
 pub use operands::Size::*;
 pub use operands::{Cond, Imm, Mem, Operand, Precision, Reg, Size, Xmm, XmmOrMem};
+pub(crate) use select::select;
 
 /// The instructions that code may use, by the microarchitecture levels of the System V ABI.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -124,9 +124,18 @@ pub(super) enum Symbol {
 }
 
 impl Imm {
+    pub(super) fn plus(self, offset: i32) -> Option<Self> {
+        Some(Self { value: self.value.checked_add(offset)?, ..self })
+    }
+
+    /// The value, unless it waits for an address.
+    pub(super) fn as_number(self) -> Option<i32> {
+        self.symbol.is_none().then_some(self.value)
+    }
+
     /// The value, if the short form of an instruction can hold it.
     pub(super) fn as_byte(self) -> Option<i8> {
-        i8::try_from(self.value).ok().filter(|_| self.symbol.is_none())
+        self.as_number()?.try_into().ok()
     }
 }
 

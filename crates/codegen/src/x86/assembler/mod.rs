@@ -50,7 +50,7 @@ pub struct Label(u32);
 
 /// A place that has been reached. [`Code::offset_at`] tells where it ends up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Position(pub(super) u32);
+pub struct Position(u32);
 
 impl Position {
     /// The section's number lies above the offset within it.
@@ -221,7 +221,7 @@ impl Assembler {
     }
 
     /// A table of 64-bit addresses in the data section, for `jump_to(Mem::of(table).indexed(index, 8))`.
-    pub fn jump_table(&mut self, targets: impl IntoIterator<Item = Label>) -> Label {
+    pub fn jump_table(&mut self, targets: impl IntoIterator<Item = impl Into<Imm>>) -> Label {
         self.align_data(8);
         self.in_section(Section::Data, |a| {
             for target in targets {

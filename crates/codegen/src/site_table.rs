@@ -1,0 +1,130 @@
+//! Describes the sites of an allocated function for the runtime.
+
+use calix_code::{
+    Deoptimization, FrameDescription, FrameId, Location, Lock, Reference, Resume, SiteKind, Sites, SitesBuilder,
+};
+use cranelift_entity::SecondaryMap;
+
+use crate::allocator::Allocation;
+use crate::lir::{Bank, Constant, Function, Register, SiteId, StateId, Value, ValueKind};
+use crate::moves::Place;
+
+/// One place in the code where a site of the function applies.
+pub struct SiteUse {
+    pub offset: u32,
+    pub site: SiteId,
+    pub occasion: Occasion,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Occasion {
+    Return,
+    Fault,
+    /// The site's call has thrown the exception in this register, and the code deoptimizes to throw it again.
+    Rethrow(Register, Deoptimization),
+}
+
+pub fn build(function: &Function, allocation: &Allocation, uses: impl Iterator<Item = SiteUse>) -> Sites {
+    let mut table = Table {
+        function,
+        allocation,
+        builder: SitesBuilder::default(),
+        register_of: SecondaryMap::with_capacity(function.values.len()),
+        stored: SecondaryMap::new(),
+        references: Vec::new(),
+        values: Vec::new(),
+    };
+    uses.for_each(|site| table.add(site));
+    table.builder.finish()
+}
+
+struct Table<'a> {
+    function: &'a Function,
+    allocation: &'a Allocation,
+    builder: SitesBuilder,
+    /// At the current site.
+    register_of: SecondaryMap<Value, Option<Register>>,
+    /// Each state as it was stored last, with the registers that its live values had then.
+    stored: SecondaryMap<StateId, Option<(FrameId, Vec<Option<Register>>)>>,
+    references: Vec<Reference>,
+    values: Vec<calix_code::Value>,
+}
+
+impl Table<'_> {
+    fn add(&mut self, SiteUse { offset, site, occasion }: SiteUse) {
+        let (function, allocation) = (self.function, self.allocation);
+        let registers = &allocation.sites[site].registers;
+        registers.iter().for_each(|(register, value)| self.register_of[value] = Some(register));
+        self.references.clear();
+        self.references.extend(allocation.references(function, site).map(|(place, value)| Reference {
+            location: location(place),
+            compressed: function.kind(value) == ValueKind::Compressed,
+        }));
+
+        let state = function.sites[site].state;
+        let (kind, frame) = match occasion {
+            Occasion::Return | Occasion::Fault => (function.sites[site].kind, self.frame(state)),
+            Occasion::Rethrow(exception, why) => {
+                let location = location(Place::Register(exception));
+                self.references.push(Reference { location, compressed: false });
+                (SiteKind::Guard(why), self.store(state, Some(calix_code::Value::Reference(location))))
+            }
+        };
+        self.builder.site(offset, occasion == Occasion::Fault, kind, &self.references, Some(frame), &[]);
+        registers.iter().for_each(|(_, value)| self.register_of[value] = None);
+    }
+
+    /// The sites in one inlined method mostly find their callers' values where the last one did.
+    fn frame(&mut self, state: StateId) -> FrameId {
+        let live = &self.function.states[state].live;
+        if let Some((frame, registers)) = &self.stored[state]
+            && live.iter().zip(registers).all(|(&value, &register)| self.register_of[value] == register)
+        {
+            return *frame;
+        }
+        let frame = self.store(state, None);
+        self.stored[state] = Some((frame, live.iter().map(|&value| self.register_of[value]).collect()));
+        frame
+    }
+
+    fn store(&mut self, state: StateId, exception: Option<calix_code::Value>) -> FrameId {
+        let state = &self.function.states[state];
+        let caller = state.caller.map(|caller| self.frame(caller));
+        let mut values = std::mem::take(&mut self.values);
+        values.clear();
+        values
+            .extend(state.slots.iter().map(|slot| slot.map_or(calix_code::Value::Dead, |value| self.describe(value))));
+        let calix_ir::Frame { method, bci, locals, stack, resume } = state.frame;
+        let (locals, rest) = values.split_at(locals.into());
+        let (stack, locks) = rest.split_at(stack.into());
+        let locks: Vec<_> = locks.iter().map(|&object| Lock { object, elided: false }).collect();
+        let (resume, stack) =
+            if exception.is_some() { (Resume::Rethrow, exception.as_slice()) } else { (resume, stack) };
+        let frame = self.builder.frame(FrameDescription { caller, method, bci, resume, locals, stack, locks: &locks });
+        self.values = values;
+        frame
+    }
+
+    fn describe(&self, value: Value) -> calix_code::Value {
+        use calix_code::Value::{Compressed, Null, Object, Primitive, Reference};
+        let in_register = self.register_of[value].filter(|_| !self.function.is_constant(value));
+        let place = in_register.map_or_else(|| self.allocation.home(self.function, value), Place::Register);
+        match (place, self.function.kind(value)) {
+            (Place::Constant(Constant::Object(object)), _) => Object(object),
+            (Place::Constant(_), ValueKind::Reference | ValueKind::Compressed) => Null,
+            (Place::Constant(Constant::Bits(bits)), _) => calix_code::Value::Constant(bits),
+            (_, ValueKind::Reference) => Reference(location(place)),
+            (_, ValueKind::Compressed) => Compressed(location(place)),
+            (_, ValueKind::Plain | ValueKind::Float) => Primitive(location(place)),
+        }
+    }
+}
+
+fn location(place: Place) -> Location {
+    match place {
+        Place::Register(register) if register.bank() == Bank::General => Location::Register(register.number()),
+        Place::Register(register) => Location::FloatRegister(register.number()),
+        Place::Slot(slot) => Location::Slot(slot),
+        _ => panic!("the runtime cannot find a value in {place:?}"),
+    }
+}

@@ -1,0 +1,218 @@
+//! Writes the machine code of an allocated function.
+
+mod arithmetic;
+mod conditions;
+mod memory;
+mod operands;
+mod runtime;
+mod switch;
+
+use calix_code::CompiledMethod;
+
+use super::abi::RESULT;
+use super::operation::{Operation, Test};
+use super::{Assembler, Cond, Cpu, Label, Position, Rsp, S64};
+use crate::allocator::Allocation;
+use crate::block_order::BlockOrder;
+use crate::lir::{Function, SiteId};
+use crate::moves::{Move, Place};
+use crate::site_table::{self, Occasion, SiteUse};
+
+/// A loop is worth its padding if it runs this often for each entry to the method.
+const HOT_LOOP: f32 = 8.0;
+/// The processor fetches decoded instructions by aligned blocks of this size.
+const FETCH_BLOCK: u8 = 64;
+
+pub fn emit(function: &Function, operations: &[Operation], allocation: &Allocation, cpu: Cpu) -> CompiledMethod {
+    let order = BlockOrder::compute(function, |block| {
+        function.blocks[block].instructions.clone().all(|position| {
+            matches!(operations[position], Operation::Jump | Operation::Nothing)
+                && allocation.moves_before(position).is_empty()
+        })
+    });
+    let mut a = Assembler::for_cpu(cpu);
+    let labels: Vec<_> = function.blocks.iter().map(|_| a.label()).collect();
+    let mut emitter = Emitter {
+        a,
+        function,
+        allocation,
+        // With the return address, a multiple of 16.
+        frame_size: (allocation.frame_words | 1) * 8,
+        targets: order.destination.iter().map(|&block| labels[block]).collect(),
+        block: 0,
+        following: None,
+        position: 0,
+        sites: Vec::with_capacity(function.sites.len()),
+        unwind: None,
+    };
+    emitter.a.sub(S64, Rsp, emitter.frame_size);
+    emitter.blocks(operations, &order);
+    emitter.finish()
+}
+
+struct Emitter<'a> {
+    a: Assembler,
+    function: &'a Function,
+    allocation: &'a Allocation,
+    frame_size: u32,
+    /// Where an edge to each block leads.
+    targets: Vec<Label>,
+    block: usize,
+    /// The start of the next block.
+    following: Option<Label>,
+    /// The current instruction.
+    position: usize,
+    sites: Vec<(Position, SiteId, Occasion)>,
+    /// The exit that all calls share which let an exception through.
+    unwind: Option<Label>,
+}
+
+impl Emitter<'_> {
+    fn blocks(&mut self, operations: &[Operation], order: &BlockOrder) {
+        let mut loops = order.innermost_loops(self.function, HOT_LOOP).into_iter().peekable();
+        let mut loop_end = None;
+        for (index, &block) in order.blocks.iter().enumerate() {
+            if let Some(blocks) = loops.next_if(|blocks| blocks.start == index) {
+                let end = self.a.label();
+                self.a.align_loop(FETCH_BLOCK, end);
+                loop_end = Some((blocks.end, end));
+            }
+            self.block = block;
+            self.following = order.blocks.get(index + 1).map(|&next| self.targets[next]);
+            self.a.bind(self.targets[block]);
+            for position in self.function.blocks[block].instructions.clone() {
+                self.position = position;
+                self.allocation.moves_before(position).iter().for_each(|&step| self.step(step));
+                if let Some(site) = self.function.instructions[position].fault {
+                    self.sites.push((self.a.position(), site, Occasion::Fault));
+                }
+                self.operation(&operations[position]);
+            }
+            if let Some((_, end)) = loop_end.take_if(|end| end.0 == index + 1) {
+                self.a.bind(end);
+            }
+        }
+    }
+
+    fn operation(&mut self, operation: &Operation) {
+        use Operation::*;
+        match *operation {
+            Nothing | Receive { .. } | Keep(_) => {}
+            Integer { operation, size, to, left, right } => self.integer(operation, size, to, left, right),
+            Lea { size, to, address } => self.a.lea(size, self.reg(to), self.memory(address)),
+            Shift { operation, size, to, value, count } => self.shift(operation, size, to, value, count),
+            AndNot { size, to, inverted, other } => {
+                let other = self.operand(other);
+                self.a.andn(size, self.reg(to), self.reg(inverted), other);
+            }
+            Unary { operation, size, to, from } => self.unary(operation, size, self.reg(to), self.reg(from)),
+            Extend { signed, from_size, size, to, from } => self.extend(signed, from_size, size, to, from),
+            MultiplyHigh { signed, left, right, .. } => self.multiply_high(signed, left, right),
+            Divide { division, size, left, right, may_overflow, .. } => {
+                self.divide(division, size, left, right, may_overflow);
+            }
+            Compress { to, from } => self.a.compress(self.reg(to), self.reg(from)),
+            Decompress { to, from } => self.a.decompress(self.reg(to), self.reg(from)),
+            Float { operation, precision, to, left, right } => self.float(operation, precision, to, left, right),
+            FloatUnary { operation, precision, to, from } => self.float_unary(operation, precision, to, from),
+            FusedMultiplyAdd { precision, to, left, right, addend } => {
+                let right = self.float_operand(right);
+                self.a.copy_xmm(self.xmm(to), self.xmm(addend));
+                self.a.fused_multiply_add(precision, self.xmm(to), self.xmm(left), right);
+            }
+            Convert { conversion, to, from } => self.convert(conversion, to, from),
+            Flag { test, to } => self.flag(test, to),
+            Select { test, to, passed, failed } => self.select(test, to, passed, failed),
+            Load { kind, to, address } => self.load(kind, to, address),
+            LoadClass { to, address } => self.load_class(self.reg(to), self.memory(address)),
+            Store { size, address, value } => self.store(size, address, value),
+            Modify { operation, size, address, value } => {
+                let value = self.source(value);
+                self.a.alu(operation, size, self.memory(address).into(), value);
+            }
+            MarkCard(address) => self.a.mark_card(self.memory(address), self.temporary(0)),
+            Atomic { operation, size, to, address, expected, value } => {
+                self.atomic(operation, size, self.reg(to), self.memory(address), expected, self.reg(value));
+            }
+            Fence => self.a.full_fence(),
+            Pause => self.a.pause(),
+            New { to, class, size } => self.new_instance(self.reg(to), class, size),
+            NewArray { to, class, length, element_size_log2 } => {
+                self.new_array(self.reg(to), class, length, element_size_log2);
+            }
+            MonitorEnter(object) => self.monitor_enter(self.reg(object)),
+            MonitorExit(object) => self.monitor_exit(self.reg(object)),
+            Poll => self.poll(false),
+            EntryPoll => self.poll(true),
+            Guard(test) => self.guard(test),
+            Call { callee, ref arguments, on_throw } => self.call(callee, arguments, on_throw),
+            Leaf { stub, ref arguments } => self.leaf(stub, arguments),
+            Jump => self.go_to(self.successor(0)),
+            Branch(test) => self.branch(test),
+            Switch { key, ref cases } => self.switch(self.reg(key), cases),
+            Return { value, throws } => {
+                if let Some(value) = value {
+                    self.step(Move::Copy { to: Place::Register(RESULT.into()), from: self.place(value) });
+                }
+                leave(&mut self.a, self.frame_size, throws);
+            }
+            Deoptimize => self.deoptimize(),
+            Trap => self.a.ud2(),
+        }
+    }
+
+    fn branch(&mut self, test: Test) {
+        let (passed, failed) = (self.successor(0), self.successor(1));
+        let condition = self.test(test, passed, failed);
+        let frequency =
+            |index: usize| self.function.blocks[self.function.blocks[self.block].successors[index]].frequency;
+        if self.following == Some(passed) || self.following != Some(failed) && frequency(0) < frequency(1) {
+            self.fork(!condition, failed, passed);
+        } else {
+            self.fork(condition, passed, failed);
+        }
+    }
+
+    /// Ends the block.
+    fn fork(&mut self, condition: Cond, taken: Label, otherwise: Label) {
+        self.a.jump_if(condition, taken);
+        self.go_to(otherwise);
+    }
+
+    /// Ends the block.
+    fn go_to(&mut self, target: Label) {
+        if self.following != Some(target) {
+            self.a.jump(target);
+        }
+    }
+
+    fn successor(&self, index: usize) -> Label {
+        self.targets[self.function.blocks[self.block].successors[index]]
+    }
+
+    fn finish(self) -> CompiledMethod {
+        let code = self.a.finish();
+        let uses = (self.sites.into_iter()).map(|(position, site, occasion)| SiteUse {
+            offset: code.offset_at(position),
+            site,
+            occasion,
+        });
+        CompiledMethod {
+            sites: site_table::build(self.function, self.allocation, uses),
+            bytes: code.bytes,
+            instructions_size: code.instructions_size,
+            relocations: code.relocations,
+            frame_size: self.frame_size,
+            dependencies: Vec::new(),
+        }
+    }
+}
+
+/// The addition clears the carry flag.
+fn leave(a: &mut Assembler, frame_size: u32, throws: bool) {
+    a.add(S64, Rsp, frame_size);
+    if throws {
+        a.stc();
+    }
+    a.ret();
+}
