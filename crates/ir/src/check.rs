@@ -138,6 +138,10 @@ fn check_operands(graph: &Graph, node: Node) -> Result<(), String> {
         (Op::Cast, &[x, _]) => x == ty,
         (Op::Convert(_) | Op::KeepAlive | Op::Return, [x]) => is_value(x),
         (Op::State(frame), _) => types.len() >= usize::from(frame.locals + frame.stack) && !types.contains(&Condition),
+        (Op::Virtual { shape, .. }, values) => {
+            graph.shape(shape).slots.iter().map(|slot| slot.kind.ty()).eq(values.iter().copied())
+        }
+        (Op::VirtualAgain(_), []) => true,
         (Op::Load(access), address) => fits_place(access.place, address) && ty == access.kind.ty(),
         (Op::Atomic(Atomic::CompareAndSet | Atomic::CompareAndExchange, access), [address @ .., expected, value]) => {
             fits_place(access.place, address) && expected == value && *value == access.kind.ty()
@@ -166,6 +170,9 @@ fn check_operands(graph: &Graph, node: Node) -> Result<(), String> {
         (_, inputs) => op.is_constant() && inputs.is_empty(),
     };
     require!(fits, "{node}, {op:?} of type {ty}, cannot take {types:?}");
+
+    let has_virtual = graph.inputs(node).iter().any(|&input| matches!(graph.op(input), Op::Virtual { .. }));
+    require!(!has_virtual || matches!(op, Op::State(_) | Op::Virtual { .. }), "{node} uses a virtual object");
 
     let needs_state = op.is_safepoint() || matches!(op, Op::Guard { .. } | Op::Deoptimize { .. });
     match graph.state(node) {

@@ -229,6 +229,11 @@ impl Editor<'_> {
         self.test(Op::IsNull, &[x])
     }
 
+    /// An [`Op::Virtual`] or an [`Op::VirtualAgain`].
+    pub fn virtual_object(&mut self, op: Op, values: &[Node]) -> Node {
+        self.intern(op, values, None, Stamp::NON_NULL)
+    }
+
     /// `values` are the locals, the stack and the locks.
     pub fn frame_state(&mut self, frame: Frame, values: &[Node], caller: Option<Node>) -> Node {
         self.intern(Op::State(frame), values, caller, Stamp::VOID)

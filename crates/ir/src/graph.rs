@@ -5,7 +5,7 @@ use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use smallvec::SmallVec;
 
-use crate::{Case, Op, Stamp, SwitchId, Type};
+use crate::{Case, Op, Shape, ShapeId, Stamp, SwitchId, Type};
 
 /// An operation, and the value that it gives.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -46,6 +46,7 @@ pub struct Graph {
     blocks: PrimaryMap<Block, BlockData>,
     positions: PrimaryMap<Position, PositionData>,
     switches: Vec<Box<[Case]>>,
+    shapes: Vec<Shape>,
 }
 
 #[derive(Clone)]
@@ -84,6 +85,7 @@ impl Graph {
             blocks: PrimaryMap::with_capacity(32),
             positions: PrimaryMap::new(),
             switches: Vec::new(),
+            shapes: Vec::new(),
         };
         graph.new_block();
         graph.new_position(PositionData { method, bci: 0, caller: None });
@@ -218,6 +220,10 @@ impl Graph {
         self.predecessors(block).iter().position(|&other| other == predecessor).expect("the edge exists")
     }
 
+    pub fn shape(&self, shape: ShapeId) -> &Shape {
+        &self.shapes[shape.0 as usize]
+    }
+
     /// The cases of a switch, by ascending key.
     pub fn cases(&self, switch: SwitchId) -> &[Case] {
         &self.switches[switch.0 as usize]
@@ -251,6 +257,15 @@ impl Graph {
         cases.sort_unstable_by_key(|case| case.key);
         self.switches.push(cases);
         SwitchId(self.switches.len() as u32 - 1)
+    }
+
+    /// Equal shapes get one id.
+    pub fn intern_shape(&mut self, shape: Shape) -> ShapeId {
+        let index = self.shapes.iter().rposition(|other| *other == shape).unwrap_or_else(|| {
+            self.shapes.push(shape);
+            self.shapes.len() - 1
+        });
+        ShapeId(index as u32)
     }
 
     /// Makes a node that is in no block.

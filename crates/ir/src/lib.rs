@@ -8,6 +8,7 @@
 mod check;
 mod control;
 mod editor;
+mod evaluate;
 mod fold;
 mod graph;
 mod memory;
@@ -22,11 +23,12 @@ mod text;
 
 pub use control::{Control, Loop, LoopData};
 pub use editor::{Editor, Test};
+pub use evaluate::{Callees, Heap, Object, Outcome, evaluate};
 pub use graph::{Block, BlockData, Graph, Inputs, Node, Position, PositionData};
 pub use memory::{Alias, Order, Rules};
 pub use op::{
     Access, Atomic, Binary, Callee, Case, Comparison, Conversion, Division, Frame, Kind, LeafEffect, OnThrow, Op,
-    Place, SwitchId, Unary,
+    Place, Shape, ShapeId, Slot, SwitchId, Unary,
 };
 pub use oracle::{ClassFacts, Constant, Oracle};
 pub use refresh::{Refresher, Substitution};

@@ -73,6 +73,15 @@ pub enum Op {
 
     /// `(locals.., stack.., locks..)`, by JVM slot. The node's own state, if any, is the frame of the caller.
     State(Frame),
+    /// `(values..)`, one for each slot of the shape: an object that was not allocated, and that deoptimization makes.
+    /// Only states and other virtual objects use it. Within one state and its callers, one number is one object. A
+    /// lock on it was not taken.
+    Virtual {
+        number: u32,
+        shape: ShapeId,
+    },
+    /// Closes a cycle: the virtual object with this number, which the same state describes elsewhere.
+    VirtualAgain(u32),
 
     /// One input for each predecessor of its block, in their order.
     Phi,
@@ -176,6 +185,7 @@ impl Op {
             || self.is_condition()
             || matches!(self, Unary(_) | Binary(_) | Divide(_) | FusedMultiplyAdd | Convert(_) | Select | Cast)
             || matches!(self, ThreeWay { .. } | ArrayLength | ClassOf | Metadata { .. } | AddressOf | State(_))
+            || matches!(self, Virtual { .. } | VirtualAgain(_))
     }
 
     pub fn is_terminator(self) -> bool {
@@ -457,4 +467,36 @@ pub struct SwitchId(pub(crate) u32);
 pub struct Case {
     pub key: i32,
     pub successor: u32,
+}
+
+/// Names the [`Shape`] of a virtual object in its graph.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ShapeId(pub(crate) u32);
+
+/// The class of a virtual object, and the places in it that may not be zero.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Shape {
+    pub class: ClassId,
+    /// The length, if it is an array.
+    pub length: Option<u32>,
+    pub slots: Vec<Slot>,
+}
+
+/// A field or an element of a virtual object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Slot {
+    pub offset: i32,
+    pub kind: Kind,
+    pub field: Option<FieldId>,
+}
+
+impl Slot {
+    pub fn element(kind: Kind, index: i32) -> Self {
+        Self { offset: kind.array_base() + (index << kind.size_log2()), kind, field: None }
+    }
+
+    /// The index of a slot that is an element.
+    pub fn index(self) -> i32 {
+        (self.offset - self.kind.array_base()) >> self.kind.size_log2()
+    }
 }

@@ -69,7 +69,7 @@ impl Refresher {
         }
         for input in &mut inputs {
             // A frame state has no use for a stamp, and should not keep its check alive.
-            let wanted = if matches!(op, Op::State(_)) { e.uncast(*input) } else { *input };
+            let wanted = if matches!(op, Op::State(_) | Op::Virtual { .. }) { e.uncast(*input) } else { *input };
             *input = self.value(e, wanted);
         }
         let caller = e.state(node).map(|caller| self.value(e, caller));
@@ -93,6 +93,7 @@ impl Editor<'_> {
     pub fn remake(&mut self, node: Node, inputs: &[Node], state: Option<Node>) -> Node {
         match self.op(node) {
             Op::State(frame) => self.frame_state(frame, inputs, state),
+            op @ (Op::Virtual { .. } | Op::VirtualAgain(_)) => self.virtual_object(op, inputs),
             Op::Cast => self.cast(inputs[0], self.stamp(node), inputs[1]),
             op => self.pure(op, inputs, self.ty(node)),
         }

@@ -14,7 +14,7 @@ const WORTH_HOISTING: f32 = 0.75;
 
 /// A place and an order for every live node that makes code.
 ///
-/// Constants, casts, conditions, frame states, anchors and [`AddressOf`](crate::Op::AddressOf) are in no list: the
+/// Constants, casts, conditions, frame states, virtual objects, anchors and [`AddressOf`](crate::Op::AddressOf) are in no list: the
 /// back end looks through them at each use, and the values under them are computed before that use.
 pub struct Schedule {
     /// The reachable blocks in reverse postorder; those of a loop are adjacent.
@@ -63,7 +63,10 @@ impl Schedule {
 }
 
 fn is_listed(op: Op) -> bool {
-    !op.is_constant() && !op.is_condition() && !matches!(op, Op::Cast | Op::State(_) | Op::Anchor | Op::AddressOf)
+    !op.is_constant()
+        && !op.is_condition()
+        && !matches!(op, Op::Cast | Op::State(_) | Op::Anchor | Op::AddressOf)
+        && !matches!(op, Op::Virtual { .. } | Op::VirtualAgain(_))
 }
 
 struct Placer<'a> {

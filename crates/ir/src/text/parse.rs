@@ -7,7 +7,8 @@ use super::PLAIN;
 use crate::fold::bits;
 use crate::{
     Access, Atomic, Binary, Block, Callee, Case, Comparison, Constant, Conversion, Division, Editor, Frame, Graph,
-    IntStamp, Kind, LeafEffect, Node, Nullness, OnThrow, Op, Oracle, Order, Place, RefStamp, Stamp, Type, Unary, infer,
+    IntStamp, Kind, LeafEffect, Node, Nullness, OnThrow, Op, Oracle, Order, Place, RefStamp, Shape, Slot, Stamp, Type,
+    Unary, infer,
 };
 
 type Parsed<T> = Result<T, String>;
@@ -152,6 +153,19 @@ impl<'t> Parser<'_, 't> {
                 locals: w.number().unwrap_or(u16::MAX),
                 stack: w.number().unwrap_or(0),
             }),
+            "Virtual" => {
+                let (number, class, length) = (w.number()?, ClassId(w.id("class")?), w.number());
+                let slot = || {
+                    Some(Slot {
+                        kind: w.take(Kind::from_name)?,
+                        offset: w.number()?,
+                        field: w.id("field").map(FieldId),
+                    })
+                };
+                let slots = std::iter::from_fn(slot).collect();
+                Op::Virtual { number, shape: self.editor.intern_shape(Shape { class, length, slots }) }
+            }
+            "VirtualAgain" => Op::VirtualAgain(w.number()?),
             "Parameter" => Op::Parameter(w.number()?),
             "OsrValue" => Op::OsrValue(w.number()?),
             "Guard" => Op::Guard { expects: w.number()?, reason: w.take(Reason::from_name)?, action: w.action() },

@@ -114,6 +114,17 @@ fn write_op(f: &mut Formatter<'_>, graph: &Graph, op: Op) -> fmt::Result {
         Op::State(frame) => {
             write!(f, "State[{} {} {} {} {}]", frame.bci, frame.method, frame.resume, frame.locals, frame.stack)
         }
+        Op::Virtual { number, shape } => {
+            let shape = graph.shape(shape);
+            write!(f, "Virtual[{number} {}", shape.class)?;
+            shape.length.map_or(Ok(()), |length| write!(f, " {length}"))?;
+            for slot in &shape.slots {
+                write!(f, " {} {}", slot.kind, slot.offset)?;
+                slot.field.map_or(Ok(()), |field| write!(f, " {field}"))?;
+            }
+            f.write_str("]")
+        }
+        Op::VirtualAgain(number) => write!(f, "VirtualAgain[{number}]"),
         Op::Parameter(slot) => write!(f, "Parameter[{slot}]"),
         Op::OsrValue(slot) => write!(f, "OsrValue[{slot}]"),
         Op::Guard { expects, reason, action } => write!(f, "Guard[{expects} {reason} {action}]"),
