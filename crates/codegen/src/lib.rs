@@ -3,7 +3,7 @@
 //! Instruction selection turns a scheduled graph into [`lir`], the [`allocator`] places its values, and emission
 //! writes the blocks in the order of [`block_order`]. Only the first and the last step know the machine.
 
-#![cfg_attr(not(test), forbid(unsafe_code))]
+#![forbid(unsafe_code)]
 
 mod allocator;
 mod block_order;

@@ -3,9 +3,10 @@
 //! which keep it in a parallel list.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use calix_code::{ObjectId, SiteKind, Target};
-use calix_ir::Frame;
+use calix_ir::{Frame, Shape};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use smallvec::SmallVec;
 
@@ -166,10 +167,29 @@ entity_impl!(StateId, "state");
 pub struct State {
     pub frame: Frame,
     pub caller: Option<StateId>,
-    /// The locals, the stack and the locks; a dead slot has no value.
-    pub slots: Vec<Option<Value>>,
+    /// The locals, the stack and the locks.
+    pub slots: Vec<Content>,
+    /// Those of this frame and its callers; the callers' come first.
+    pub objects: Vec<VirtualObject>,
     /// The values of this frame and its callers, once each and without the constants.
     pub live: Vec<Value>,
+}
+
+/// What a slot of a frame or a field of a virtual object holds.
+#[derive(Clone, Copy)]
+pub enum Content {
+    Dead,
+    Value(Value),
+    /// An index into the state's objects.
+    Virtual(u32),
+}
+
+#[derive(Clone)]
+pub struct VirtualObject {
+    /// Its identity in the graph.
+    pub number: u32,
+    /// Its shape and contents, unless only a frame that this one calls describes them.
+    pub description: Option<Rc<(Shape, Vec<Content>)>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

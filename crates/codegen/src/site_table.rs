@@ -2,11 +2,12 @@
 
 use calix_code::{
     Deoptimization, FrameDescription, FrameId, Location, Lock, Reference, Resume, SiteKind, Sites, SitesBuilder,
+    VirtualField, VirtualObject,
 };
 use cranelift_entity::SecondaryMap;
 
 use crate::allocator::Allocation;
-use crate::lir::{Bank, Constant, Function, Register, SiteId, StateId, Value, ValueKind};
+use crate::lir::{self, Bank, Constant, Content, Function, Register, SiteId, StateId, Value, ValueKind};
 use crate::moves::Place;
 
 /// One place in the code where a site of the function applies.
@@ -70,7 +71,8 @@ impl Table<'_> {
                 (SiteKind::Guard(why), self.store(state, Some(calix_code::Value::Reference(location))))
             }
         };
-        self.builder.site(offset, occasion == Occasion::Fault, kind, &self.references, Some(frame), &[]);
+        let objects: Vec<_> = function.states[state].objects.iter().map(|object| self.virtual_object(object)).collect();
+        self.builder.site(offset, occasion == Occasion::Fault, kind, &self.references, Some(frame), &objects);
         registers.iter().for_each(|(_, value)| self.register_of[value] = None);
     }
 
@@ -92,12 +94,12 @@ impl Table<'_> {
         let caller = state.caller.map(|caller| self.frame(caller));
         let mut values = std::mem::take(&mut self.values);
         values.clear();
-        values
-            .extend(state.slots.iter().map(|slot| slot.map_or(calix_code::Value::Dead, |value| self.describe(value))));
+        values.extend(state.slots.iter().map(|&content| self.describe(content)));
         let calix_ir::Frame { method, bci, locals, stack, resume } = state.frame;
         let (locals, rest) = values.split_at(locals.into());
         let (stack, locks) = rest.split_at(stack.into());
-        let locks: Vec<_> = locks.iter().map(|&object| Lock { object, elided: false }).collect();
+        let lock = |&object| Lock { object, elided: matches!(object, calix_code::Value::Virtual(_)) };
+        let locks: Vec<_> = locks.iter().map(lock).collect();
         let (resume, stack) =
             if exception.is_some() { (Resume::Rethrow, exception.as_slice()) } else { (resume, stack) };
         let frame = self.builder.frame(FrameDescription { caller, method, bci, resume, locals, stack, locks: &locks });
@@ -105,8 +107,25 @@ impl Table<'_> {
         frame
     }
 
-    fn describe(&self, value: Value) -> calix_code::Value {
-        use calix_code::Value::{Compressed, Null, Object, Primitive, Reference};
+    fn virtual_object(&self, object: &lir::VirtualObject) -> VirtualObject {
+        let (shape, contents) = &**object.description.as_ref().expect("a state describes each of its objects");
+        let fields = shape.slots.iter().zip(contents).map(|(slot, &content)| VirtualField {
+            offset: slot.offset as u32,
+            size: 1 << slot.kind.size_log2(),
+            value: self.describe(content),
+        });
+        let is_set =
+            |field: &VirtualField| !matches!(field.value, calix_code::Value::Null | calix_code::Value::Constant(0));
+        VirtualObject { class: shape.class, length: shape.length, fields: fields.filter(is_set).collect() }
+    }
+
+    fn describe(&self, content: Content) -> calix_code::Value {
+        use calix_code::Value::{Compressed, Dead, Null, Object, Primitive, Reference, Virtual};
+        let value = match content {
+            Content::Dead => return Dead,
+            Content::Virtual(index) => return Virtual(index),
+            Content::Value(value) => value,
+        };
         let in_register = self.register_of[value].filter(|_| !self.function.is_constant(value));
         let place = in_register.map_or_else(|| self.allocation.home(self.function, value), Place::Register);
         match (place, self.function.kind(value)) {

@@ -198,7 +198,7 @@ impl Selector<'_> {
         let Self { mut function, mut operations, cpu, .. } = self;
         let mut used = EntitySet::with_capacity(function.values.len());
         used.extend(function.blocks.iter().flat_map(|block| &block.phi_inputs).copied());
-        used.extend(function.states.values().flat_map(|state| &state.slots).flatten().copied());
+        used.extend(function.states.values().flat_map(|state| &state.live).copied());
         let operands = &mut function.operands;
         operands.reserve(3 * operations.len());
         for (operation, instruction) in operations.iter_mut().zip(&mut function.instructions).rev() {

@@ -78,10 +78,15 @@ impl Usage {
         uses.gain_if_whole += gain_if_whole;
     }
 
+    /// Counts what a frame state or a virtual object holds, on its first use.
     fn count_state(&mut self, graph: &Graph, state: Node) {
         if std::mem::replace(&mut self.0[state].count, 1) == 0 {
-            graph.inputs(state).iter().for_each(|&value| self.count(graph, value, 0.0));
-            graph.state(state).into_iter().for_each(|caller| self.count_state(graph, caller));
+            for &operand in graph.operands(state) {
+                match graph.op(operand) {
+                    Op::State(_) | Op::Virtual { .. } => self.count_state(graph, operand),
+                    _ => self.count(graph, operand, 0.0),
+                }
+            }
         }
     }
 

@@ -1,10 +1,12 @@
 //! The values, constants and frame states that stand for nodes.
 
+use std::rc::Rc;
+
 use calix_code::Target;
 use calix_ir::{Node, Op, Type};
 
 use super::Selector;
-use crate::lir::{Constant, State, StateId, Value, ValueData, ValueKind};
+use crate::lir::{Constant, Content, State, StateId, Value, ValueData, ValueKind, VirtualObject};
 use crate::x86::Imm;
 use crate::x86::operation::{Operation, Source};
 
@@ -111,19 +113,36 @@ impl Selector<'_> {
         let graph = self.graph;
         let Op::State(frame) = graph.op(node) else { unreachable!("{node} is no frame state") };
         let caller = graph.state(node).map(|caller| self.state(caller));
-        let slot = |&input| (graph.op(input) != Op::Undefined).then(|| self.value(input));
-        let slots: Vec<_> = graph.inputs(node).iter().map(slot).collect();
-
-        let inherited = caller.map_or(&[][..], |caller| &self.function.states[caller].live);
-        let mut live = Vec::with_capacity(inherited.len() + slots.len());
-        live.extend(inherited);
-        for &value in slots.iter().flatten() {
-            if !self.function.is_constant(value) && !live.contains(&value) {
-                live.push(value);
-            }
-        }
-        let state = self.function.states.push(State { frame, caller, slots, live });
+        let inherited = caller.map(|caller| &self.function.states[caller]);
+        let (objects, live) = inherited.map(|caller| (caller.objects.clone(), caller.live.clone())).unwrap_or_default();
+        let mut state = State { frame, caller, slots: Vec::new(), objects, live };
+        state.slots = graph.inputs(node).iter().map(|&input| self.content(input, &mut state)).collect();
+        let state = self.function.states.push(state);
         self.states[node] = state.into();
         state
+    }
+
+    fn content(&mut self, node: Node, state: &mut State) -> Content {
+        let graph = self.graph;
+        let number = match graph.op(node) {
+            Op::Undefined => return Content::Dead,
+            Op::Virtual { number, .. } | Op::VirtualAgain(number) => number,
+            _ => {
+                let value = self.value(node);
+                if !self.function.is_constant(value) && !state.live.contains(&value) {
+                    state.live.push(value);
+                }
+                return Content::Value(value);
+            }
+        };
+        let index = state.objects.iter().position(|object| object.number == number).unwrap_or_else(|| {
+            state.objects.push(VirtualObject { number, description: None });
+            state.objects.len() - 1
+        });
+        if let (Op::Virtual { shape, .. }, None) = (graph.op(node), &state.objects[index].description) {
+            let fields = graph.inputs(node).iter().map(|&input| self.content(input, state)).collect();
+            state.objects[index].description = Some(Rc::new((graph.shape(shape).clone(), fields)));
+        }
+        Content::Virtual(index as u32)
     }
 }
