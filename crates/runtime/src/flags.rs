@@ -21,6 +21,8 @@ pub struct Flags {
     pub max_stack_trace_depth: usize,
     /// `--enable-preview`
     pub enable_preview: bool,
+    /// `-XX:+ExitOnOutOfMemoryError`
+    pub exit_on_out_of_memory: bool,
 
     /// Cleared by `-Xint`.
     pub compile: bool,
@@ -50,6 +52,8 @@ pub struct Flags {
     pub print_compilation: bool,
     /// `-verbose:gc`
     pub print_gc: bool,
+    /// `-verbose:class`
+    pub print_classes: bool,
     /// `-XX:+PrintCounters`
     pub print_counters: bool,
     /// `-XX:+DumpPerfMap`
@@ -66,6 +70,7 @@ impl Default for Flags {
             thread_stack_size: 1 << 20,
             max_stack_trace_depth: 1024,
             enable_preview: false,
+            exit_on_out_of_memory: false,
             compile: true,
             optimize: true,
             tiered: true,
@@ -79,6 +84,7 @@ impl Default for Flags {
             abort_on_compilation_failure: false,
             print_compilation: false,
             print_gc: false,
+            print_classes: false,
             print_counters: false,
             perf_map: false,
         }

@@ -5,6 +5,7 @@ mod launcher;
 mod modes;
 mod process;
 mod programs;
+mod reports;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -16,7 +17,8 @@ const CALIX: &str = env!("CARGO_BIN_EXE_calix");
 const SCRATCH: &str = env!("CARGO_TARGET_TMPDIR");
 
 fn main() -> ExitCode {
-    let trials = [launcher::trials(), modes::trials(), programs::trials()].into_iter().flatten().collect();
+    let trials =
+        [launcher::trials(), modes::trials(), programs::trials(), reports::trials()].into_iter().flatten().collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 

@@ -3,13 +3,14 @@
 use calix_runtime::{Handle, Thread, memory, well_known};
 
 use super::Natives;
+use crate::options::options;
 
 pub(super) const NATIVES: &[Natives] = &[
     natives!("java/lang/Runtime" {
         "freeMemory" => free_memory,
         "totalMemory" => |_: &mut Thread, _: Handle| memory::usage().capacity as i64,
         "maxMemory" => |_: &mut Thread, _: Handle| memory::usage().max as i64,
-        "gc" => |t: &mut Thread, _: Handle| t.collect_garbage(),
+        "gc" => collect,
     }),
     natives!("java/lang/ref/Reference" {
         "getAndClearReferencePendingList" => |t: &mut Thread| memory::take_pending_references(t),
@@ -32,6 +33,12 @@ pub(super) const NATIVES: &[Natives] = &[
 fn free_memory(_: &mut Thread, _runtime: Handle) -> i64 {
     let usage = memory::usage();
     (usage.capacity - usage.used) as i64
+}
+
+fn collect(t: &mut Thread) {
+    if !options().ignore_explicit_gc {
+        t.collect_garbage();
+    }
 }
 
 fn refers_to(t: &mut Thread, reference: Handle, object: Option<Handle>) -> bool {

@@ -49,6 +49,9 @@ fn setter(name: &str) -> Option<Setter> {
         }),
         "UseContainerSupport" => Switch(|o, on| o.ignore_container = !on),
         "ReduceSignalUsage" => Switch(|o, on| o.reduce_signals = on),
+        "DisableExplicitGC" => Switch(|o, on| o.ignore_explicit_gc = on),
+        "ExitOnOutOfMemoryError" => Switch(|o, on| o.flags.exit_on_out_of_memory = on),
+        "ShowCodeDetailsInExceptionMessages" => Switch(|o, on| o.plain_null_messages = !on),
         "ErrorFile" => Text(|o, path| set(&mut o.error_file, Some(path.to_owned()))),
 
         "DeoptimizeALot" => Switch(|o, on| o.flags.deoptimize_a_lot = on),

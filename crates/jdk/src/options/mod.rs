@@ -36,6 +36,10 @@ pub(crate) struct Options {
     pub(crate) ignore_container: bool,
     /// `-Xrs`
     pub(crate) reduce_signals: bool,
+    /// `-XX:+DisableExplicitGC`
+    pub(crate) ignore_explicit_gc: bool,
+    /// `-XX:-ShowCodeDetailsInExceptionMessages`
+    pub(crate) plain_null_messages: bool,
     /// `-XX:ErrorFile`
     pub(crate) error_file: Option<String>,
     /// `-XX:CompileCommand=quiet`
@@ -58,7 +62,6 @@ use OptionError::{Impossible, Invalid, Unrecognized};
 const MIN_HEAP_SIZE: usize = 2 << 20;
 const MIN_STACK_SIZE: usize = 136 << 10;
 const MAX_STACK_SIZE: usize = 1 << 30;
-const MAX_HEAP_SIZE: usize = calix_layout::space::HEAP.end - calix_layout::space::HEAP.start;
 
 /// Options that may be repeated, and the prefix of the numbered properties from which the module system reads them.
 const NUMBERED: [(&str, &str); 6] = [
@@ -86,6 +89,7 @@ const WITHOUT_EFFECT: &[&str] = &[
     "-Xnoclassgc",
     "-Xcheck:jni",
     "-Xdebug",
+    "-Xlog:disable",
     "-Xverify",
     "-Xverify:all",
     "-Xverify:remote",
@@ -168,6 +172,7 @@ impl Options {
             "-Xbatch" => flags.background_compilation = false,
             "-Xrs" => self.reduce_signals = true,
             "-verbose:gc" | "-Xlog:gc" => flags.print_gc = true,
+            "-verbose" | "-verbose:class" | "-Xlog:class+load" => flags.print_classes = true,
             "--enable-preview" => flags.enable_preview = true,
             _ if WITHOUT_EFFECT.contains(&option) => {}
             _ if option.starts_with("-Xlog") || option.starts_with("--illegal-access=") => {
@@ -234,8 +239,6 @@ impl Options {
         self.flags.max_heap_size = Some(max);
         if max < MIN_HEAP_SIZE {
             Err(Impossible("Too small maximum heap".to_owned()))
-        } else if max > MAX_HEAP_SIZE {
-            Err(Impossible(format!("Too large maximum heap: the limit is {}g", MAX_HEAP_SIZE >> 30)))
         } else if initial > max {
             Err(Impossible("Initial heap size set to a larger value than the maximum heap size".to_owned()))
         } else {
@@ -248,7 +251,7 @@ impl Options {
 fn default_heap_size(memory: usize, percentage: f64) -> usize {
     const SMALL_HEAP: usize = 126 << 20;
     let share = (memory as f64 * percentage / 100.0) as usize;
-    share.max(SMALL_HEAP.min(memory / 2)).clamp(MIN_HEAP_SIZE, MAX_HEAP_SIZE) & !((1 << 20) - 1)
+    share.max(SMALL_HEAP.min(memory / 2)).max(MIN_HEAP_SIZE) & !((1 << 20) - 1)
 }
 
 /// A decimal or hexadecimal number with an optional unit: `64m`, `0x10K`.

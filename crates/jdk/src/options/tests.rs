@@ -35,7 +35,6 @@ fn the_heap_follows_the_options_and_the_memory() {
     check("-XX:MaxRAM=8g -XX:MaxRAMPercentage=12.5", 1024);
     check("-XX:MaxRAM=8g -Xms3g", 3072);
     check("-XX:MaxRAM=100m", 50);
-    check("-XX:MaxRAM=1t", 30 << 10);
 }
 
 #[test]

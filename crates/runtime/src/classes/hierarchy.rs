@@ -1,5 +1,6 @@
 //! Publishing a class: in its loader's dictionary, and among the subtypes of its supertypes.
 
+use std::io::{self, Write};
 use std::sync::atomic::Ordering;
 use std::sync::{Mutex, MutexGuard};
 
@@ -7,7 +8,7 @@ use super::define::OnDuplicate;
 use super::names;
 use crate::linking::{Constraints, LinkError};
 use crate::metadata::Subtype;
-use crate::{ClassRef, LoaderRef, Thread, Throws, engine};
+use crate::{ClassRef, Counter, LoaderRef, Thread, Throws, engine, flags};
 
 static HIERARCHY: Mutex<Constraints> = Mutex::new(Constraints::new());
 static ALL: Mutex<Vec<ClassRef>> = Mutex::new(Vec::new());
@@ -58,7 +59,10 @@ fn add_under_lock(t: &mut Thread, class: ClassRef, on_duplicate: OnDuplicate) ->
     }
     engine().class_added(t, class);
     list(class);
-    crate::Counter::ClassesLoaded.increment();
+    Counter::ClassesLoaded.increment();
+    if flags().print_classes {
+        let _nowhere_to_complain = writeln!(io::stdout(), "[class,load] {class} loader: {}", loader.name_and_id);
+    }
     if !class.is_hidden() {
         loader.classes.insert(&loader.arena, class);
     }

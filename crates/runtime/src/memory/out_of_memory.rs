@@ -44,6 +44,10 @@ impl Thread {
             println!("Error occurred during initialization of VM\nToo small maximum heap");
             std::process::exit(1);
         };
+        if crate::flags().exit_on_out_of_memory {
+            println!("Terminating due to java.lang.OutOfMemoryError: {}", shortage.message());
+            std::process::exit(3);
+        }
         if self.allocator.is_making_error.replace(true) {
             return self.throw_object(spare.handle(self));
         }

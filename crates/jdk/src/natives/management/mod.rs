@@ -25,7 +25,7 @@ pub(super) const NATIVES: &[Natives] = &[natives!("sun/management/VMManagementIm
     "getTotalClassCount" => |_: &mut Thread| Counter::ClassesLoaded.get() as i64,
     // No class is ever unloaded.
     "getUnloadedClassCount" => |_: &mut Thread| 0i64,
-    "getVerboseClass" => |_: &mut Thread| false,
+    "getVerboseClass" => |_: &mut Thread| flags().print_classes,
     "getVerboseGC" => |_: &mut Thread| flags().print_gc,
     "getTotalCompileTime" => |_: &mut Thread| (Counter::OptimizerMicroseconds.get() / 1000) as i64,
     "getSafepointCount" => |_: &mut Thread| Counter::Safepoints.get() as i64,

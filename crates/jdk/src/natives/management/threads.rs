@@ -148,7 +148,7 @@ fn new_info(t: &mut Thread, snapshot: &Snapshot, synchronizers: &[Handle]) -> Th
         UNKNOWN.into(),
         (snapshot.times_waited as i64).into(),
         UNKNOWN.into(),
-        formatted_trace(t, snapshot)?.into(),
+        new_trace(t, &snapshot.frames)?.into(),
         handle_array(t, well_known().object, &monitors)?.into(),
         t.new_array_from(well_known().primitive_array(BasicType::Int), &depths)?.into(),
         handle_array(t, well_known().object, &owned)?.into(),
