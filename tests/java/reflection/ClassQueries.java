@@ -19,14 +19,14 @@ public class ClassQueries {
     @interface Mark {
         long number() default 1L << 40;
         double[] reals() default {0.5};
-        float real() default 2;
+        float ratio() default 2;
         String text() default "é\0\ud83d";
         Class<?> type() default int[].class;
     }
 
     sealed interface Shape permits Point, Colour {}
 
-    record Point<T>(@Mark(real = 3) int x, List<@Mark T> rest) implements Shape {}
+    record Point<T>(@Mark(ratio = 3) int x, List<@Mark T> rest) implements Shape {}
 
     enum Colour implements Shape { RED {}, GREEN }
 

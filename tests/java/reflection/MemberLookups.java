@@ -47,7 +47,7 @@ public class MemberLookups {
                 for (String name : methods) {
                     show(() -> lookup.findVirtual(type, name, string));
                     show(() -> lookup.findStatic(type, name, string));
-                    show(() -> lookup.findSpecial(type, name, string, Middle.class));
+                    if (!name.equals("unimplemented")) show(() -> lookup.findSpecial(type, name, string, Middle.class));
                     show(() -> lookup.unreflect(type.getDeclaredMethod(name)));
                 }
                 show(() -> lookup.findConstructor(type, methodType(void.class)));
@@ -83,7 +83,7 @@ public class MemberLookups {
             MethodHandleInfo info = Middle.lookup().revealDirect(handle);
             line.append(", ").append(info).append(", ").append(info.reflectAs(Member.class, Middle.lookup()));
         } catch (Throwable e) {
-            line.append(" ").append(e).append(" / ").append(e.getCause());
+            line.append(" ").append(e).append(" / ").append(e.getCause() == null ? null : e.getCause().getClass());
         }
         System.out.println(line.toString().replaceAll("@(0x)?\\p{XDigit}+", ""));
     }

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::members::list;
+use super::reader::TRUNCATED;
 use super::{JAVA_5, JAVA_7, JAVA_11, JAVA_16, JAVA_17, Parser, Reader, Result, annotations, text};
 use crate::{AccessFlags, Annotations, BootstrapMethod, Constant, EnclosingMethod, InnerClass, RecordComponent, Table};
 
@@ -19,7 +20,7 @@ impl<'a> Parser<'a, '_> {
     #[inline]
     pub(super) fn attribute(&self, reader: &mut Reader<'a>, role: &str) -> Result<Attribute<'a>> {
         let (index, length) = (reader.u16()?, reader.u32()?);
-        require!(self, self.is_utf8(index), "Invalid {role} at {index} in class file");
+        require!(self, self.is_utf8(index), "Invalid {role} index {index} in class file");
         Ok(Attribute { name: self.utf8(index), body: reader.bytes(length as usize)? })
     }
 
@@ -37,17 +38,17 @@ impl<'a> Parser<'a, '_> {
         parse: impl FnOnce(&mut Reader<'a>) -> Result<T>,
     ) -> Result<T> {
         let mut reader = Reader::new(attribute.body);
-        let value = parse(&mut reader)?;
-        let (name, length) = (attribute.name, attribute.body.len());
-        require!(self, reader.is_empty(), "Wrong {} attribute length {length} in class file", text(name));
-        Ok(value)
+        let value = parse(&mut reader);
+        let fits = value.as_ref().map_or_else(|error| error.message != TRUNCATED, |_| reader.is_empty());
+        require!(self, fits, "Wrong {} attribute length in class file", text(attribute.name));
+        value
     }
 
     /// An attribute that lists classes.
-    pub(super) fn class_table(&self, attribute: Attribute<'a>, problem: &str) -> Result<Table<'a, u16>> {
+    pub(super) fn class_table(&self, attribute: Attribute<'a>, role: &str) -> Result<Table<'a, u16>> {
         let table: Table<u16> = self.whole(attribute, Reader::table)?;
         for index in table.iter() {
-            require!(self, self.is_class(index), "{problem} {index} in class file");
+            require!(self, self.is_class(index), "{role} {index} has bad constant type in class file");
         }
         Ok(table)
     }
@@ -57,7 +58,7 @@ impl<'a> Parser<'a, '_> {
         require!(
             self,
             self.is_utf8(index),
-            "Invalid constant pool index {index} in {} attribute in class file",
+            "Invalid {} attribute at constant pool index {index} in class file",
             text(attribute.name)
         );
         Ok(index)
@@ -113,8 +114,7 @@ impl<'a> Parser<'a, '_> {
                     self.class.nest_host = host;
                 }
                 b"NestMembers" if self.since(JAVA_11) => {
-                    self.class.nest_members =
-                        self.class_table(attribute, "Nest member has bad constant type at index")?;
+                    self.class.nest_members = self.class_table(attribute, "Nest member class_info_index")?;
                 }
                 b"Record" if self.since(JAVA_16) => {
                     let components =
@@ -123,8 +123,7 @@ impl<'a> Parser<'a, '_> {
                 }
                 b"PermittedSubclasses" if self.since(JAVA_17) => {
                     require!(self, !self.class.access.is_final(), "PermittedSubclasses attribute in final class file");
-                    let subclasses =
-                        self.class_table(attribute, "Permitted subclass has bad constant type at index")?;
+                    let subclasses = self.class_table(attribute, "Permitted subclass class_info_index")?;
                     require!(self, !subclasses.is_empty(), "PermittedSubclasses attribute is empty in class file");
                     self.class.permitted_subclasses = Some(subclasses);
                 }
@@ -174,11 +173,11 @@ impl<'a> Parser<'a, '_> {
     fn enclosing_method(&self, attribute: Attribute<'a>) -> Result<EnclosingMethod> {
         const PLACE: &str = "in EnclosingMethod attribute in class file";
         let [class, method] = self.whole(attribute, Reader::words)?;
-        require!(self, self.is_class(class), "Invalid or out-of-range class index {PLACE}");
+        require!(self, self.is_class(class), "Invalid or out-of-bounds class index {PLACE}");
         require!(
             self,
             method == 0 || self.pool().name_and_type(method).is_some(),
-            "Invalid or out-of-range method index {PLACE}"
+            "Invalid or out-of-bounds method index {PLACE}"
         );
         Ok(EnclosingMethod { class, method })
     }

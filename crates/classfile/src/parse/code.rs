@@ -60,7 +60,7 @@ impl<'a> Parser<'a, '_> {
         if self.options.trusted {
             return Ok(());
         }
-        require!(self, u32::from(start) < code_length, "Invalid pc {start} {PLACE} in class file");
+        require!(self, u32::from(start) < code_length, "Invalid start_pc {start} {PLACE} in class file");
         require!(
             self,
             u32::from(start) + u32::from(length) <= code_length,

@@ -106,9 +106,7 @@ impl<'a> Parser<'a, '_> {
                     require!(self, has_body, "Code attribute in native or abstract methods in class file");
                     method.code = Some(self.whole(attribute, |reader| self.code(reader, argument_slots))?);
                 }
-                b"Exceptions" => {
-                    method.exceptions = self.class_table(attribute, "Exception name has bad type at constant pool")?
-                }
+                b"Exceptions" => method.exceptions = self.class_table(attribute, "Exception class_info_index")?,
                 b"MethodParameters" => {
                     method.parameters = Some(self.whole(attribute, |reader| {
                         let count = reader.u8()?;

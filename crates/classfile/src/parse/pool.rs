@@ -23,7 +23,12 @@ impl<'a> Parser<'a, '_> {
         }
         self.pool().entries().iter().try_for_each(|&constant| self.check_links(constant))?;
         if !self.options.trusted {
-            (0..).zip(self.pool().entries()).try_for_each(|(index, &constant)| self.check_spelling(index, constant))?;
+            // Names first, so that what refers to one can rely on its spelling.
+            for names in [true, false] {
+                let entries =
+                    self.pool().entries().iter().filter(|entry| matches!(entry, Constant::NameAndType { .. }) == names);
+                entries.copied().try_for_each(|constant| self.check_spelling(constant))?;
+            }
         }
         Ok(())
     }
@@ -118,7 +123,7 @@ impl<'a> Parser<'a, '_> {
         Err(Error::new(ErrorKind::ClassFormat, message))
     }
 
-    fn check_spelling(&self, index: u32, constant: Constant) -> Result {
+    fn check_spelling(&self, constant: Constant) -> Result {
         let pair = |index| self.pool().name_and_type(index).unwrap_or_default();
         match constant {
             Constant::Class { name } => self.check_class_name(self.utf8(name)),
@@ -126,7 +131,7 @@ impl<'a> Parser<'a, '_> {
                 let (name, descriptor) = (self.utf8(name), self.utf8(descriptor));
                 if descriptor.starts_with(b"(") {
                     self.check_method_name(name)?;
-                    self.check_method_descriptor(b"", descriptor).map(drop)
+                    self.check_method_descriptor(name, descriptor).map(drop)
                 } else {
                     self.check_field(name, descriptor)
                 }
@@ -143,14 +148,16 @@ impl<'a> Parser<'a, '_> {
             | Constant::InterfaceMethod { name_and_type, .. }
             | Constant::InvokeDynamic { name_and_type, .. } => {
                 let (name, descriptor) = pair(name_and_type);
-                let special = matches!(constant, Constant::Method { .. }) && name.starts_with(b"<");
-                require!(
-                    self,
-                    !special || name == b"<init>",
-                    "Bad method name at constant pool index {index} in class file"
-                );
-                let legal = descriptor.starts_with(b"(") && (!special || descriptor.ends_with(b")V"));
-                if legal { Ok(()) } else { Err(self.illegal_signature("Method", name, descriptor)) }
+                if let (Constant::Method { .. }, Constant::NameAndType { name: index, .. }) =
+                    (constant, self.pool().get(name_and_type))
+                {
+                    require!(self, name != b"<clinit>", "Bad method name at constant pool index {index} in class file");
+                }
+                if descriptor.starts_with(b"(") {
+                    Ok(())
+                } else {
+                    Err(self.illegal_signature("Method", name, descriptor))
+                }
             }
             Constant::MethodHandle { kind, member } if !kind.is_field() => {
                 let name = self.pool().member(member).map_or(&[][..], |member| member.name);

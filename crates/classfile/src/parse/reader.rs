@@ -3,6 +3,8 @@
 use super::Result;
 use crate::{Error, ErrorKind, Row, Table};
 
+pub(super) const TRUNCATED: &str = "Truncated class file";
+
 #[derive(Clone)]
 pub(super) struct Reader<'a> {
     rest: &'a [u8],
@@ -63,5 +65,5 @@ impl<'a> Reader<'a> {
 
 #[cold]
 fn truncated() -> Error {
-    Error::new(ErrorKind::ClassFormat, "Truncated class file")
+    Error::new(ErrorKind::ClassFormat, TRUNCATED)
 }

@@ -118,12 +118,10 @@ fn try_resolve(t: &mut Thread, member: Handle, caller: Option<ClassRef>, mode: i
         InvokeVirtual => Invoke::Virtual,
         InvokeInterface => Invoke::Interface,
     };
-    // A public lookup stands for no loader, so it must add no loader constraints. It is still refused what is not public.
-    let is_public_lookup = mode & UNCONDITIONAL != 0;
-    let mut call = link_call(t, caller.filter(|_| !is_public_lookup), class, name, descriptor, invoke)?;
-    if is_public_lookup && caller.is_some() && !call.method.is_public() {
-        call = link_call(t, caller, class, name, descriptor, invoke)?;
-    }
+    // A public lookup stands for no loader, so what it may see must add no loader constraints.
+    let is_unchecked =
+        mode & UNCONDITIONAL != 0 && class.lookup_method(name, descriptor).is_none_or(|method| method.is_public());
+    let call = link_call(t, caller.filter(|_| !is_unchecked), class, name, descriptor, invoke)?;
     bind_method(t, member, call.method, call.dispatch, class);
     Ok(Some(()))
 }

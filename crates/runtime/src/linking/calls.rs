@@ -192,11 +192,10 @@ fn call_of(from: Option<ClassRef>, class: ClassRef, target: Target, invoke: Invo
     if method.is_static() != (invoke == Invoke::Static) {
         let expectation = match invoke {
             Invoke::Static => "Expected static",
-            Invoke::Special => "Expected instance not static",
-            Invoke::Virtual => "Expecting non-static",
-            Invoke::Interface => "Expected instance not static",
+            _ if class.is_interface() => "Expected instance not static",
+            _ => "Expecting non-static",
         };
-        let name = names::external_method(class, method.name, method.descriptor);
+        let name = method.external_name();
         return Err(LinkError::incompatible(format!("{expectation} method '{name}'")));
     }
     let call = Call { dispatch: Dispatch::of(method), ..Call::direct(method, None) };

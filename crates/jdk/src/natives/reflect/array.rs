@@ -93,7 +93,7 @@ fn new_array(t: &mut Thread, component: ClassRef, length: i32) -> Throws<Handle>
 fn new_multi_array(t: &mut Thread, element: ClassRef, lengths: Handle) -> Throws<Handle> {
     let lengths = lengths.obj(t).to_vec::<i32>();
     if !(1..=MAX_DIMENSIONS).contains(&lengths.len()) {
-        return Err(t.throw(ILLEGAL_ARGUMENT, "Wrong number of dimensions"));
+        return Err(t.throw_plain(ILLEGAL_ARGUMENT));
     }
     let class = array_class(t, element, &lengths)?;
     t.new_multi_array(class, &lengths)

@@ -27,8 +27,7 @@ fn invoke(t: &mut Thread, method: Handle, receiver: Option<Handle>, boxed: Optio
     if !declared.is_static() {
         let class = t.non_null(receiver)?.class(t);
         if !class.is_subtype_of(declared.holder) {
-            let message = format!("object of type {class} is not an instance of {}", declared.holder);
-            return Err(t.throw(ILLEGAL_ARGUMENT, message));
+            return Err(t.throw(ILLEGAL_ARGUMENT, "object is not an instance of declaring class"));
         }
         target = select(t, class, declared)?;
         arguments.push(receiver.into());
@@ -49,9 +48,8 @@ fn instantiate(t: &mut Thread, constructor: Handle, boxed: Option<Handle>) -> Th
 }
 
 fn unbox_arguments(t: &mut Thread, method: MethodRef, boxed: Option<Handle>, arguments: &mut Vec<Value>) -> Throws<()> {
-    let (given, expected) = (boxed.map_or(0, |array| array.obj(t).length()), method.signature().parameters().count());
-    if given != expected {
-        return Err(t.throw(ILLEGAL_ARGUMENT, format!("wrong number of arguments: {given} expected: {expected}")));
+    if boxed.map_or(0, |array| array.obj(t).length()) != method.signature().parameters().count() {
+        return Err(t.throw(ILLEGAL_ARGUMENT, "wrong number of arguments"));
     }
     for (index, parameter) in method.signature().parameters().enumerate() {
         let class = load_type(t, method.holder.loader, parameter)?;

@@ -102,7 +102,12 @@ fn declared_methods(t: &mut Thread, class: ClassRef, only_public: bool, kind: &s
             && method.is_constructor() == (kind == CONSTRUCTOR)
             && !method.is_class_initializer()
     });
-    object_array(t, kind, methods.collect::<Vec<_>>(), |t, (method, info)| new_executable(t, method, info).map(Some))
+    let mut methods: Vec<_> = methods.collect();
+    // No order is specified, but programs do take the first constructor. This is the stock JVM's usual order.
+    if kind == CONSTRUCTOR && class.methods.iter().filter(|method| method.is_constructor()).count() > 2 {
+        methods.reverse();
+    }
+    object_array(t, kind, methods, |t, (method, info)| new_executable(t, method, info).map(Some))
 }
 
 fn new_field(t: &mut Thread, field: FieldRef, info: &classfile::Field) -> Throws<Handle> {
