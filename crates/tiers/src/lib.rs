@@ -10,4 +10,4 @@ mod walker;
 mod x86;
 
 pub use engine::{describe_code, initialize};
-pub use optimized::method_being_compiled;
+pub use optimized::{deoptimize_newest_frames, method_being_compiled};

@@ -1,6 +1,7 @@
 //! Local, global and weak references, and monitors.
 
 use std::cell::RefCell;
+use std::mem::ManuallyDrop;
 
 use calix_runtime::{Handle, HandleMark, Root, Thread, Throws};
 use jni_sys::{JNI_ERR, JNI_OK, jobjectRefType};
@@ -8,17 +9,29 @@ use jni_sys::{JNI_ERR, JNI_OK, jobjectRefType};
 use super::adapter::{Env, JObject, Success};
 
 thread_local! {
-    /// The scopes that `PushLocalFrame` has opened.
-    static LOCAL_FRAMES: RefCell<Vec<HandleMark>> = const { RefCell::new(Vec::new()) };
+    /// The scopes that `PushLocalFrame` has opened. Libraries use JNI while a thread's destructors run, so it has none.
+    static LOCAL_FRAMES: RefCell<ManuallyDrop<Vec<HandleMark>>> = const { RefCell::new(ManuallyDrop::new(Vec::new())) };
 }
 
 /// Runs native code, and forgets the local frames that it leaves open. The caller's scope frees their references.
 #[inline]
 pub(super) fn with_local_frames<R>(native_code: impl FnOnce() -> R) -> R {
-    let depth = LOCAL_FRAMES.with_borrow(Vec::len);
+    let depth = LOCAL_FRAMES.with_borrow(|frames| frames.len());
     let result = native_code();
-    LOCAL_FRAMES.with_borrow_mut(|frames| frames.truncate(depth));
+    while LOCAL_FRAMES.with_borrow(|frames| frames.len() > depth) {
+        take_local_frame();
+    }
     result
+}
+
+fn take_local_frame() -> Option<HandleMark> {
+    LOCAL_FRAMES.with_borrow_mut(|frames| {
+        let frame = frames.pop();
+        if frames.is_empty() {
+            frames.shrink_to_fit();
+        }
+        frame
+    })
 }
 
 pub(super) extern "C" fn push_local_frame(env: Env, capacity: i32) -> i32 {
@@ -29,7 +42,7 @@ pub(super) extern "C" fn push_local_frame(env: Env, capacity: i32) -> i32 {
 }
 
 pub(super) extern "C" fn pop_local_frame(env: Env, result: JObject) -> JObject {
-    let Some(scope) = LOCAL_FRAMES.with_borrow_mut(Vec::pop) else { return result };
+    let Some(scope) = take_local_frame() else { return result };
     env.enter(|t| JObject::escaping(result.resolve(t).map(|result| result.obj(t)), t, scope))
 }
 

@@ -6,12 +6,12 @@ use calix_runtime::{ClassRef, Handle, Primitive, Thread, Throws, well_known};
 pub(super) fn array_of<T, E: Into<Option<Handle>>>(
     t: &mut Thread,
     component: ClassRef,
-    items: &[T],
-    mut make: impl FnMut(&mut Thread, &T) -> Throws<E>,
+    items: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
+    mut make: impl FnMut(&mut Thread, T) -> Throws<E>,
 ) -> Throws<Handle> {
-    let class = component.array(t)?;
+    let (class, items) = (component.array(t)?, items.into_iter());
     let array = t.new_array(class, items.len() as i32)?;
-    for (index, item) in items.iter().enumerate() {
+    for (index, item) in items.enumerate() {
         t.scope(|t| {
             let element = make(t, item)?.into();
             array.obj(t).set_element(index, element.map(|element| element.obj(t)));

@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use calix_classfile::VmAnnotations;
 use calix_runtime::classes::{self, Definition};
-use calix_runtime::{ClassRef, FieldRef, Handle, JavaThread, LoaderRef, Symbol, Thread, Throws};
+use calix_runtime::{ClassRef, FieldRef, Handle, JavaFrame, JavaThread, LoaderRef, Symbol, Thread, Throws, World};
 
 use super::Natives;
 use super::reflect;
@@ -95,22 +95,27 @@ fn load_average(t: &mut Thread, _: Handle, averages: Handle, count: i32) -> i32 
 
 /// The session is marked as closed, and its memory is freed when this returns.
 ///
-/// An access checks the mark and touches the memory within one `@Scoped` method. So once each thread has been seen
-/// outside all such methods, none can still be acting on an earlier check.
+/// An access checks the mark and touches the memory within one `@Scoped` method, unless the optimizer has moved the
+/// check, which deoptimization undoes. So once each thread has been seen outside all such methods, none can still be
+/// acting on an earlier check.
 fn close_scope(t: &mut Thread) {
-    let is_accessing = |thread: &Thread| {
-        let is_scoped = |frame: calix_runtime::JavaFrame| frame.method.annotations.contains(VmAnnotations::SCOPED);
-        thread
-            .find_frame(|frame| if is_scoped(frame) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
-            .is_some()
-    };
-    let mut suspects: Option<Vec<i32>> = None;
-    while suspects.as_ref().is_none_or(|suspects| !suspects.is_empty()) {
-        suspects = Some(t.stop_the_world(|world| {
-            let is_suspect = |thread: &&Thread| suspects.as_ref().is_none_or(|ids| ids.contains(&thread.os_id()));
-            let others = world.threads().filter(|&thread| !std::ptr::eq(thread, world.caller()));
-            others.filter(is_suspect).filter(|thread| is_accessing(thread)).map(Thread::os_id).collect()
-        }));
+    let mut suspects = t.stop_the_world(|world| {
+        calix_tiers::deoptimize_newest_frames(world);
+        accessing_threads(world)
+    });
+    while !suspects.is_empty() {
         t.safe(std::thread::yield_now);
+        let accessing = t.stop_the_world(accessing_threads);
+        suspects.retain(|id| accessing.contains(id));
     }
+}
+
+/// The ids of the other threads that are in a `@Scoped` method.
+fn accessing_threads(world: &World<'_>) -> Vec<i32> {
+    let find_scoped = |frame: JavaFrame| match frame.method.annotations.contains(VmAnnotations::SCOPED) {
+        true => ControlFlow::Break(()),
+        false => ControlFlow::Continue(()),
+    };
+    let others = world.threads().filter(|&thread| !std::ptr::eq(thread, world.caller()));
+    others.filter(|thread| thread.find_frame(find_scoped).is_some()).map(Thread::os_id).collect()
 }

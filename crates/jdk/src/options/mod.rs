@@ -214,7 +214,7 @@ impl Options {
         self.flags.thread_stack_size = match size {
             0 => Flags::default().thread_stack_size,
             MIN_STACK_SIZE..=MAX_STACK_SIZE => size,
-            ..MIN_STACK_SIZE => {
+            1..MIN_STACK_SIZE => {
                 let least = MIN_STACK_SIZE >> 10;
                 return Err(Invalid(format!(
                     "The Java thread stack size specified is too small. Specify at least {least}k"

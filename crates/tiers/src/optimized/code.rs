@@ -127,6 +127,12 @@ pub(super) fn sweep(t: &mut Thread) {
     }
 }
 
+/// Makes every other thread forget what its running code has read from memory. Older frames forget at their calls.
+pub fn deoptimize_newest_frames(world: &World<'_>) {
+    let others = world.threads().filter(|&thread| !std::ptr::eq(thread, world.caller()));
+    others.filter_map(|thread| Frame::all_of(thread).next()).for_each(Frame::doom);
+}
+
 /// Every optimized frame of every thread.
 pub(super) fn activations<'w>(world: &'w World<'_>) -> impl Iterator<Item = Frame> + 'w {
     world.threads().flat_map(Frame::all_of)

@@ -17,7 +17,7 @@ pub(crate) mod slow_paths;
 mod stress;
 mod stubs;
 
-pub use code::Code;
+pub use code::{Code, deoptimize_newest_frames};
 pub use compile::method_being_compiled;
 pub use dependencies::{call_site_changed, class_added};
 pub use frame::{Frame, SavedRegisters};

@@ -1,13 +1,15 @@
 //! The memory beans: the heap is one pool, which two collectors manage.
 
-use std::sync::LazyLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{LazyLock, Mutex};
+use std::time::Instant;
 
 use calix_runtime::classes::boot_class;
 use calix_runtime::memory::{self, Pauses, Usage};
 use calix_runtime::{Handle, Root, Thread, Throws, flags};
 
+use crate::boot::start_time;
 use crate::natives::Natives;
 use crate::natives::build::handle_array;
 
@@ -30,6 +32,7 @@ pub(in crate::natives) const NATIVES: &[Natives] = &[
         "getCollectionCount" => |t: &mut Thread, this: Handle| pauses(t, this).count as i64,
         "getCollectionTime" => |t: &mut Thread, this: Handle| pauses(t, this).time.as_millis() as i64,
     }),
+    natives!("sun/rmi/transport/GC" { "maxObjectInspectionAge" => millis_since_full_collection }),
     // Nothing is recorded about single collections, and listeners hear of none.
     natives!("com/sun/management/internal/GcInfoBuilder" {
         "getNumGcExtAttributes" => |_: &mut Thread| 0,
@@ -82,6 +85,17 @@ fn managers(t: &mut Thread) -> Throws<Handle> {
 fn pauses(t: &Thread, collector: Handle) -> Pauses {
     let statistics = memory::statistics();
     if YOUNG_COLLECTOR.get(t) == Some(collector.obj(t)) { statistics.young } else { statistics.full }
+}
+
+/// RMI asks now and then, to decide whether to collect. A collection is dated by the first call that sees it.
+fn millis_since_full_collection(_: &mut Thread) -> i64 {
+    static LAST_SEEN: LazyLock<Mutex<(u64, Instant)>> = LazyLock::new(|| Mutex::new((0, start_time().0)));
+
+    let (count, mut last_seen) = (memory::statistics().full.count, LAST_SEEN.lock().unwrap());
+    if count != last_seen.0 {
+        *last_seen = (count, Instant::now());
+    }
+    last_seen.1.elapsed().as_millis() as i64
 }
 
 fn sample() -> Usage {

@@ -37,19 +37,10 @@ pub(super) fn object_array<T>(
     t: &mut Thread,
     element_class: &str,
     items: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
-    mut make: impl FnMut(&mut Thread, T) -> Throws<Option<Handle>>,
+    make: impl FnMut(&mut Thread, T) -> Throws<Option<Handle>>,
 ) -> Throws<Handle> {
-    let items = items.into_iter();
-    let class = boot_class(t, element_class)?.array(t)?;
-    let array = t.new_array(class, items.len() as i32)?;
-    for (index, item) in items.enumerate() {
-        t.scope(|t| {
-            let element = make(t, item)?;
-            array.obj(t).set_element(index, element.map(|element| element.obj(t)));
-            Ok(())
-        })?;
-    }
-    Ok(array)
+    let component = boot_class(t, element_class)?;
+    super::build::array_of(t, component, items, make)
 }
 
 /// The body of an attribute as a `byte[]`, or null.
