@@ -27,8 +27,10 @@ named_enum! {
         ArrayStore,
         DivisionByZero,
         NegativeArraySize,
-        /// An object had a class that the profile did not list.
+        /// An object had another class than the one in the profile.
         TypeProfile,
+        /// A receiver had none of the several classes in the profile.
+        TypeSwitch,
         /// A branch or a case that the profile never saw taken.
         Unreached,
         /// An exception reached a handler that was not compiled.

@@ -7,12 +7,8 @@ use crate::{ClassId, MethodId, ObjectId};
 pub enum Dependency {
     /// The class has no subclass.
     LeafClass(ClassId),
-    /// Every instance of `context` is an instance of `subtype`.
-    UniqueSubtype { context: ClassId, subtype: ClassId },
     /// A call of `method` on any instance of `context` selects `method`.
     UniqueMethod { context: ClassId, method: MethodId },
-    /// No subclass of the class, nor the class itself, has a finalizer.
-    NoFinalizer(ClassId),
     /// The `java.lang.invoke.CallSite` has this target.
     CallSiteTarget { call_site: ObjectId, target: ObjectId },
 }

@@ -1,3 +1,83 @@
 //! From bytecode to an optimized graph.
+//!
+//! The compiler sees the VM only through a [`Host`], and the same answers always give the same graph.
 
+#![forbid(unsafe_code)]
+
+mod builder;
+mod host;
 pub mod phases;
+
+use std::fmt;
+
+use calix_code::{ClassId, Dependency, MethodId};
+use calix_ir::{Editor, Graph, Remark};
+
+pub use builder::memory_kind;
+pub use host::{
+    Call, ClassInfo, ClassName, Dispatch, FieldAccess, FieldInfo, Hints, Host, Implementation, KnownClass, KnownField,
+    MethodInfo, MethodName, TypeProfile,
+};
+
+/// Builds and optimizes the graph of a method.
+pub fn compile(host: &dyn Host, request: &Request) -> Result<Compilation, Bailout> {
+    let mut editor = Editor::new(Graph::new(request.method), host);
+    editor.remarks.listening = request.wants_remarks;
+    let (mut editor, dependencies) = builder::build(host, editor, request)?;
+    let built_nodes = editor.node_count();
+    phases::optimize(&mut editor, &request.phases).map_err(|failure| Bailout::Phase(failure.to_string()))?;
+    Ok(Compilation { graph: editor.graph, dependencies, remarks: editor.remarks.heard, built_nodes })
+}
+
+pub struct Request {
+    pub method: MethodId,
+    pub osr: Option<Osr>,
+    pub wants_remarks: bool,
+    pub phases: phases::Options,
+}
+
+/// An entry at a loop header, for an activation that runs in a lower tier.
+///
+/// The code gets the address of a buffer of words: the locals, the operand stack, then the objects whose monitors the
+/// activation holds, in the order of entry.
+pub struct Osr {
+    pub bci: u32,
+    /// A hint: the class of the object in each local.
+    pub classes: Vec<Option<ClassId>>,
+}
+
+pub struct Compilation {
+    pub graph: Graph,
+    pub dependencies: Vec<Dependency>,
+    pub remarks: Vec<Remark>,
+    /// What [`Hints::compiled_size`] should answer from now on.
+    pub built_nodes: usize,
+}
+
+/// Why a method stays in a lower tier.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Bailout {
+    HugeMethod,
+    UnbalancedMonitors,
+    Malformed(String),
+    TooManyNodes,
+    Phase(String),
+}
+
+impl Bailout {
+    /// Whether the method is of a kind that the compiler does not take. Anything else is the compiler's fault.
+    pub fn is_refusal(&self) -> bool {
+        matches!(self, Self::HugeMethod | Self::UnbalancedMonitors)
+    }
+}
+
+impl fmt::Display for Bailout {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::HugeMethod => "the method is too long",
+            Self::UnbalancedMonitors => "the monitors are not balanced",
+            Self::TooManyNodes => "the graph has too many nodes",
+            Self::Malformed(message) | Self::Phase(message) => message,
+        })
+    }
+}

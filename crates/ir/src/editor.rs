@@ -252,6 +252,11 @@ impl Editor<'_> {
         self.current = Some(block);
     }
 
+    /// Leaves the current block unfinished, to go on in it later.
+    pub fn leave(&mut self) -> Option<Block> {
+        self.current.take()
+    }
+
     /// Adds a fixed node as it is. A terminator that has no successors may be added so too.
     pub fn append(&mut self, op: Op, inputs: &[Node], state: Option<Node>, stamp: Stamp) -> Node {
         let node = self.graph.new_node(op, inputs, state, stamp, self.position);

@@ -41,6 +41,10 @@ pub const SUPERS: i32 = 64;
 pub const SUPERS_LENGTH: usize = 8;
 /// The [`DEPTH`] of interfaces, arrays of interfaces and deep classes, which are found in the secondary table.
 pub const NOT_IN_SUPERS: u8 = SUPERS_LENGTH as u8;
+/// Offset of 16 bits of flags.
+pub const TRAITS: i32 = 98;
+/// The flag of a class whose instances are registered for finalization.
+pub const HAS_FINALIZER: u16 = 1 << 3;
 /// Offset of the virtual method table, which holds addresses of methods. The runtime's own fields lie before it.
 pub const VTABLE: i32 = 256;
 

@@ -54,6 +54,12 @@ pub struct Flags {
     pub print_gc: bool,
     /// `-verbose:class`
     pub print_classes: bool,
+    /// `-XX:+PrintPhases`: show the graph after each phase of a compilation that is printed.
+    pub print_phases: bool,
+    /// `-XX:+VerifyCompiler`: check the graph after each phase, and the register allocation.
+    pub verify_compiler: bool,
+    /// `-XX:DisablePhases`
+    pub disabled_phases: Vec<String>,
     /// `-XX:+PrintCounters`
     pub print_counters: bool,
     /// `-XX:+DumpPerfMap`
@@ -85,6 +91,9 @@ impl Default for Flags {
             print_compilation: false,
             print_gc: false,
             print_classes: false,
+            print_phases: false,
+            verify_compiler: false,
+            disabled_phases: Vec::new(),
             print_counters: false,
             perf_map: false,
         }

@@ -63,6 +63,11 @@ fn setter(name: &str) -> Option<Setter> {
 
         "PrintCompilation" => Switch(|o, on| o.flags.print_compilation = on),
         "PrintGC" => Switch(|o, on| o.flags.print_gc = on),
+        "PrintPhases" => Switch(|o, on| o.flags.print_phases = on),
+        "VerifyCompiler" => Switch(|o, on| o.flags.verify_compiler = on),
+        "DisablePhases" => {
+            Text(|o, names| set(&mut o.flags.disabled_phases, names.split(',').map(String::from).collect()))
+        }
         "PrintCounters" => Switch(|o, on| o.flags.print_counters = on),
         "DumpPerfMap" | "DumpPerfMapAtExit" => Switch(|o, on| o.flags.perf_map = on),
 

@@ -42,10 +42,9 @@ pub(super) fn register(t: &Thread, code: &'static Code) {
     let mut dependents = DEPENDENTS.lock().unwrap();
     for &dependency in &code.dependencies {
         let subject = match dependency {
-            Dependency::LeafClass(context)
-            | Dependency::NoFinalizer(context)
-            | Dependency::UniqueSubtype { context, .. }
-            | Dependency::UniqueMethod { context, .. } => Subject::Subtypes(code.tables.classes[context.index()]),
+            Dependency::LeafClass(context) | Dependency::UniqueMethod { context, .. } => {
+                Subject::Subtypes(code.tables.classes[context.index()])
+            }
             Dependency::CallSiteTarget { call_site, .. } => {
                 let call_site = code.tables.objects[call_site.index()].get(t).expect("a constant is never null");
                 Subject::CallSite(t.identity_hash(call_site))

@@ -1,0 +1,165 @@
+//! One run of a method, at the root or inlined: how it starts and how it ends.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use calix_classfile::BasicType;
+use calix_classfile::analysis::BlockId;
+use calix_code::Resume;
+use calix_ir::{Graph, Node, Op, Order, Position, PositionData, Stamp};
+use smallvec::SmallVec;
+
+use super::Builder;
+use super::analysis::Analysis;
+use super::blocks::{Key, OpenLoop, Path};
+use super::calls::CallInProgress;
+use super::flow::Outcome;
+use super::frame::Frame;
+
+pub(super) struct Activation<'a> {
+    pub method: Rc<Analysis<'a>>,
+    /// How often it runs, where 1 is as often as the root's hot code.
+    pub frequency: f32,
+    /// The state and the position of the call that it is inlined at.
+    pub caller: Option<(Node, Position)>,
+    /// Whether an exception that leaves it may find work to do in a caller.
+    pub callers_handle_exceptions: bool,
+    /// Without casts.
+    pub first_argument: Option<Node>,
+
+    /// The paths that have come to blocks which are not built yet.
+    pub waiting: BTreeMap<Key, SmallVec<[Path; 1]>>,
+    pub open_loops: Vec<OpenLoop>,
+    pub returns: Vec<Outcome>,
+    pub throws: Vec<Outcome>,
+    pub wrote_final_field: bool,
+
+    /// The block that is being built, and which copy of it.
+    pub block: BlockId,
+    pub key: Key,
+    pub frame: Frame,
+    pub bci: u32,
+    pub next_bci: u32,
+    pub position: Position,
+    /// The slots that the current instruction has popped, the topmost first.
+    pub operands: Vec<Node>,
+    /// The state that executes the current instruction again, once it is made.
+    pub state_before: Option<Node>,
+    pub call: Option<CallInProgress>,
+}
+
+impl<'a> Activation<'a> {
+    pub fn root(method: Rc<Analysis<'a>>) -> Self {
+        Self {
+            method,
+            frequency: 1.0,
+            caller: None,
+            callers_handle_exceptions: false,
+            first_argument: None,
+            waiting: BTreeMap::new(),
+            open_loops: Vec::new(),
+            returns: Vec::new(),
+            throws: Vec::new(),
+            wrote_final_field: false,
+            block: BlockId::ENTRY,
+            key: Key::default(),
+            frame: Frame::default(),
+            bci: 0,
+            next_bci: 0,
+            position: Graph::START,
+            operands: Vec::new(),
+            state_before: None,
+            call: None,
+        }
+    }
+}
+
+impl<'a> Builder<'a> {
+    /// Suspends the current method at its call, and starts `method` on the current path.
+    pub(super) fn inline(&mut self, method: Rc<Analysis<'a>>, arguments: &[Node], frequency: f32) {
+        let callee = Activation {
+            frequency,
+            caller: Some((self.state_during_call(), self.at.position)),
+            callers_handle_exceptions: self.handles_exceptions(),
+            first_argument: arguments.first().map(|&argument| self.e.uncast(argument)),
+            ..Activation::root(method)
+        };
+        self.callers.push(std::mem::replace(&mut self.at, callee));
+        self.move_to(0, 0);
+        self.bind_arguments(arguments);
+        self.begin_method();
+    }
+
+    pub(super) fn bind_arguments(&mut self, arguments: &[Node]) {
+        self.at.frame.locals = vec![self.undefined; self.at.method.body.max_locals.into()];
+        let mut slot = 0;
+        for &argument in arguments {
+            self.at.frame.locals[slot] = argument;
+            slot += self.e.ty(argument).slots();
+        }
+    }
+
+    /// Takes the lock of a synchronized method, and goes to the first block.
+    pub(super) fn begin_method(&mut self) {
+        let info = self.at.method.info;
+        if info.access.is_synchronized() {
+            let object = if info.access.is_static() { self.mirror(info.holder) } else { self.at.frame.locals[0] };
+            let state = self.state(0, Resume::Entry, &[]);
+            self.lock(self.refined(object), state);
+        }
+        self.go_to_block(BlockId::ENTRY, self.at.frame.clone());
+    }
+
+    /// Makes the instruction at `bci` the current one.
+    pub(super) fn move_to(&mut self, bci: u32, next_bci: u32) {
+        let caller = self.at.caller.map(|(_, position)| position);
+        self.at.position = self.e.new_position(PositionData { method: self.at.method.id, bci, caller });
+        self.e.position = self.at.position;
+        (self.at.bci, self.at.next_bci, self.at.state_before) = (bci, next_bci, None);
+        self.at.operands.clear();
+    }
+
+    pub(super) fn lock(&mut self, object: Node, state: Node) {
+        self.effect(Op::MonitorEnter, &[object], Some(state), Stamp::VOID);
+        self.at.frame.locks.push(object);
+    }
+
+    /// Releases the locks of the innermost method on a path that leaves it.
+    pub(super) fn release_locks(&mut self) {
+        for &object in self.at.frame.locks.iter().rev() {
+            self.e.append(Op::MonitorExit, &[object], None, Stamp::VOID);
+        }
+    }
+
+    pub(super) fn return_from_method(&mut self, value: Option<Node>) -> Option<()> {
+        let result = self.at.method.info.descriptor.result().basic_type();
+        let value = value.map(|value| self.narrow_to(result, value));
+        if self.at.wrote_final_field {
+            self.e.append(Op::Fence(Order::Freeze), &[], None, Stamp::VOID);
+        }
+        self.release_locks();
+        if self.callers.is_empty() {
+            self.e.append(Op::Return, value.as_slice(), None, Stamp::VOID);
+        } else {
+            let outcome = self.outcome(value.unwrap_or(self.undefined));
+            self.at.returns.extend(outcome);
+        }
+        None
+    }
+
+    /// The int in range that a field or a result of this type holds for `value`.
+    pub(super) fn narrow_to(&mut self, basic_type: BasicType, value: Node) -> Node {
+        match basic_type {
+            BasicType::Boolean => self.e.binary_with(calix_ir::Binary::And, value, 1),
+            _ => self.e.narrow(super::types::memory_kind(basic_type), value),
+        }
+    }
+
+    /// Ends an inlined method whose blocks are all built, and hands its exits to the call.
+    pub(super) fn return_to(&mut self, caller: Activation<'a>) {
+        let callee = std::mem::replace(&mut self.at, caller);
+        self.e.position = self.at.position;
+        self.call_in_progress().results.extend(callee.returns);
+        self.throw_all(callee.throws);
+    }
+}

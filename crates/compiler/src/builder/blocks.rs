@@ -1,0 +1,151 @@
+//! The order in which blocks of bytecode are built, and their loops.
+//!
+//! A block may be built more than once. Its [`Key`] tells, for each loop around it, which *pass* of that loop is
+//! meant. Keys sort so that every edge leads forward, except those that close a loop; the least waiting key has
+//! therefore met all its forward predecessors.
+//!
+//! A path that comes into a loop other than by its header is in a pass of its own, which ends when it reaches the
+//! header. So the graph is reducible whatever the bytecode, and an on-stack replacement in an inner loop finishes the
+//! iterations that it found, then enters the outer loops in the usual way.
+
+use calix_classfile::analysis::BlockId;
+use calix_classfile::bytecode::{Instruction, decode};
+use calix_ir::{Block, Node, Op, Stamp};
+use smallvec::SmallVec;
+
+use super::Builder;
+use super::flow::Flow;
+use super::frame::Frame;
+
+/// The loops around a block from the outermost in, then the block itself; each by its place in the method's order.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Key(SmallVec<[(u16, Pass); 4]>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Pass {
+    /// From a side entry up to the header. It runs once.
+    Partial,
+    /// From the header on.
+    Whole,
+}
+
+pub(super) struct Path {
+    flow: Flow,
+    frame: Frame,
+}
+
+/// A loop whose header is built, and which may get more back edges.
+pub(super) struct OpenLoop {
+    key: Key,
+    header: Block,
+    /// By slot of the frame.
+    phis: Vec<(usize, Node)>,
+}
+
+impl Builder<'_> {
+    /// Ends the current path by going to the block that starts at `bci`.
+    pub(super) fn go_to(&mut self, bci: u32) {
+        self.go_to_block(self.at.method.blocks.containing(bci), self.at.frame.clone());
+    }
+
+    pub(super) fn go_to_block(&mut self, block: BlockId, mut frame: Frame) {
+        if self.e.current().is_none() || self.return_at_once(block, &frame) {
+            return;
+        }
+        let key = self.key_of_successor(block);
+        if self.at.method.loops.is_header(block)
+            && let Some(open) = self.at.open_loops.iter().rfind(|open| open.key == key)
+        {
+            self.e.jump(open.header);
+            return open.phis.iter().for_each(|&(slot, phi)| self.e.add_input(phi, *frame.slot(slot)));
+        }
+        let live = self.at.method.liveness.at_entry(block);
+        for (_, local) in frame.locals.iter_mut().enumerate().filter(|&(slot, _)| !live.contains(slot)) {
+            *local = self.undefined;
+        }
+        let path = self.suspend().map(|flow| Path { flow, frame });
+        self.at.waiting.entry(key).or_default().extend(path);
+    }
+
+    /// Keeps apart the paths to a shared `ireturn` of an inlined method, since the caller may branch on its result.
+    fn return_at_once(&mut self, block: BlockId, frame: &Frame) -> bool {
+        let first = decode(self.at.method.body.code, self.at.method.blocks[block].start);
+        let returns_int =
+            first.is_ok_and(|first| first.instruction == Instruction::Return(Some(calix_classfile::Kind::Int)));
+        let applies = returns_int && !self.callers.is_empty() && frame.locks.is_empty();
+        if applies {
+            self.return_from_method(frame.stack.last().copied());
+        }
+        applies
+    }
+
+    fn key_of_successor(&self, block: BlockId) -> Key {
+        let method = &self.at.method;
+        let place = |block| method.loops.position(block).expect("the block is reachable") as u16;
+        let current_loops = self.at.key.0.split_last().map_or(&[][..], |(_, loops)| loops);
+        let mut key: SmallVec<_> = method.loops_around(block).map(|header| (place(header), Pass::Partial)).collect();
+        key.reverse();
+        for (depth, (header, pass)) in key.iter_mut().enumerate() {
+            if *header == place(block) || current_loops.get(depth) == Some(&(*header, Pass::Whole)) {
+                *pass = Pass::Whole;
+            }
+        }
+        key.push((place(block), Pass::Whole));
+        Key(key)
+    }
+
+    /// Merges the paths that wait at a block, and builds it up to its end or its first call.
+    pub(super) fn build_block(&mut self, key: Key, paths: SmallVec<[Path; 1]>) {
+        let &(place, _) = key.0.last().expect("a key ends with its block");
+        let block = self.at.method.loops.order()[usize::from(place)];
+        let start = self.at.method.blocks[block].start;
+        (self.at.block, self.at.key) = (block, key);
+        self.move_to(start, start);
+        self.merge_paths(paths);
+        if self.at.method.loops.is_header(block) {
+            self.open_loop();
+        }
+        self.build_instructions(start);
+    }
+
+    fn merge_paths(&mut self, paths: SmallVec<[Path; 1]>) {
+        let (flows, mut frames): (SmallVec<[_; 2]>, SmallVec<[_; 2]>) =
+            paths.into_iter().map(|path| (path.flow, path.frame)).unzip();
+        let merge = self.merge(flows.into_iter());
+        if frames.len() > 1 {
+            for slot in 0..frames[0].slots().count() {
+                let values: SmallVec<[Node; 4]> = frames.iter_mut().map(|frame| *frame.slot(slot)).collect();
+                *frames[0].slot(slot) = self.merge_values(&merge, &values);
+            }
+        }
+        self.at.frame = frames.swap_remove(0);
+    }
+
+    /// Starts a loop, with a phi for each slot that it may change.
+    fn open_loop(&mut self) {
+        let header = self.e.new_block();
+        self.e.jump(header);
+        self.e.switch_to(header);
+        let method = self.at.method.clone();
+        let assigned = method.loops.assigned_locals(method.body, &method.blocks, self.at.block);
+        let (locals, stack) = (self.at.frame.locals.len(), self.at.frame.stack.len());
+        let mut phis = Vec::new();
+        for slot in assigned.iter().chain(locals..locals + stack) {
+            let value = *self.at.frame.slot(slot);
+            if value != self.undefined {
+                let (value, stamp) = (self.refined(value), Stamp::of(self.e.ty(value)));
+                let phi = self.e.graph.new_phi(header, &[value], stamp, self.e.position);
+                *self.at.frame.slot(slot) = phi;
+                phis.push((slot, phi));
+            }
+        }
+        self.at.open_loops.push(OpenLoop { key: self.at.key.clone(), header, phis });
+        // The body of a constructor's loop could store to a final field once more.
+        if method.info.name == b"<init>" {
+            self.memory = Default::default();
+        }
+        self.memory.forget_mutable();
+        let state = self.state_at(self.at.bci);
+        self.e.append(Op::Poll, &[], Some(state), Stamp::VOID);
+    }
+}

@@ -1,0 +1,96 @@
+//! Fields, static or not.
+
+use calix_classfile::BasicType;
+use calix_code::{Dependency, FieldId};
+use calix_ir::{Access, Constant, Node, Op, Order, Place, Stamp};
+
+use super::Builder;
+use super::memory::KnownField;
+use super::types::memory_kind;
+use crate::{FieldAccess, FieldInfo, host};
+
+impl Builder<'_> {
+    pub(super) fn get_field(&mut self, index: u16, access: FieldAccess) -> Option<Node> {
+        let field = self.resolved(self.host.resolved_field(self.at.method.id, index, access))?;
+        let info = self.host.field(field);
+        let object = self.pop_holder(&info)?;
+        Some(self.load_field(object, field, order_of(&info)))
+    }
+
+    pub(super) fn put_field(&mut self, index: u16, access: FieldAccess) -> Option<()> {
+        let field = self.resolved(self.host.resolved_field(self.at.method.id, index, access))?;
+        let info = self.host.field(field);
+        let value = self.pop(info.basic_type.kind().expect("no field is void"));
+        let object = self.pop_holder(&info)?;
+        let value = if info.basic_type == BasicType::Boolean { self.narrow_to(info.basic_type, value) } else { value };
+        self.store_field(object, field, value, order_of(&info));
+        let is_frozen = info.access.is_final() || info.is_stable || info.access.is_volatile();
+        self.at.wrote_final_field |= is_frozen && self.at.method.info.name == b"<init>";
+        Some(())
+    }
+
+    /// The object in which the field lies.
+    fn pop_holder(&mut self, field: &FieldInfo) -> Option<Node> {
+        if field.access.is_static() {
+            self.require_initialized(field.holder)?;
+            Some(self.mirror(field.holder))
+        } else {
+            self.pop_non_null()
+        }
+    }
+
+    pub(super) fn load_field(&mut self, object: Node, field: FieldId, mut order: Order) -> Node {
+        let (info, bare) = (self.host.field(field), self.e.uncast(object));
+        if let Some(target) = self.constant_call_site_target(bare, field) {
+            return target;
+        }
+        // The collector may clear a referent at any safepoint, so no load of it serves twice.
+        if order == Order::Plain && field == self.host.known_field(host::KnownField::Referent) {
+            order = Order::Opaque;
+        }
+        let access = field_access(field, &info, order);
+        let known = || self.memory.value(bare, field).filter(|_| order == Order::Plain);
+        if let Some(value) = known().or_else(|| self.e.constant_load(access, &[object])) {
+            return value;
+        }
+        let stamp = info.class.map_or(Stamp::of_kind(access.kind), |class| Stamp::instance(class, self.e.oracle));
+        let value = self.effect(Op::Load(access), &[object], None, stamp);
+        if order == Order::Plain {
+            self.memory.add(KnownField { object: bare, field, value, is_lasting: false });
+        }
+        value
+    }
+
+    fn constant_call_site_target(&mut self, object: Node, field: FieldId) -> Option<Node> {
+        let Op::Object(call_site) = self.e.op(object) else { return None };
+        if field != self.host.known_field(host::KnownField::CallSiteTarget) {
+            return None;
+        }
+        let target = self.host.call_site_target(call_site)?;
+        self.remark(format_args!("took the call site's target for a constant"));
+        self.depend_on(Dependency::CallSiteTarget { call_site, target });
+        Some(self.e.constant(Constant::Object(target)))
+    }
+
+    pub(super) fn store_field(&mut self, object: Node, field: FieldId, value: Node, order: Order) {
+        let (info, bare) = (self.host.field(field), self.e.uncast(object));
+        let access = field_access(field, &info, order);
+        let store = self.e.store(access, &[object], value);
+        if order != Order::Plain {
+            return self.forget_what_is_killed_by(self.e.op(store));
+        }
+        let is_new = |object| matches!(self.e.op(object), Op::New(_));
+        self.memory.forget_field(field, |other| other == bare || !(is_new(other) && is_new(bare)));
+        let is_lasting = info.keeps_its_value && is_new(bare);
+        let value = self.e.narrow(access.kind, value);
+        self.memory.add(KnownField { object: bare, field, value, is_lasting });
+    }
+}
+
+pub(super) fn field_access(field: FieldId, info: &FieldInfo, order: Order) -> Access {
+    Access { place: Place::Field { field, offset: info.offset }, kind: memory_kind(info.basic_type), order }
+}
+
+fn order_of(field: &FieldInfo) -> Order {
+    if field.access.is_volatile() { Order::Volatile } else { Order::Plain }
+}

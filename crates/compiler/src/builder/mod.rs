@@ -1,0 +1,129 @@
+//! From bytecode to a graph, by partial evaluation.
+//!
+//! The builder runs a method on nodes instead of values. Every node is simplified as it is made, so a branch whose
+//! outcome is known has one successor, and the other is never looked at. Calls are inlined as they are met, with the
+//! arguments that are known by then. Method handles depend on this: their chains fold away link by link, and a graph
+//! that was built first and cleaned later would explode.
+//!
+//! There is one current *path*: a place in the graph, what is known there ([`flow`]), and the slots of the innermost
+//! method ([`frame`]). A path that reaches another block of bytecode waits there until all its predecessors have
+//! come ([`blocks`]). Inlining pushes an [`Activation`], so its depth costs no native stack.
+//!
+//! A step that may end the current path returns an `Option`, and `None` if it did.
+
+mod activation;
+mod allocation;
+mod analysis;
+mod arithmetic;
+mod arrays;
+mod blocks;
+mod branches;
+mod calls;
+mod checks;
+mod dispatch;
+mod entry;
+mod exceptions;
+mod facts;
+mod fields;
+mod flow;
+mod frame;
+mod handles;
+mod inlining;
+mod instructions;
+mod intrinsics;
+mod memory;
+mod types;
+
+use std::fmt;
+use std::rc::Rc;
+
+use calix_code::{Dependency, MethodId};
+use calix_ir::{Editor, Node};
+use rustc_hash::FxHashMap;
+
+use self::activation::Activation;
+use self::analysis::Analysis;
+use self::facts::{Facts, Region};
+use self::memory::KnownFields;
+pub use self::types::memory_kind;
+use crate::{Bailout, Host, Request};
+
+/// No graph grows beyond this. Inlining stops long before.
+const MAX_NODES: usize = 400_000;
+
+/// Builds the request's method into the editor's empty graph, and lists what the result relies on.
+pub(crate) fn build<'a>(
+    host: &'a dyn Host,
+    editor: Editor<'a>,
+    request: &Request,
+) -> Result<(Editor<'a>, Vec<Dependency>), Bailout> {
+    let root = Rc::new(Analysis::of(host, request.method)?);
+    let mut builder = Builder {
+        undefined: Node::from_u32(0),
+        e: editor,
+        host,
+        analyses: FxHashMap::from_iter([(request.method, Ok(root.clone()))]),
+        at: Activation::root(root),
+        callers: Vec::new(),
+        facts: Facts::new(),
+        region: Region::ENTRY,
+        memory: KnownFields::default(),
+        injected_probabilities: FxHashMap::default(),
+        dependencies: Vec::new(),
+    };
+    builder.undefined = builder.e.undefined();
+    builder.e.remarks.phase = "build";
+    match &request.osr {
+        None => builder.enter_root(),
+        Some(osr) => builder.enter_loop_of_root(osr)?,
+    }
+    builder.run()?;
+    Ok((builder.e, builder.dependencies))
+}
+
+struct Builder<'a> {
+    e: Editor<'a>,
+    host: &'a dyn Host,
+    /// What stands in a dead slot.
+    undefined: Node,
+    analyses: FxHashMap<MethodId, Result<Rc<Analysis<'a>>, Bailout>>,
+    /// The innermost method.
+    at: Activation<'a>,
+    /// The methods that it is inlined into, the root first.
+    callers: Vec<Activation<'a>>,
+    facts: Facts,
+    /// The current path's place among the facts.
+    region: Region,
+    memory: KnownFields,
+    /// For a boolean that a method handle has counted: how likely it is to be true.
+    injected_probabilities: FxHashMap<Node, f32>,
+    dependencies: Vec<Dependency>,
+}
+
+impl Builder<'_> {
+    fn run(&mut self) -> Result<(), Bailout> {
+        while self.e.node_count() <= MAX_NODES {
+            if self.at.call.is_some() {
+                self.continue_call();
+            } else if let Some((key, paths)) = self.at.waiting.pop_first() {
+                self.build_block(key, paths);
+            } else if let Some(caller) = self.callers.pop() {
+                self.return_to(caller);
+            } else {
+                return Ok(());
+            }
+        }
+        Err(Bailout::TooManyNodes)
+    }
+
+    fn depend_on(&mut self, dependency: Dependency) {
+        if !self.dependencies.contains(&dependency) {
+            self.dependencies.push(dependency);
+        }
+    }
+
+    /// Leaves a remark at the current instruction.
+    fn remark(&mut self, text: fmt::Arguments<'_>) {
+        self.e.remarks.add(self.e.position, text);
+    }
+}

@@ -1,0 +1,153 @@
+//! What the simplifier asks: the relations of classes, and the values that will not change.
+
+use calix_classfile::{BasicType, VmAnnotations};
+use calix_code::{ClassId, FieldId, ObjectId, Reason, Speculation};
+use calix_compiler::memory_kind;
+use calix_ir::{ClassFacts, Constant, Kind, Oracle};
+use calix_layout::class as layout;
+use calix_runtime::classes::well_known;
+use calix_runtime::metadata::ClassTraits;
+use calix_runtime::{ClassRef, FieldRef, LoaderRef, Obj, Thread};
+
+use super::tables::Field;
+use super::vm::VmHost;
+
+/// The JDK changes no final field in these packages once its object can be seen, and does not open them to others.
+const TRUSTED_PACKAGES: [&[u8]; 10] = [
+    b"java/lang",
+    b"java/lang/invoke",
+    b"java/lang/reflect",
+    b"java/lang/foreign",
+    b"java/util/concurrent/atomic",
+    b"sun/invoke",
+    b"jdk/internal/reflect",
+    b"jdk/internal/foreign",
+    b"jdk/internal/foreign/layout",
+    b"jdk/internal/vm/vector",
+];
+
+impl Oracle for VmHost<'_> {
+    fn class_facts(&self, class: ClassId) -> ClassFacts {
+        let class = self.class_ref(class);
+        let element = class.element();
+        ClassFacts {
+            is_interface: class.is_interface(),
+            is_final: element.is_primitive() || element.is_final(),
+            superclass: class.superclass.map(|superclass| self.class_id(superclass)),
+            element: class.component.map(|component| memory_kind(component.basic_type)),
+            component: class.component.filter(|component| !component.is_primitive()).map(|it| self.class_id(it)),
+        }
+    }
+
+    fn is_subtype(&self, class: ClassId, supertype: ClassId) -> bool {
+        self.class_ref(class).is_subtype_of(self.class_ref(supertype))
+    }
+
+    fn class_of(&self, object: ObjectId) -> ClassId {
+        self.class_id(self.class_of_object(object))
+    }
+
+    fn array_length(&self, array: ObjectId) -> Option<i32> {
+        self.class_of_object(array).is_array().then(|| self.with_object(array, |_, array| array.length() as i32))
+    }
+
+    fn mirrored_class(&self, mirror: ObjectId) -> Option<ClassId> {
+        let is_mirror = self.class_of_object(mirror) == well_known().class;
+        is_mirror.then(|| self.class_id(self.with_object(mirror, |_, mirror| ClassRef::of_mirror(mirror))))
+    }
+
+    fn constant_field(&self, object: ObjectId, field: FieldId) -> Option<Constant> {
+        let field = self.ids().field(field);
+        let Field::Declared(field) = field else { return self.mirrored_class(object).map(Constant::Class) };
+        let (is_stable, is_trusted) = (field.annotations.contains(VmAnnotations::STABLE), is_trusted_final(field));
+        if !is_stable && !is_trusted || field.is_static() && !field.holder.is_initialized() {
+            return None;
+        }
+        let dimensions = if is_stable { field.descriptor.iter().take_while(|&&byte| byte == b'[').count() } else { 0 };
+        let value = self.with_object(object, |t, object| {
+            let has_field = match field.is_static() {
+                true => object == field.holder.mirror_object(t),
+                false => object.is_instance_of(field.holder),
+            };
+            has_field.then(|| self.read(t, object, field.offset, field.basic_type, dimensions as u8))
+        })?;
+        (is_trusted || !is_default(value)).then_some(value)
+    }
+
+    fn constant_element(&self, array: ObjectId, index: i32) -> Option<Constant> {
+        let dimensions = self.ids().object(array).stable_dimensions.checked_sub(1)?;
+        let element = self.class_of_object(array).component?.basic_type;
+        let index = usize::try_from(index).ok()?;
+        let offset = memory_kind(element).array_base() as usize + (index << element.size_log2());
+        let offset = u32::try_from(offset).ok()?;
+        let read = |t: &Thread, array: Obj<'_>| {
+            (index < array.length()).then(|| self.read(t, array, offset, element, dimensions))
+        };
+        self.with_object(array, read).filter(|&value| !is_default(value))
+    }
+
+    fn constant_metadata(&self, class: ClassId, offset: i32, _: Kind) -> Option<Constant> {
+        let class = self.class_ref(class);
+        match offset {
+            layout::MIRROR => self.root_id(class.mirror).map(Constant::Object),
+            layout::SIZE => Some(Constant::Int(class.shape.size as i32)),
+            layout::DEPTH => Some(Constant::Int(class.depth.into())),
+            layout::KIND => Some(Constant::Int(class.shape.kind as i32)),
+            layout::TRAITS => Some(Constant::Int(class.traits.bits().into())),
+            layout::VTABLE.. => {
+                let method = class.vtable().get((offset - layout::VTABLE) as usize / size_of::<u32>())?;
+                Some(Constant::Method(self.method_id(*method)))
+            }
+            _ => None,
+        }
+    }
+
+    fn has_failed(&self, speculation: Speculation, reason: Reason) -> bool {
+        self.history(speculation.method).failed.contains(&(speculation.bci, reason))
+    }
+}
+
+impl VmHost<'_> {
+    fn read(&self, t: &Thread, object: Obj<'_>, offset: u32, basic_type: BasicType, stable_dimensions: u8) -> Constant {
+        match basic_type {
+            BasicType::Boolean => Constant::Int(object.get::<u8>(offset).into()),
+            BasicType::Byte => Constant::Int(object.get::<i8>(offset).into()),
+            BasicType::Char => Constant::Int(object.get::<u16>(offset).into()),
+            BasicType::Short => Constant::Int(object.get::<i16>(offset).into()),
+            BasicType::Int => Constant::Int(object.get(offset)),
+            BasicType::Long => Constant::Long(object.get(offset)),
+            BasicType::Float => Constant::Float(object.get(offset)),
+            BasicType::Double => Constant::Double(object.get(offset)),
+            BasicType::Reference | BasicType::Void => object.get_ref(offset).map_or(Constant::Null, |value| {
+                let mut ids = self.ids();
+                let id = ids.object_id(t, value);
+                let known = &mut ids.object(id).stable_dimensions;
+                *known = stable_dimensions.max(*known);
+                Constant::Object(id)
+            }),
+        }
+    }
+}
+
+/// A `@Stable` variable may still be set while it has such a value.
+fn is_default(value: Constant) -> bool {
+    match value {
+        Constant::Float(value) => value.to_bits() == 0,
+        Constant::Double(value) => value.to_bits() == 0,
+        _ => matches!(value, Constant::Int(0) | Constant::Long(0) | Constant::Null),
+    }
+}
+
+/// Whether the field is final, and neither reflection nor the VM will change it.
+pub(super) fn is_trusted_final(field: FieldRef) -> bool {
+    let (holder, known) = (field.holder, well_known());
+    if !field.is_final() || holder == known.call_site {
+        false
+    } else if field.is_static() {
+        holder != known.system || !["in", "out", "err"].iter().any(|&stream| field.name == stream)
+    } else {
+        let package = holder.name.rsplitn(2, |&byte| byte == b'/').nth(1).unwrap_or_default();
+        holder.traits.intersects(ClassTraits::HIDDEN | ClassTraits::RECORD)
+            || holder.loader == LoaderRef::boot() && TRUSTED_PACKAGES.contains(&package)
+    }
+}

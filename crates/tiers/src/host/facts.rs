@@ -1,0 +1,262 @@
+//! What the graph builder asks about classes, members and constant pools.
+
+use calix_classfile::analysis::Descriptors;
+use calix_classfile::bytecode::InvokeKind;
+use calix_classfile::{AccessFlags, BasicType, FieldType, VmAnnotations};
+use calix_code::{ClassId, FieldId, MethodId, ObjectId};
+use calix_compiler::{Call, ClassInfo, Dispatch, FieldAccess, FieldInfo, Host, Implementation};
+use calix_compiler::{KnownClass, KnownField, MethodInfo};
+use calix_ir::Constant;
+use calix_layout::class::ShapeKind;
+use calix_runtime::classes::{find_loaded_class, well_known};
+use calix_runtime::linking::{self, Invoke, Loaded};
+use calix_runtime::metadata::{ClassTraits, MethodKind, Polymorphic};
+use calix_runtime::{ClassRef, FieldRef, LoaderRef, MethodRef, Obj, Symbol};
+
+use super::constants::is_trusted_final;
+use super::hierarchy;
+use super::tables::Field;
+use super::vm::VmHost;
+
+impl Host for VmHost<'_> {
+    fn class(&self, class: ClassId) -> ClassInfo<'_> {
+        let class = self.class_ref(class);
+        let is_special =
+            class.is_interface() || class.is_array() || class.is_primitive() || class == well_known().class;
+        ClassInfo {
+            name: class.name.as_bytes(),
+            is_initialized: class.is_initialized(),
+            is_primitive: class.is_primitive(),
+            is_hidden: class.is_hidden(),
+            is_instantiable: !is_special && !class.is_abstract(),
+            has_finalizer: class.has_finalizer(),
+        }
+    }
+
+    fn method(&self, method: MethodId) -> MethodInfo<'_> {
+        let method = self.method_ref(method);
+        let implementation = match method.kind {
+            MethodKind::Bytecode => method.bytecode().map_or(Implementation::Opaque, Implementation::Bytecode),
+            MethodKind::Polymorphic(Polymorphic::InvokeBasic) => Implementation::InvokeBasic,
+            MethodKind::Native | MethodKind::Failing(_) | MethodKind::Polymorphic(Polymorphic::LinkToNative) => {
+                Implementation::Opaque
+            }
+            MethodKind::Polymorphic(_) => Implementation::LinkToMember,
+        };
+        MethodInfo {
+            holder: self.class_id(method.holder),
+            name: method.name.as_bytes(),
+            descriptor: method.signature(),
+            raw_descriptor: method.descriptor.as_bytes(),
+            access: method.access,
+            annotations: method.annotations,
+            dispatch_index: method.dispatch_index,
+            implementation,
+        }
+    }
+
+    fn field(&self, id: FieldId) -> FieldInfo {
+        if let Some(info) = *self.ids().field_info(id) {
+            return info;
+        }
+        let field = self.ids().field(id);
+        let info = match field {
+            Field::Declared(field) => self.describe(field),
+            Field::MirroredClass => FieldInfo {
+                holder: self.class_id(well_known().class),
+                offset: well_known().class_record as i32,
+                basic_type: BasicType::Int,
+                class: None,
+                access: AccessFlags::FINAL,
+                is_stable: false,
+                keeps_its_value: true,
+            },
+        };
+        *self.ids().field_info(id).insert(info)
+    }
+
+    fn known_class(&self, which: KnownClass) -> ClassId {
+        let known = well_known();
+        self.class_id(match which {
+            KnownClass::Class => known.class,
+            KnownClass::Thread => known.thread,
+            KnownClass::Throwable => known.throwable,
+            KnownClass::Array(BasicType::Reference) => known.object_array,
+            KnownClass::Array(element) => known.primitive_array(element),
+        })
+    }
+
+    fn known_field(&self, which: KnownField) -> FieldId {
+        let known = well_known();
+        let (class, offset) = match which {
+            KnownField::MirroredClass => return self.ids().field_id(Field::MirroredClass),
+            KnownField::Referent => (known.reference, known.reference_referent),
+            KnownField::CallSiteTarget => (known.call_site, known.call_site_target),
+        };
+        self.field_id(instance_fields(class).find(|field| field.offset == offset).expect("a well-known field exists"))
+    }
+
+    fn array_class(&self, component: ClassId) -> Option<ClassId> {
+        Some(self.class_id(self.class_ref(component).array_class.get()?))
+    }
+
+    fn declared_class(&self, context: ClassId, descriptor: FieldType<'_>) -> Option<ClassId> {
+        let name = Symbol::lookup(descriptor.class_name()?)?;
+        let is_the_jdks = descriptor.element().1.class_name().is_some_and(|name| name.starts_with(b"java/"));
+        let class = find_loaded_class(self.class_ref(context).loader, name)
+            .or_else(|| find_loaded_class(LoaderRef::boot(), name).filter(|_| is_the_jdks))?;
+        match (class.element().is_interface(), class.is_array()) {
+            (false, _) => Some(self.class_id(class)),
+            (true, true) => Some(self.class_id(well_known().object_array)),
+            (true, false) => None,
+        }
+    }
+
+    fn field_at(&self, class: ClassId, offset: i64, is_static: bool) -> Option<FieldId> {
+        let holders = self.class_ref(class).ancestry().take(if is_static { 1 } else { usize::MAX });
+        let mut fields = holders.flat_map(|holder| holder.fields.pointers());
+        Some(self.field_id(fields.find(|field| field.is_static() == is_static && i64::from(field.offset) == offset)?))
+    }
+
+    fn copied_fields(&self, class: ClassId) -> Option<Vec<FieldId>> {
+        let (class, known) = (self.class_ref(class), well_known());
+        // These have fields that the VM has injected.
+        let is_special =
+            [known.class_loader, known.member_name, known.thread].iter().any(|&it| class.is_subtype_of(it));
+        let is_plain = class.shape.kind == ShapeKind::Instance && !is_special && !class.has_finalizer();
+        let can_be_copied = is_plain && class.traits.contains(ClassTraits::CLONEABLE) && !class.is_abstract();
+        (can_be_copied && class.is_initialized()).then(|| instance_fields(class).map(|it| self.field_id(it)).collect())
+    }
+
+    fn descriptors(&self, from: MethodId) -> &dyn Descriptors {
+        &self.method_ref(from).holder.get().pool
+    }
+
+    fn resolved_class(&self, from: MethodId, index: u16) -> Option<ClassId> {
+        Some(self.class_id(linking::resolved_class(self.method_ref(from).holder, index)?))
+    }
+
+    fn resolved_field(&self, from: MethodId, index: u16, access: FieldAccess) -> Option<FieldId> {
+        let access = match (access.is_static, access.writes) {
+            (false, false) => linking::FieldAccess::GetField,
+            (false, true) => linking::FieldAccess::PutField,
+            (true, false) => linking::FieldAccess::GetStatic,
+            (true, true) => linking::FieldAccess::PutStatic,
+        };
+        Some(self.field_id(linking::resolved_field(self.method_ref(from), index, access)?))
+    }
+
+    fn resolved_call(&self, from: MethodId, index: u16, kind: InvokeKind) -> Option<Call> {
+        let invoke = match kind {
+            InvokeKind::Virtual => Invoke::Virtual,
+            InvokeKind::Special => Invoke::Special,
+            InvokeKind::Static => Invoke::Static,
+            InvokeKind::Interface => Invoke::Interface,
+        };
+        Some(self.translate(linking::resolved_call(self.method_ref(from).holder, index, invoke)?))
+    }
+
+    fn resolved_call_site(&self, from: MethodId, bci: u32, index: u16) -> Option<Call> {
+        Some(self.translate(linking::resolved_call_site(self.method_ref(from), bci, index)?))
+    }
+
+    fn resolved_constant(&self, from: MethodId, index: u16) -> Option<Constant> {
+        Some(match linking::resolved_constant(self.method_ref(from).holder, index)? {
+            Loaded::Int(value) => Constant::Int(value),
+            Loaded::Long(value) => Constant::Long(value),
+            Loaded::Float(bits) => Constant::Float(f32::from_bits(bits)),
+            Loaded::Double(bits) => Constant::Double(f64::from_bits(bits)),
+            Loaded::Object(root) => self.root_id(root).map_or(Constant::Null, Constant::Object),
+            Loaded::Null => Constant::Null,
+        })
+    }
+
+    fn select(&self, class: ClassId, method: MethodId) -> Option<MethodId> {
+        let selected = self.class_ref(class).select(self.method_ref(method))?;
+        hierarchy::is_runnable(selected).then(|| self.method_id(selected))
+    }
+
+    fn unique_method(&self, context: ClassId, method: MethodId) -> Option<MethodId> {
+        Some(self.method_id(hierarchy::unique_method(self.class_ref(context), self.method_ref(method))?))
+    }
+
+    fn is_leaf(&self, class: ClassId) -> bool {
+        hierarchy::is_leaf(self.class_ref(class))
+    }
+
+    fn mirror(&self, class: ClassId) -> ObjectId {
+        self.root_id(self.class_ref(class).mirror).expect("every class has its mirror before code is compiled")
+    }
+
+    fn handle_entry(&self, handle: ObjectId) -> Option<MethodId> {
+        let known = well_known();
+        let entry = self.with_object(handle, |_, handle| {
+            let form =
+                handle.is_instance_of(known.method_handle).then(|| handle.get_ref(known.method_handle_form))??;
+            member_target(form.get_ref(known.lambda_form_vmentry)?)
+        })?;
+        Some(self.method_id(entry))
+    }
+
+    fn member_call(&self, member: ObjectId) -> Option<Call> {
+        let read =
+            |member: Obj<'_>| Some((member_target(member)?, member.get::<i32>(well_known().member_name_dispatch)));
+        let (method, dispatch) = self.with_object(member, |_, member| read(member))?;
+        let dispatches = [linking::Dispatch::Direct, linking::Dispatch::Virtual, linking::Dispatch::Interface];
+        let dispatch = dispatches.into_iter().find(|&it| it as i32 == dispatch)?;
+        let receiver_check = (dispatch == linking::Dispatch::Interface).then_some(method.holder);
+        Some(self.translate(linking::Call { method, dispatch, receiver_check, appendix: None }))
+    }
+
+    fn call_site_target(&self, call_site: ObjectId) -> Option<ObjectId> {
+        let known = well_known();
+        self.with_object(call_site, |t, site| {
+            let target = site.is_instance_of(known.call_site).then(|| site.get_ref(known.call_site_target))??;
+            Some(self.ids().object_id(t, target))
+        })
+    }
+}
+
+impl VmHost<'_> {
+    fn describe(&self, field: FieldRef) -> FieldInfo {
+        let holder = self.class_id(field.holder);
+        // Unless its module is opened, only the JDK can write a final field of its own, and does so only in copies.
+        let is_out_of_reach =
+            field.is_final() && field.holder.loader == LoaderRef::boot() && field.holder != well_known().call_site;
+        FieldInfo {
+            holder,
+            offset: field.offset as i32,
+            basic_type: field.basic_type,
+            class: FieldType::new(field.descriptor.as_bytes())
+                .and_then(|declared| self.declared_class(holder, declared)),
+            access: field.access,
+            is_stable: field.annotations.contains(VmAnnotations::STABLE),
+            keeps_its_value: is_out_of_reach || is_trusted_final(field),
+        }
+    }
+
+    fn translate(&self, call: linking::Call) -> Call {
+        Call {
+            method: self.method_id(call.method),
+            dispatch: match call.dispatch {
+                linking::Dispatch::Direct => Dispatch::Direct,
+                linking::Dispatch::Virtual => Dispatch::Virtual,
+                linking::Dispatch::Interface => Dispatch::Interface,
+            },
+            receiver_check: call.receiver_check.map(|interface| self.class_id(interface)),
+            appendix: call.appendix.and_then(|root| self.root_id(root)),
+        }
+    }
+}
+
+fn instance_fields(class: ClassRef) -> impl Iterator<Item = FieldRef> {
+    class.ancestry().flat_map(|holder| holder.fields.pointers()).filter(|field| !field.is_static())
+}
+
+/// The method of a `MemberName` that was passed to `linkTo…` or is a lambda form's entry.
+fn member_target(member: Obj<'_>) -> Option<MethodRef> {
+    let known = well_known();
+    let address = member.is_instance_of(known.member_name).then(|| member.get::<u32>(known.member_name_target))?;
+    // SAFETY: the injected field is zero, or the address of a method.
+    (address != 0).then(|| unsafe { MethodRef::from_address(address) }).filter(|method| method.holder.is_linked())
+}

@@ -1,0 +1,134 @@
+//! The ids of one compilation, and what they stand for.
+
+use std::fmt;
+use std::hash::Hash;
+
+use calix_code::{ClassId, FieldId, MethodId, ObjectId};
+use calix_compiler::FieldInfo;
+use calix_runtime::{ClassRef, FieldRef, Global, MethodRef, Obj, Root, Thread};
+use rustc_hash::FxHashMap;
+
+/// What the ids in compiled code stand for.
+pub struct Tables {
+    pub classes: Vec<ClassRef>,
+    pub methods: Vec<MethodRef>,
+    /// Whoever takes the tables frees these.
+    pub objects: Vec<Root>,
+}
+
+/// The tables while they grow. Ids are given out in the order of first mention.
+#[derive(Default)]
+pub(super) struct Ids {
+    classes: Numbering<ClassRef>,
+    methods: Numbering<MethodRef>,
+    fields: Numbering<Field>,
+    field_infos: Vec<Option<FieldInfo>>,
+    objects: Vec<Object>,
+    /// The objects that are held by root cells which never change.
+    rooted: FxHashMap<Root, ObjectId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Field {
+    Declared(FieldRef),
+    /// The injected pointer from a mirror to its class.
+    MirroredClass,
+}
+
+pub(super) struct Object {
+    pub reference: Global,
+    pub class: ClassRef,
+    /// For an array that was read from a `@Stable` field: to what depth its elements are constants once they are set.
+    pub stable_dimensions: u8,
+}
+
+struct Numbering<T> {
+    items: Vec<T>,
+    numbers: FxHashMap<T, u32>,
+}
+
+impl<T> Default for Numbering<T> {
+    fn default() -> Self {
+        Self { items: Vec::new(), numbers: FxHashMap::default() }
+    }
+}
+
+impl<T: Copy + Eq + Hash> Numbering<T> {
+    fn number(&mut self, item: T) -> u32 {
+        *self.numbers.entry(item).or_insert_with(|| {
+            self.items.push(item);
+            self.items.len() as u32 - 1
+        })
+    }
+}
+
+impl Ids {
+    pub fn class_id(&mut self, class: ClassRef) -> ClassId {
+        ClassId(self.classes.number(class))
+    }
+
+    pub fn method_id(&mut self, method: MethodRef) -> MethodId {
+        MethodId(self.methods.number(method))
+    }
+
+    pub fn field_id(&mut self, field: Field) -> FieldId {
+        let id = FieldId(self.fields.number(field));
+        self.field_infos.resize(self.fields.items.len(), None);
+        id
+    }
+
+    /// Objects move, so they cannot be hashed by address; and asking for an identity hash would change the program's.
+    pub fn object_id(&mut self, t: &Thread, object: Obj<'_>) -> ObjectId {
+        let class = object.class();
+        let is_same = |known: &Object| known.class == class && known.reference.obj(t).address() == object.address();
+        let index = self.objects.iter().position(is_same).unwrap_or_else(|| {
+            self.objects.push(Object { reference: Global::new(object), class, stable_dimensions: 0 });
+            self.objects.len() - 1
+        });
+        ObjectId(index as u32)
+    }
+
+    pub fn known_root(&self, root: Root) -> Option<ObjectId> {
+        self.rooted.get(&root).copied()
+    }
+
+    pub fn root_id(&mut self, t: &Thread, root: Root) -> Option<ObjectId> {
+        let id = self.object_id(t, root.get(t)?);
+        self.rooted.insert(root, id);
+        Some(id)
+    }
+
+    pub fn class(&self, id: ClassId) -> ClassRef {
+        self.classes.items[id.index()]
+    }
+
+    pub fn method(&self, id: MethodId) -> MethodRef {
+        self.methods.items[id.index()]
+    }
+
+    pub fn field(&self, id: FieldId) -> Field {
+        self.fields.items[id.index()]
+    }
+
+    /// Where the answer about a field is kept.
+    pub fn field_info(&mut self, id: FieldId) -> &mut Option<FieldInfo> {
+        &mut self.field_infos[id.index()]
+    }
+
+    pub fn object(&mut self, id: ObjectId) -> &mut Object {
+        &mut self.objects[id.index()]
+    }
+
+    /// Lists what the ids stand for, as comments of the graph's text form.
+    pub fn write_legend(&self, out: &mut dyn fmt::Write) -> fmt::Result {
+        (0..).zip(&self.classes.items).try_for_each(|(id, class)| writeln!(out, "; {} = {class}", ClassId(id)))?;
+        (0..).zip(&self.methods.items).try_for_each(|(id, method)| writeln!(out, "; {} = {method}", MethodId(id)))?;
+        (0..).zip(&self.fields.items).try_for_each(|(id, field)| writeln!(out, "; {} = {field:?}", FieldId(id)))?;
+        (0..).zip(&self.objects).try_for_each(|(id, object)| writeln!(out, "; {} = a {}", ObjectId(id), object.class))
+    }
+
+    pub fn finish(self, t: &Thread) -> Tables {
+        let objects = self.objects.iter().map(|object| Root::new(Some(object.reference.obj(t)))).collect();
+        Tables { classes: self.classes.items, methods: self.methods.items, objects }
+    }
+}

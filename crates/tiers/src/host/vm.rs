@@ -1,0 +1,78 @@
+//! The host of one compilation, and its way into the heap.
+
+use std::cell::{RefCell, RefMut};
+
+use calix_code::{ClassId, FieldId, MethodId, ObjectId, Reason};
+use calix_runtime::{ClassRef, FieldRef, MethodRef, Obj, Root, Thread};
+
+use super::hints::History;
+use super::tables::{Field, Ids, Tables};
+
+/// It is used while its thread is safe, so a compilation never holds up a collection.
+pub(super) struct VmHost<'a> {
+    thread: *mut Thread,
+    ids: RefCell<Ids>,
+    /// By method id, for those that have been asked about.
+    pub histories: RefCell<Vec<Option<History>>>,
+    pub failed: &'a dyn Fn(MethodRef) -> Vec<(u32, Reason)>,
+}
+
+impl<'a> VmHost<'a> {
+    /// Runs `compile` in the safe state.
+    pub fn run<R, E>(
+        t: &mut Thread,
+        failed: &'a dyn Fn(MethodRef) -> Vec<(u32, Reason)>,
+        compile: impl FnOnce(&Self) -> Result<R, E>,
+    ) -> Result<(R, Tables), E> {
+        let host = Self { thread: t, ids: RefCell::default(), histories: RefCell::default(), failed };
+        let result = t.safe(|| compile(&host))?;
+        Ok((result, host.ids.into_inner().finish(t)))
+    }
+
+    /// Enters the VM for a moment. `read` must not do so again.
+    pub fn in_vm<R>(&self, read: impl FnOnce(&Thread) -> R) -> R {
+        // SAFETY: a host is only lent out by `run`, on the thread that it has made safe.
+        unsafe { Thread::from_native(self.thread, |t| read(t)) }
+    }
+
+    pub fn with_object<R>(&self, id: ObjectId, read: impl FnOnce(&Thread, Obj<'_>) -> R) -> R {
+        self.in_vm(|t| {
+            let object = self.ids().object(id).reference.obj(t);
+            read(t, object)
+        })
+    }
+
+    pub fn ids(&self) -> RefMut<'_, Ids> {
+        self.ids.borrow_mut()
+    }
+
+    pub fn class_id(&self, class: ClassRef) -> ClassId {
+        self.ids().class_id(class)
+    }
+
+    pub fn method_id(&self, method: MethodRef) -> MethodId {
+        self.ids().method_id(method)
+    }
+
+    pub fn field_id(&self, field: FieldRef) -> FieldId {
+        self.ids().field_id(Field::Declared(field))
+    }
+
+    /// The object in a root cell that never changes.
+    pub fn root_id(&self, root: Root) -> Option<ObjectId> {
+        let known = self.ids().known_root(root);
+        known.or_else(|| self.in_vm(|t| self.ids().root_id(t, root)))
+    }
+
+    pub fn class_ref(&self, id: ClassId) -> ClassRef {
+        self.ids().class(id)
+    }
+
+    pub fn method_ref(&self, id: MethodId) -> MethodRef {
+        self.ids().method(id)
+    }
+
+    pub fn class_of_object(&self, id: ObjectId) -> ClassRef {
+        self.ids().object(id).class
+    }
+}
