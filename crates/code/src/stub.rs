@@ -48,10 +48,38 @@ named_enum! {
         FloatMultiplyAdd,
         /// `(double, double, double) -> double`
         DoubleMultiplyAdd,
+        /// `(product: address, x: address, x length: int, y: address, y length: int)`, on magnitudes of `BigInteger`.
+        MultiplyMagnitudes,
+        /// `(product: address, x: address, y: address, modulus: address, length: int, inverse: long)`
+        MontgomeryMultiply,
+
         /// `(to: address, from: address, bytes: long)`. The ranges may overlap, and no aligned element is torn.
         CopyBytes,
         /// As [`Stub::CopyBytes`], and dirties the cards of the target.
         CopyReferences,
+        /// `(to: address, pattern: long, bytes: long)`. The pattern is made of copies of one element.
+        Fill,
+        /// `(chars: address, bytes: address, count: long)`
+        Inflate,
+        /// `(bytes: address, chars: address, count: long, forbidden bits: int) -> int`: copies up to the first char
+        /// with such a bit, and gives its index or the count.
+        Narrow,
+        /// `(address, address, bytes: long) -> long`. This and the other searches read only the heap, and give the
+        /// offset of the first hit, or else `bytes`.
+        Mismatch,
+        /// `(address, wanted: int, bytes: long) -> long`
+        FindByte,
+        /// `(address, wanted: int, bytes: long) -> long`
+        FindChar,
+        /// `(address, bytes: long) -> long`
+        FindNegative,
+        /// `(address, needle: address, bytes: long, needle size: long) -> long`, where a hit starts within `bytes`.
+        FindBytes,
+        /// `(address, count: int, hash: int) -> int`: goes on with the hash of `String` and `Arrays`.
+        HashUnsignedBytes,
+        HashBytes,
+        HashChars,
+        HashInts,
     }
 }
 
@@ -64,6 +92,8 @@ pub enum Convention {
     Calling,
     /// As a C call.
     Leaf,
+    /// As a C call that keeps most registers. The back end supplies the code.
+    Routine,
 }
 
 impl Stub {
@@ -72,8 +102,10 @@ impl Stub {
             Convention::Preserving
         } else if self < Self::FloatRemainder {
             Convention::Calling
-        } else {
+        } else if self < Self::CopyBytes {
             Convention::Leaf
+        } else {
+            Convention::Routine
         }
     }
 }

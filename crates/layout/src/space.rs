@@ -13,6 +13,9 @@ pub const METADATA: Range<usize> = 0x3000_0000..0x8000_0000;
 /// The heap starts here, and ends no later than a compressed reference can reach.
 pub const HEAP: Range<usize> = 0x8000_0000..(1 << (32 + REFERENCE_SHIFT));
 
+/// This many bytes after any object can be read, so that a search may load whole vectors.
+pub const OVERREAD: usize = 4096;
+
 /// A reference in the heap is its object's address shifted right by this; null is zero.
 pub const REFERENCE_SHIFT: u32 = 3;
 

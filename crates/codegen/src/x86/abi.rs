@@ -13,6 +13,10 @@ pub const ARGUMENTS: [Reg; calix_layout::method::REGISTER_ARGUMENTS] =
 pub const RESULT: Reg = Reg::Rax;
 /// What a C function keeps.
 pub const C_CALLEE_SAVED: [Reg; 6] = [Reg::Rbx, Reg::Rbp, Reg::R12, Reg::R13, Reg::R14, Reg::R15];
+/// The general registers that a routine may overwrite.
+pub const ROUTINE_CLOBBERS: [Reg; 6] = [Reg::Rax, Reg::Rcx, Reg::Rdx, Reg::Rsi, Reg::Rdi, Reg::R8];
+/// The floating-point registers that a routine may overwrite.
+pub const ROUTINE_FLOAT_CLOBBERS: [Xmm; 4] = [Xmm(0), Xmm(1), Xmm(2), Xmm(3)];
 /// The assembler may overwrite this in any floating-point instruction.
 pub const FLOAT_SCRATCH: Xmm = Xmm(15);
 

@@ -6,6 +6,7 @@ mod disassembler;
 mod emit;
 mod operands;
 mod operation;
+mod routines;
 mod select;
 mod sequences;
 

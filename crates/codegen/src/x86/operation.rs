@@ -3,11 +3,11 @@
 //! They have three addresses: emission adds the copy that a two-address instruction needs, and the allocator tries to
 //! make it unnecessary. Some expand to whole sequences with slow paths.
 
-use calix_code::{ClassId, Deoptimization, Stub};
+use calix_code::{ClassId, Convention, Deoptimization, Stub};
 use calix_ir::{Atomic, Binary, Callee, Case, Comparison, Division, Kind, Unary};
 use smallvec::SmallVec;
 
-use super::abi::{C_CALLEE_SAVED, RESULT};
+use super::abi::{C_CALLEE_SAVED, RESULT, ROUTINE_CLOBBERS, ROUTINE_FLOAT_CLOBBERS};
 use super::{Alu, Cond, Cpu, FloatOp, Imm, Precision, Rax, Rcx, Rdx, Shift, Size};
 use crate::lir::{Instruction, Operand, Register, Registers, Role, Value};
 use crate::moves::Place;
@@ -413,14 +413,20 @@ impl Operation {
             Self::MonitorExit(object) => needs.register(object).clobber(Rax).temporaries(1),
             Self::Guard(test) | Self::Branch(test) => needs.test(test),
             Self::Call { ref arguments, .. } => needs.call(arguments, Registers::ALL),
-            Self::Leaf { ref arguments, .. } => {
-                needs.call(arguments, C_CALLEE_SAVED.into_iter().fold(Registers::ALL, |set, kept| set - kept))
-            }
+            Self::Leaf { stub, ref arguments } => needs.call(arguments, clobbers_of(stub)),
             Self::Switch { key, .. } => needs.register(key).temporaries(1),
             Self::Return { value: Some(value), .. } => needs.fixed(Role::Argument, value, RESULT),
             _ => needs,
         };
     }
+}
+
+fn clobbers_of(leaf: Stub) -> Registers {
+    if leaf.convention() == Convention::Leaf {
+        return C_CALLEE_SAVED.into_iter().fold(Registers::ALL, |set, kept| set - kept);
+    }
+    let clobbers = ROUTINE_CLOBBERS.map(Register::from).into_iter().chain(ROUTINE_FLOAT_CLOBBERS.map(Register::from));
+    clobbers.fold(Registers::NONE, |set, lost| set | lost)
 }
 
 struct Needs<'a> {

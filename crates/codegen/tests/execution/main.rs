@@ -4,6 +4,7 @@
 
 mod machine;
 mod programs;
+mod routines;
 mod world;
 
 use std::ops::Range;

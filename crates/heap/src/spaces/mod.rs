@@ -39,7 +39,7 @@ impl Spaces {
         let nursery_size = Nursery::reserved_size(max_eden);
         let size = (3 * limit + 2 * nursery_size).next_multiple_of(HUGE_PAGE).min(HEAP.len());
         let range = HEAP.start..HEAP.start + size;
-        let memory = Mapping::at(range.clone())?;
+        let memory = Mapping::at(range.start..range.end + calix_layout::space::OVERREAD)?;
         let nursery_start = range.end - nursery_size;
         let nursery = Nursery::new(nursery_start, max_eden);
         // A short run uses only the start of each space, and would pay for more of a huge page than it fills.

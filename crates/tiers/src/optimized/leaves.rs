@@ -2,13 +2,17 @@
 
 use calix_code::Stub;
 
+use super::limbs;
+
 /// The C function behind a leaf stub.
 pub(super) fn address_of(stub: Stub) -> usize {
     match stub {
         Stub::FloatRemainder => float_remainder as *const () as usize,
         Stub::DoubleRemainder => double_remainder as *const () as usize,
-        Stub::CopyBytes => libc::memmove as *const () as usize,
-        Stub::CopyReferences => copy_references as *const () as usize,
+        Stub::FloatMultiplyAdd => float_multiply_add as *const () as usize,
+        Stub::DoubleMultiplyAdd => double_multiply_add as *const () as usize,
+        Stub::MultiplyMagnitudes => limbs::multiply as *const () as usize,
+        Stub::MontgomeryMultiply => limbs::montgomery_multiply as *const () as usize,
         _ => unreachable!("{stub} is no leaf"),
     }
 }
@@ -21,7 +25,10 @@ extern "C" fn double_remainder(dividend: f64, divisor: f64) -> f64 {
     dividend % divisor
 }
 
-unsafe extern "C" fn copy_references(to: usize, from: usize, bytes: usize) {
-    // SAFETY: the code has checked both ranges, which lie in arrays.
-    unsafe { calix_heap::copy_references(from, to, bytes) }
+extern "C" fn float_multiply_add(x: f32, y: f32, addend: f32) -> f32 {
+    x.mul_add(y, addend)
+}
+
+extern "C" fn double_multiply_add(x: f64, y: f64, addend: f64) -> f64 {
+    x.mul_add(y, addend)
 }

@@ -11,6 +11,7 @@ mod dependencies;
 mod frame;
 mod history;
 mod leaves;
+mod limbs;
 mod osr;
 mod queue;
 pub(crate) mod slow_paths;

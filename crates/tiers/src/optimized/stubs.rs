@@ -40,6 +40,7 @@ fn emit(a: &mut Assembler, stub: Stub) {
         _ if stub == Stub::Deoptimize => x86::deoptimize(a),
         Convention::Preserving => x86::preserving(a, slow_paths::of(stub)),
         Convention::Calling => x86::calling(a, slow_paths::of(stub)),
+        Convention::Routine => a.routine(stub),
         Convention::Leaf => x86::far_jump(a, leaves::address_of(stub)),
     }
 }

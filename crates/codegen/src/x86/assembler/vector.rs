@@ -3,7 +3,7 @@
 use super::Assembler;
 use super::encoding::{Opcode, Rm};
 use crate::x86::abi::FLOAT_SCRATCH;
-use crate::x86::{Cpu, Mem, Xmm, XmmOrMem};
+use crate::x86::{Cpu, Mem, Reg, Size, Xmm, XmmOrMem};
 
 /// The size of a vector. The wider one needs [`Cpu::V3`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,7 +12,13 @@ pub enum Width {
     V256,
 }
 
-/// An instruction with two sources, under its SSE name. Without AVX, a source in memory must be aligned.
+impl Width {
+    pub const fn bytes(self) -> i32 {
+        16 << self as i32
+    }
+}
+
+/// An instruction under its SSE name. Without AVX, a whole vector in memory must be aligned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct VectorOp(Opcode);
 
@@ -20,11 +26,65 @@ impl VectorOp {
     pub const ANDPS: Self = Self(Opcode::new(0, 1, 0x54));
     pub const ORPS: Self = Self(Opcode::new(0, 1, 0x56));
     pub const XORPS: Self = Self(Opcode::new(0, 1, 0x57));
+    pub const PAND: Self = Self(Opcode::new(0x66, 1, 0xdb));
+    pub const PADDD: Self = Self(Opcode::new(0x66, 1, 0xfe));
+    pub const PMULLD: Self = Self(Opcode::new(0x66, 2, 0x40));
+    pub const PCMPEQB: Self = Self(Opcode::new(0x66, 1, 0x74));
+    pub const PCMPEQW: Self = Self(Opcode::new(0x66, 1, 0x75));
+    pub const PACKUSWB: Self = Self(Opcode::new(0x66, 1, 0x67));
+    pub const PSHUFB: Self = Self(Opcode::new(0x66, 2, 0x00));
+
+    // These have one source.
+    pub const PTEST: Self = Self(Opcode::new(0x66, 2, 0x17));
+    pub const PMOVZXBW: Self = Self(Opcode::new(0x66, 2, 0x30));
+    pub const PMOVZXBD: Self = Self(Opcode::new(0x66, 2, 0x31));
+    pub const PMOVSXBD: Self = Self(Opcode::new(0x66, 2, 0x21));
+    pub const PMOVZXWD: Self = Self(Opcode::new(0x66, 2, 0x33));
 }
 
 impl Assembler {
     pub fn vector(&mut self, operation: VectorOp, width: Width, to: Xmm, left: Xmm, right: impl Into<XmmOrMem>) {
         self.three_operands(operation.0, width, to, left, right.into().into());
+    }
+
+    pub fn vector_unary(&mut self, operation: VectorOp, width: Width, to: Xmm, from: impl Into<XmmOrMem>) {
+        self.two_operands(operation.0, width, to.0, from.into().into());
+    }
+
+    /// `pmovmskb`: gathers the top bit of each byte.
+    pub fn byte_signs(&mut self, width: Width, to: Reg, from: Xmm) {
+        self.two_operands(Opcode::new(0x66, 1, 0xd7), width, to as u8, from.into());
+    }
+
+    /// `pshufd`: each pair of bits in `order` picks a lane.
+    pub fn shuffle_ints(&mut self, to: Xmm, from: Xmm, order: u8) {
+        self.two_operands(Opcode::new(0x66, 1, 0x70), Width::V128, to.0, from.into());
+        self.bytes.push(order);
+    }
+
+    /// Fills the narrower vector with copies of an integer.
+    pub fn broadcast(&mut self, size: Size, to: Xmm, from: Reg) {
+        self.bits_to_xmm(size.max(Size::S32), to, from);
+        if self.cpu == Cpu::V3 {
+            let opcode = Opcode::new(0x66, 2, [0x78, 0x79, 0x58, 0x59][size as usize]);
+            return self.vex(opcode, Width::V128, to.0, 0, to.into());
+        }
+        let order = self.constant(u128::from_le_bytes(std::array::from_fn(|byte| byte as u8 % (size.bits() / 8))));
+        self.vector(VectorOp::PSHUFB, Width::V128, to, to, order);
+    }
+
+    /// Fills a vector of this width with copies of its lowest 128 bits.
+    pub fn repeat_halves(&mut self, width: Width, register: Xmm) {
+        if width == Width::V256 {
+            self.vex(Opcode::new(0x66, 3, 0x38), width, register.0, register.0, register.into());
+            self.bytes.push(1);
+        }
+    }
+
+    /// `vextracti128`
+    pub fn upper_half(&mut self, to: Xmm, from: Xmm) {
+        self.vex(Opcode::new(0x66, 3, 0x39), Width::V256, from.0, 0, to.into());
+        self.bytes.push(1);
     }
 
     /// The address need not be aligned.
