@@ -349,6 +349,11 @@ impl Graph {
         self.blocks[block].nodes.insert(index, node);
     }
 
+    /// Puts a fixed node before the terminator.
+    pub fn insert_before_end(&mut self, block: Block, node: Node) {
+        self.insert(block, self.blocks[block].nodes.len() - 1, node);
+    }
+
     /// Moves a phi to the end of another block's phis. The caller takes it out of its old list.
     pub fn push_phi(&mut self, block: Block, phi: Node) {
         self.nodes[phi].block = block.into();

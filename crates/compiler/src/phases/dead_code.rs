@@ -82,7 +82,7 @@ fn branch_to_guard(graph: &mut Graph, block: Block) {
             let (condition, state) = (graph.input(branch, 0), graph.state(exit));
             let op = Op::Guard { expects: side == 1, reason, action };
             let guard = graph.new_node(op, &[condition], state, graph.stamp(exit), graph.position(exit));
-            graph.insert(block, graph.block(block).nodes.len() - 1, guard);
+            graph.insert_before_end(block, guard);
             return super::simplify::take_only(graph, block, 1 - side);
         }
     }

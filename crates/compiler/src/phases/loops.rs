@@ -107,7 +107,7 @@ impl<'a> Entry<'a> {
 
     /// Puts a fixed node ahead of the loop.
     pub fn add(&self, graph: &mut Graph, node: Node) {
-        graph.insert(self.preheader, graph.block(self.preheader).nodes.len() - 1, node);
+        graph.insert_before_end(self.preheader, node);
     }
 
     /// The constant that every back edge adds to an int phi of the header.

@@ -3,6 +3,7 @@
 mod barriers;
 mod conditions;
 mod dead_code;
+mod escape;
 mod facts;
 mod hoist;
 mod loads;
@@ -10,8 +11,10 @@ mod loops;
 mod lower;
 mod polls;
 mod predicate;
+mod repair;
 mod selects;
 mod simplify;
+mod thread;
 
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
@@ -35,6 +38,8 @@ const CONDITIONS: Phase = Phase { name: "conditions", run: conditions::run, requ
 /// Every phase, in order.
 pub const PIPELINE: &[Phase] = &[
     SIMPLIFY,
+    Phase { name: "thread", run: thread::run, required: false },
+    Phase { name: "escape", run: escape::run, required: false },
     LOADS,
     CONDITIONS,
     Phase { name: "selects", run: selects::run, required: false },

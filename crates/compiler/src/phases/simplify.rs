@@ -21,7 +21,8 @@ pub fn run(e: &mut Editor) -> bool {
         if sweep.lost_edge {
             order = dead_code::remove_unreachable(e);
         }
-        if sweeps == MAX_SWEEPS || !order.iter().any(|&block| has_improvable_phi(e, block)) {
+        let is_complete = order.iter().all(|&block| sweep.is_visited[block]);
+        if is_complete && (sweeps >= MAX_SWEEPS || !order.iter().any(|&block| has_improvable_phi(e, block))) {
             break;
         }
     }
@@ -38,14 +39,14 @@ struct Sweep {
 
 impl Sweep {
     fn block(&mut self, e: &mut Editor, block: Block) {
-        if block != Graph::ENTRY && e.predecessors(block).is_empty() {
-            e.unlink_successors(block);
+        if block != Graph::ENTRY && !e.predecessors(block).iter().any(|&from| self.is_visited[from]) {
+            // A block that keeps a later predecessor may be the side entry of an irreducible cycle.
+            if e.predecessors(block).is_empty() {
+                e.unlink_successors(block);
+            }
             return;
         }
-        // A loop that has just lost its entry would have its phis replaced by what is computed from them.
-        if e.predecessors(block).iter().any(|&from| self.is_visited[from]) {
-            self.simplify_phis(e, block);
-        }
+        self.simplify_phis(e, block);
         self.is_visited[block] = true;
         let mut index = 0;
         while let Some(&node) = e.block(block).nodes.get(index) {

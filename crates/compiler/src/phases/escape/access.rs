@@ -1,0 +1,126 @@
+//! What each fixed node does to the tracked objects.
+
+use calix_code::Resume;
+use calix_ir::{Access, Block, Inputs, Node, Op, Order, Place, Slot, Stamp};
+use smallvec::smallvec;
+
+use super::objects::{Object, Objects, Value, Virtual};
+use super::{Meaning, Walk};
+
+const MAX_ARRAY_LENGTH: i64 = 16;
+
+impl Walk<'_, '_> {
+    /// Does the node's work on a virtual object, if that can be done; the node then goes.
+    pub fn virtualize(&mut self, objects: &mut Objects, block: Block, node: Node) -> bool {
+        let done = match self.e.op(node) {
+            Op::New(_) | Op::NewArray if !self.lessons.kept.contains(&node) => self.create(objects, node),
+            Op::Load(access) if !objects.by_name.is_empty() => self.load(objects, block, node, access),
+            Op::Store { access, .. } if !objects.by_name.is_empty() => self.store(objects, node, access),
+            op @ (Op::MonitorEnter | Op::MonitorExit) => self.lock(objects, node, op == Op::MonitorEnter),
+            _ => None,
+        };
+        if done.is_some() {
+            self.varying.clear();
+        }
+        done.is_some()
+    }
+
+    /// Plans the operands of a node that stays, and gives them.
+    pub fn keep(&mut self, objects: &mut Objects, block: Block, node: Node) -> Inputs {
+        let mut operands = Inputs::from_slice(self.e.operands(node));
+        for (index, operand) in operands.iter_mut().enumerate() {
+            let value = self.value(objects, *operand);
+            let new = self.materialize(objects, block, value);
+            if new != *operand {
+                self.plan.operands.push((node, index, new));
+                *operand = new;
+            }
+        }
+        match self.e.op(node) {
+            Op::New(_) | Op::NewArray | Op::Poll => self.resume_from(objects, operands.last().copied()),
+            Op::Guard { .. } | Op::Anchor | Op::Jump | Op::Branch | Op::Switch(_) | Op::Fence(Order::Freeze) => {}
+            op if op.is_removable() && op != Op::Exception => {}
+            _ => objects.resume = None,
+        }
+        operands
+    }
+
+    fn resume_from(&self, objects: &mut Objects, state: Option<Node>) {
+        objects.resume =
+            state.filter(|&state| matches!(self.e.op(state), Op::State(frame) if frame.resume == Resume::Reexecute));
+    }
+
+    fn create(&mut self, objects: &mut Objects, node: Node) -> Option<()> {
+        let object = if let Op::New(class) = self.e.op(node) {
+            Virtual { class, element: None, values: smallvec![], locks: 0 }
+        } else {
+            let [class, length] = self.e.args(node).map(|input| self.plain(objects, input));
+            let Op::Class(class) = self.e.op(class) else { return None };
+            let length = self.e.as_integer(length).filter(|length| (0..=MAX_ARRAY_LENGTH).contains(length))?;
+            let element = Some(self.e.oracle.class_facts(class).element?);
+            Virtual { class, element, values: smallvec![None; length as usize], locks: 0 }
+        };
+        let state = self.e.state(node).map(|state| self.plain(objects, state));
+        self.resume_from(objects, state);
+        objects.by_name.push((node, Object::Virtual(object)));
+        self.meaning[node] = Meaning::Object(node);
+        self.plan.removed.push(node);
+        Some(())
+    }
+
+    /// The virtual object and the index of the slot that an access reaches.
+    fn locate(&mut self, objects: &Objects, node: Node, access: Access) -> Option<(Node, usize)> {
+        let base = *self.e.inputs(node).first()?;
+        let name = self.name_of(base)?;
+        let object = objects.get_virtual(name)?;
+        // Code that cannot run may take the object for one of another class.
+        if !Stamp::exactly(object.class).implies(self.e.stamp(base), self.e.oracle) {
+            return None;
+        }
+        let index = match (access.place, object.element) {
+            (Place::Field { field, offset }, None) => {
+                self.lessons.field_index(object.class, Slot { offset, kind: access.kind, field: Some(field) })
+            }
+            (Place::Element, Some(kind))
+                if (kind.ty(), kind.size_log2()) == (access.kind.ty(), access.kind.size_log2()) =>
+            {
+                let index = self.plain(objects, self.e.input(node, 1));
+                usize::try_from(self.e.as_integer(index)?).ok().filter(|&index| index < object.values.len())?
+            }
+            _ => return None,
+        };
+        Some((name, index))
+    }
+
+    fn load(&mut self, objects: &Objects, block: Block, node: Node, access: Access) -> Option<()> {
+        let (name, index) = self.locate(objects, node, access)?;
+        match self.read(objects.get_virtual(name)?, index) {
+            Value::Named(held) => self.alias(node, held),
+            Value::Plain(stored) => {
+                let (mut value, stamp) = (self.e.narrow(access.kind, stored), self.e.stamp(node));
+                if !self.e.stamp(value).implies(stamp, self.e.oracle) {
+                    let anchor = self.new_node(Op::Anchor, &[], None, Stamp::VOID);
+                    self.plan.nodes[block].push(anchor);
+                    value = self.e.cast(value, stamp, anchor);
+                }
+                self.meaning[node] = Meaning::Value(value);
+            }
+        }
+        Some(())
+    }
+
+    fn store(&mut self, objects: &mut Objects, node: Node, access: Access) -> Option<()> {
+        let (name, index) = self.locate(objects, node, access)?;
+        let value = self.value(objects, self.e.input(node, access.place.arity()));
+        let values = &mut objects.get_virtual_mut(name)?.values;
+        values.resize(values.len().max(index + 1), None);
+        values[index] = Some(value);
+        Some(())
+    }
+
+    fn lock(&mut self, objects: &mut Objects, node: Node, enters: bool) -> Option<()> {
+        let object = objects.get_virtual_mut(self.name_of(self.e.input(node, 0))?)?;
+        object.locks = object.locks.checked_add_signed(if enters { 1 } else { -1 })?;
+        Some(())
+    }
+}

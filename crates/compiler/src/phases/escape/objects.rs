@@ -1,0 +1,166 @@
+//! What is known of the tracked objects at one point, and how one of them becomes real.
+
+use calix_code::ClassId;
+use calix_ir::{Access, Block, Constant, Kind, Node, Op, Order, Place, Slot, Stamp};
+use smallvec::SmallVec;
+
+use super::Walk;
+
+#[derive(Clone, Default)]
+pub struct Objects {
+    pub by_name: Vec<(Node, Object)>,
+    /// A state from which execution could be repeated up to here, with no visible difference.
+    pub resume: Option<Node>,
+}
+
+#[derive(Clone)]
+pub enum Object {
+    Virtual(Virtual),
+    Real(Node),
+}
+
+#[derive(Clone)]
+pub struct Virtual {
+    pub class: ClassId,
+    /// For an array, the kind of its elements, all of which are in `values`.
+    pub element: Option<Kind>,
+    /// Fields that are `None`, or beyond the end, are zero.
+    pub values: SmallVec<[Option<Value>; 4]>,
+    pub locks: u32,
+}
+
+/// What a field, an element or a phi holds.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Value {
+    /// A node that is already rewritten.
+    Plain(Node),
+    Named(Node),
+}
+
+impl Objects {
+    pub fn get(&self, name: Node) -> Option<&Object> {
+        self.by_name.iter().rfind(|entry| entry.0 == name).map(|entry| &entry.1)
+    }
+
+    pub fn get_mut(&mut self, name: Node) -> Option<&mut Object> {
+        self.by_name.iter_mut().rfind(|entry| entry.0 == name).map(|entry| &mut entry.1)
+    }
+
+    pub fn get_virtual(&self, name: Node) -> Option<&Virtual> {
+        if let Some(Object::Virtual(object)) = self.get(name) { Some(object) } else { None }
+    }
+
+    pub fn get_virtual_mut(&mut self, name: Node) -> Option<&mut Virtual> {
+        if let Some(Object::Virtual(object)) = self.get_mut(name) { Some(object) } else { None }
+    }
+
+    /// The same value, but named only if it is virtual.
+    pub fn settle(&self, value: Value) -> Value {
+        match value {
+            Value::Named(name) if let Some(&Object::Real(node)) = self.get(name) => Value::Plain(node),
+            _ => value,
+        }
+    }
+}
+
+impl Virtual {
+    pub fn is_like(&self, other: &Self) -> bool {
+        (self.class, self.locks) == (other.class, other.locks)
+            && (self.element.is_none() || self.values.len() == other.values.len())
+    }
+}
+
+impl Walk<'_, '_> {
+    pub fn slot(&self, object: &Virtual, index: usize) -> Slot {
+        match object.element {
+            Some(kind) => Slot::element(kind, index as i32),
+            None => self.lessons.fields[&object.class][index],
+        }
+    }
+
+    /// The number of slots that are known for objects like this.
+    pub fn slot_count(&self, object: &Virtual) -> usize {
+        if object.element.is_some() {
+            object.values.len()
+        } else {
+            self.lessons.fields.get(&object.class).map_or(0, Vec::len)
+        }
+    }
+
+    pub fn read(&mut self, object: &Virtual, index: usize) -> Value {
+        let ty = self.slot(object, index).kind.ty();
+        object.values.get(index).copied().flatten().unwrap_or_else(|| Value::Plain(self.e.zero(ty)))
+    }
+
+    /// The node for a value. A virtual object is allocated at the end of `block`, after those that it holds.
+    pub fn materialize(&mut self, objects: &mut Objects, block: Block, value: Value) -> Node {
+        let name = match objects.settle(value) {
+            Value::Plain(node) => return node,
+            Value::Named(name) => name,
+        };
+        let mut cyclic = Vec::new();
+        let node = self.allocate(objects, block, name, &mut Vec::new(), &mut cyclic);
+        for (holder, slot, held) in cyclic {
+            let [holder, held] = [holder, held].map(|name| self.materialize(objects, block, Value::Named(name)));
+            self.initialize(block, holder, slot, held);
+        }
+        // Its constructor's freeze has passed already.
+        let freeze = self.new_node(Op::Fence(Order::Freeze), &[], None, Stamp::VOID);
+        self.plan.nodes[block].push(freeze);
+        self.varying.clear();
+        node
+    }
+
+    fn allocate(
+        &mut self,
+        objects: &mut Objects,
+        block: Block,
+        name: Node,
+        path: &mut Vec<Node>,
+        cyclic: &mut Vec<(Node, Slot, Node)>,
+    ) -> Node {
+        let Some(object) = objects.get_virtual(name).cloned() else {
+            self.give_up(name);
+            return name;
+        };
+        // Taking the lock now would put it out of order on the lock stack.
+        if object.locks > 0 || objects.resume.is_none() {
+            self.give_up(name);
+        }
+        path.push(name);
+        let mut stores = SmallVec::<[(Slot, Node); 8]>::new();
+        for (index, value) in object.values.iter().enumerate() {
+            let slot = self.slot(&object, index);
+            match value.map(|value| objects.settle(value)) {
+                Some(Value::Plain(node)) if self.e.op(node) != Op::Const(0) => stores.push((slot, node)),
+                Some(Value::Named(held)) if path.contains(&held) => cyclic.push((name, slot, held)),
+                Some(Value::Named(held)) => stores.push((slot, self.allocate(objects, block, held, path, cyclic))),
+                _ => {}
+            }
+        }
+        path.pop();
+
+        self.e.position = self.e.position(name);
+        let stamp = Stamp::exactly(object.class);
+        let node = if object.element.is_some() {
+            let inputs = [self.e.constant(Constant::Class(object.class)), self.e.int(object.values.len() as i32)];
+            self.new_node(Op::NewArray, &inputs, objects.resume, stamp)
+        } else {
+            self.new_node(Op::New(object.class), &[], objects.resume, stamp)
+        };
+        self.plan.nodes[block].push(node);
+        stores.into_iter().for_each(|(slot, value)| self.initialize(block, node, slot, value));
+        *objects.get_mut(name).expect("it was virtual") = Object::Real(node);
+        node
+    }
+
+    fn initialize(&mut self, block: Block, object: Node, slot: Slot, value: Node) {
+        let (place, inputs) = match slot.field {
+            Some(field) => (Place::Field { field, offset: slot.offset }, &[object, value][..]),
+            None => (Place::Element, &[object, self.e.int(slot.index()), object, value][..]),
+        };
+        let op = Op::Store { access: Access::plain(place, slot.kind), barrier: slot.kind == Kind::Ref };
+        let store = self.new_node(op, inputs, None, Stamp::VOID);
+        self.plan.nodes[block].push(store);
+    }
+}

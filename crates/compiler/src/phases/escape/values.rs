@@ -1,0 +1,149 @@
+//! Rewrites the floating nodes that mention a tracked object or a removed load, for the point where they are used.
+
+use calix_ir::{Comparison, Constant, Inputs, Node, Op, Shape, Stamp};
+
+use super::objects::{Object, Objects, Value};
+use super::{Meaning, Walk};
+
+impl Walk<'_, '_> {
+    /// The name of the tracked object that a node means.
+    pub fn name_of(&self, node: Node) -> Option<Node> {
+        if let Meaning::Object(name) = self.meaning[self.e.uncast(node)] { Some(name) } else { None }
+    }
+
+    pub fn alias(&mut self, node: Node, name: Node) {
+        self.meaning[node] = Meaning::Object(name);
+        self.last_use[name] = self.last_use[name].max(self.last_use[node]);
+    }
+
+    pub fn value(&mut self, objects: &Objects, node: Node) -> Value {
+        self.name_of(node).map_or_else(|| Value::Plain(self.plain(objects, node)), Value::Named)
+    }
+
+    /// What stands here for a node that should be no virtual object.
+    pub fn plain(&mut self, objects: &Objects, node: Node) -> Node {
+        self.rewrite(objects, node).0
+    }
+
+    /// Also says whether the answer depends on the objects.
+    fn rewrite(&mut self, objects: &Objects, node: Node) -> (Node, bool) {
+        let op = self.e.op(node);
+        match self.meaning[node] {
+            Meaning::Value(value) => return (value, false),
+            Meaning::Object(name) if let Some(&Object::Real(real)) = objects.get(name) => return (real, true),
+            Meaning::Object(name) => {
+                self.give_up(name);
+                return (name, true);
+            }
+            Meaning::Unknown if !op.floats() || self.e.operands(node).is_empty() => return (node, false),
+            Meaning::Unknown if let Some(&copy) = self.varying.get(&node) => return (copy, true),
+            Meaning::Unknown => {}
+        }
+        let (copy, varies) = match self.answer(objects, node, op) {
+            Some(answer) => (answer, true),
+            None => self.copy(objects, node, op),
+        };
+        if varies {
+            self.varying.insert(node, copy);
+        } else {
+            self.meaning[node] = Meaning::Value(copy);
+        }
+        (copy, varies)
+    }
+
+    fn copy(&mut self, objects: &Objects, node: Node, op: Op) -> (Node, bool) {
+        let (mut operands, mut varies) = (Inputs::from_slice(self.e.operands(node)), false);
+        for operand in &mut operands {
+            let (copy, operand_varies) = match self.name_of(*operand) {
+                Some(name) if matches!(op, Op::State(_) | Op::Virtual { .. }) => {
+                    (self.describe(objects, name, &mut Vec::new()), true)
+                }
+                _ => self.rewrite(objects, *operand),
+            };
+            (*operand, varies) = (copy, varies | operand_varies);
+        }
+        if operands[..] == *self.e.operands(node) {
+            return (node, varies);
+        }
+        let state = self.e.state(node).and_then(|_| operands.pop());
+        if !op.is_condition() {
+            return (self.e.remake(node, &operands, state), varies);
+        }
+        // Its users cannot take a negation, so a condition is left to the simplifier unless it is decided.
+        let test = self.e.test(op, &operands);
+        let copy = match self.e.decided(test) {
+            Some(outcome) => self.e.constant_condition(outcome),
+            None => self.new_node(op, &operands, None, Stamp::CONDITION),
+        };
+        (copy, varies)
+    }
+
+    /// The result of an operation that asks about a virtual object.
+    fn answer(&mut self, objects: &Objects, node: Node, op: Op) -> Option<Node> {
+        if matches!(op, Op::State(_) | Op::Virtual { .. } | Op::Cast) {
+            return None;
+        }
+        let name_at = |index| self.name_of(*self.e.inputs(node).get(index)?);
+        let names = [name_at(0), name_at(1)];
+        let [first, second] = names.map(|name| objects.get_virtual(name?));
+        let outcome = match (op, first, second) {
+            (_, None, None) => return None,
+            (Op::ArrayLength, Some(array), _) => return Some(self.e.int(array.values.len() as i32)),
+            (Op::ClassOf, Some(object), _) => return Some(self.e.constant(Constant::Class(object.class))),
+            (Op::IsNull, ..) => false,
+            (Op::Compare(Comparison::Equal), ..) => names[0] == names[1],
+            (Op::InstanceOf { class, .. }, Some(object), _) => self.e.oracle.is_subtype(object.class, class),
+            (Op::CanStore, Some(array), value) => {
+                let component = self.e.oracle.class_facts(array.class).component?;
+                let Some(value) = value else {
+                    let (op, value) = (
+                        Op::InstanceOf { class: component, or_null: true },
+                        self.plain(objects, self.e.input(node, 1)),
+                    );
+                    return Some(self.new_node(op, &[value], None, Stamp::CONDITION));
+                };
+                self.e.oracle.is_subtype(value.class, component)
+            }
+            (Op::CanStore, None, Some(value)) => {
+                let array = self.plain(objects, self.e.input(node, 0));
+                let (class, check) = (self.e.class_of(array), self.e.no_check());
+                let component = Op::Metadata { offset: calix_layout::class::COMPONENT, kind: calix_ir::Kind::Meta };
+                let inputs = [
+                    self.e.constant(Constant::Class(value.class)),
+                    self.e.pure(component, &[class, check], calix_ir::Type::Meta),
+                ];
+                return Some(self.new_node(Op::IsSubtype, &inputs, None, Stamp::CONDITION));
+            }
+            _ => return None,
+        };
+        Some(self.e.constant_condition(outcome))
+    }
+
+    /// What a frame state holds for an object. `path` has the objects whose description this one is part of.
+    fn describe(&mut self, objects: &Objects, name: Node, path: &mut Vec<Node>) -> Node {
+        let Some(object) = objects.get_virtual(name) else { return self.plain(objects, name) };
+        let number = name.as_u32();
+        if path.contains(&name) {
+            return self.e.virtual_object(Op::VirtualAgain(number), &[]);
+        }
+        self.fuel = self.fuel.saturating_sub(1);
+        if self.fuel == 0 {
+            self.give_up(name);
+            return name;
+        }
+        path.push(name);
+        let (mut slots, mut values) = (Vec::new(), Inputs::new());
+        for (index, value) in object.values.iter().enumerate() {
+            values.push(match *value {
+                Some(Value::Plain(node)) if self.e.op(node) != Op::Const(0) => node,
+                Some(Value::Named(held)) => self.describe(objects, held, path),
+                _ => continue,
+            });
+            slots.push(self.slot(object, index));
+        }
+        path.pop();
+        let length = object.element.map(|_| object.values.len() as u32);
+        let shape = self.e.intern_shape(Shape { class: object.class, length, slots });
+        self.e.virtual_object(Op::Virtual { number, shape }, &values)
+    }
+}
