@@ -116,7 +116,7 @@ fn body(arena: &Arena, code: &classfile::Code<'static>) -> Body {
         code: Slice::of(code.bytes),
         handlers: arena.collect(code.handlers.iter()),
         lines: arena.collect(code.line_numbers()),
-        variables: arena.collect(code.local_variables()),
+        variables: None,
         max_stack: code.max_stack,
         max_locals: code.max_locals,
     }

@@ -42,14 +42,16 @@ fn bodies_without_subroutines(class: ClassRef) -> Result<Vec<(MethodRef, Ptr<Bod
     if class.major_version >= FIRST_VERSION_WITHOUT_SUBROUTINES {
         return Ok(bodies);
     }
+    let file = class.file();
     for (method, body) in class.methods.pointers().filter_map(|method| Some((method, method.body()?))) {
-        if let Some(expanded) = expand_subroutines(&body.code, &body.handlers, &body.lines, &method.local_variables())?
-        {
+        let parsed = file.methods[usize::from(method.index)].code.iter();
+        let variables: Vec<_> = parsed.flat_map(|code| code.local_variables()).collect();
+        if let Some(expanded) = expand_subroutines(&body.code, &body.handlers, &body.lines, &variables)? {
             let body = Body {
                 code: arena.copy(&expanded.code),
                 handlers: arena.copy(&expanded.handlers),
                 lines: arena.copy(&expanded.lines),
-                variables: arena.copy(&expanded.variables),
+                variables: Some(arena.allocate(arena.copy(&expanded.variables))),
                 ..*body
             };
             bodies.push((method, arena.allocate(body)));

@@ -9,7 +9,10 @@ use calix_layout::space::METADATA;
 use super::{Ptr, Slice};
 
 const SMALLEST_CHUNK: usize = 2 << 10;
-const LARGEST_CHUNK: usize = 256 << 10;
+const LARGEST_CHUNK: usize = 128 << 10;
+/// A chunk of this size is likely to be filled, and one system call costs less than a fault for each page.
+const POPULATED_CHUNK: usize = 32 << 10;
+const PAGE_SIZE: usize = 4 << 10;
 
 static SPACE_TOP: AtomicUsize = AtomicUsize::new(METADATA.start);
 
@@ -117,5 +120,10 @@ fn take_chunk(size: usize) -> Range<usize> {
     let size = size.next_multiple_of(SMALLEST_CHUNK);
     let start = SPACE_TOP.fetch_add(size, Ordering::Relaxed);
     assert!(start + size <= METADATA.end, "out of memory for class metadata");
+    if size >= POPULATED_CHUNK {
+        let first_page = start - start % PAGE_SIZE;
+        // SAFETY: the range is mapped, and populating it changes no contents. An old kernel refuses, which is harmless.
+        unsafe { libc::madvise(first_page as *mut _, start + size - first_page, libc::MADV_POPULATE_WRITE) };
+    }
     start..start + size
 }

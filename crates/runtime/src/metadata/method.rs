@@ -90,7 +90,8 @@ pub struct Body {
     pub code: Slice<u8>,
     pub handlers: Slice<Handler>,
     pub lines: Slice<LineNumber>,
-    pub(crate) variables: Slice<LocalVariable>,
+    /// Set if they differ from those in the class file.
+    pub(crate) variables: Option<Ptr<Slice<LocalVariable>>>,
     pub max_stack: u16,
     pub max_locals: u16,
 }
@@ -125,8 +126,17 @@ impl Method {
         MethodDescriptor::new(self.descriptor.as_bytes()).expect("the parser has checked the descriptor")
     }
 
+    /// Slow: it may parse the class file again.
     pub fn local_variables(&self) -> Vec<LocalVariable> {
-        self.body().map_or(Vec::new(), |body| body.variables.to_vec())
+        let Some(body) = self.body() else { return Vec::new() };
+        if let Some(variables) = body.variables {
+            return variables.to_vec();
+        }
+        self.holder.file().methods[usize::from(self.index)]
+            .code
+            .iter()
+            .flat_map(|code| code.local_variables())
+            .collect()
     }
 
     pub fn is_constructor(&self) -> bool {

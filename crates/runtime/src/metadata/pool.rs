@@ -50,32 +50,35 @@ impl Pool {
     }
 
     /// The entry, which is [`Constant::Unusable`] past the end.
+    // Most callers want one kind of entry, and inlining leaves only its arm.
+    #[inline(always)]
     pub fn get(&self, index: u16) -> Constant<'static> {
         let offset = self.entries.get(usize::from(index)).map_or(0, |entry| entry.offset as usize);
-        if offset == 0 {
+        // At least a class's flags and names follow the last entry, so the longest one fits.
+        let Some(&[tag, ref operands @ ..]) =
+            self.bytes.as_slice()[offset..].first_chunk::<9>().filter(|_| offset != 0)
+        else {
             return Constant::Unusable;
-        }
-        let bytes = &self.bytes.as_slice()[offset..];
-        let half = |at: usize| u16::from_be_bytes([bytes[at], bytes[at + 1]]);
-        let word = |at: usize| u32::from(half(at)) << 16 | u32::from(half(at + 2));
-        let wide = || u64::from(word(1)) << 32 | u64::from(word(5));
-        match bytes[0] {
-            1 => Constant::Utf8(&bytes[3..3 + usize::from(half(1))]),
-            3 => Constant::Integer(word(1) as i32),
-            4 => Constant::Float(word(1)),
-            5 => Constant::Long(wide() as i64),
-            6 => Constant::Double(wide()),
-            7 => Constant::Class { name: half(1) },
-            8 => Constant::String { utf8: half(1) },
-            9 => Constant::Field { class: half(1), name_and_type: half(3) },
-            10 => Constant::Method { class: half(1), name_and_type: half(3) },
-            11 => Constant::InterfaceMethod { class: half(1), name_and_type: half(3) },
-            12 => Constant::NameAndType { name: half(1), descriptor: half(3) },
-            15 => ReferenceKind::from_byte(bytes[1])
-                .map_or(Constant::Unusable, |kind| Constant::MethodHandle { kind, member: half(2) }),
-            16 => Constant::MethodType { descriptor: half(1) },
-            17 => Constant::Dynamic { bootstrap: half(1), name_and_type: half(3) },
-            18 => Constant::InvokeDynamic { bootstrap: half(1), name_and_type: half(3) },
+        };
+        let wide = u64::from_be_bytes(*operands);
+        let (word, first, second) = ((wide >> 32) as u32, (wide >> 48) as u16, (wide >> 32) as u16);
+        match tag {
+            1 => Constant::Utf8(&self.bytes.as_slice()[offset + 3..][..usize::from(first)]),
+            3 => Constant::Integer(word as i32),
+            4 => Constant::Float(word),
+            5 => Constant::Long(wide as i64),
+            6 => Constant::Double(wide),
+            7 => Constant::Class { name: first },
+            8 => Constant::String { utf8: first },
+            9 => Constant::Field { class: first, name_and_type: second },
+            10 => Constant::Method { class: first, name_and_type: second },
+            11 => Constant::InterfaceMethod { class: first, name_and_type: second },
+            12 => Constant::NameAndType { name: first, descriptor: second },
+            15 => ReferenceKind::from_byte(operands[0])
+                .map_or(Constant::Unusable, |kind| Constant::MethodHandle { kind, member: (word >> 8) as u16 }),
+            16 => Constant::MethodType { descriptor: first },
+            17 => Constant::Dynamic { bootstrap: first, name_and_type: second },
+            18 => Constant::InvokeDynamic { bootstrap: first, name_and_type: second },
             _ => Constant::Unusable,
         }
     }
