@@ -1,6 +1,7 @@
 //! The Rust side of the stubs that optimized code calls.
 
 use calix_code::Stub;
+use calix_runtime::linking::{Invoke, fail_receiver_check};
 use calix_runtime::{ClassRef, Handle, Obj, Outcome, Returned, Thread, Throws};
 
 use super::{Frame, stress};
@@ -32,6 +33,9 @@ pub(super) fn of(stub: Stub) -> SlowPath {
         Stub::ThrowArrayStore => path!(|t| throws(t.throw_array_store(object(t, 0).class(t)))),
         Stub::ThrowDivisionByZero => path!(|t| throws(t.throw_division_by_zero())),
         Stub::ThrowNegativeArraySize => path!(|t| throws(t.throw_negative_array_size(int(t, 0)))),
+        Stub::ThrowIncompatibleClassChange => {
+            path!(|t| throws(fail_receiver_check(t, object(t, 0).class(t), class(t, 1), Invoke::Interface)))
+        }
         Stub::NewMultiArray => path!(|t| t.new_multi_array(class(t, 0), &object(t, 1).obj(t).to_vec())),
         Stub::RegisterFinalizer => path!(register_finalizer),
         _ => unreachable!("{stub} has no slow path"),
