@@ -45,10 +45,17 @@ struct Table<'a> {
     builder: SitesBuilder,
     /// At the current site.
     register_of: SecondaryMap<Value, Option<Register>>,
-    /// Each state as it was stored last, with the registers that its live values had then.
-    stored: SecondaryMap<StateId, Option<(FrameId, Vec<Option<Register>>)>>,
+    /// Each state as it was stored last.
+    stored: SecondaryMap<StateId, Option<StoredFrame>>,
     references: Vec<Reference>,
     values: Vec<calix_code::Value>,
+}
+
+#[derive(Clone)]
+struct StoredFrame {
+    frame: FrameId,
+    /// Where the state's live values were.
+    registers: Vec<Option<Register>>,
 }
 
 impl Table<'_> {
@@ -79,13 +86,14 @@ impl Table<'_> {
     /// The sites in one inlined method mostly find their callers' values where the last one did.
     fn frame(&mut self, state: StateId) -> FrameId {
         let live = &self.function.states[state].live;
-        if let Some((frame, registers)) = &self.stored[state]
+        if let Some(StoredFrame { frame, registers }) = &self.stored[state]
             && live.iter().zip(registers).all(|(&value, &register)| self.register_of[value] == register)
         {
             return *frame;
         }
         let frame = self.store(state, None);
-        self.stored[state] = Some((frame, live.iter().map(|&value| self.register_of[value]).collect()));
+        let registers = live.iter().map(|&value| self.register_of[value]).collect();
+        self.stored[state] = Some(StoredFrame { frame, registers });
         frame
     }
 

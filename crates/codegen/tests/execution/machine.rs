@@ -300,7 +300,7 @@ impl Machine {
         let argument = |index: usize| read::<usize>(in_thread(thread::STUB_ARGUMENTS) + 8 * index);
         match stub {
             Some(Stub::Deoptimize) => self.deoptimized = Some(self.frames(saved)),
-            Some(Stub::Poll | Stub::EntryPoll) => _ = self.collect(saved),
+            Some(Stub::Poll | Stub::EntryPoll) => self.collect(saved),
             Some(Stub::NewInstance | Stub::NewArray) => {
                 self.collect(saved);
                 let object = self.allocate(class_at(argument(0)), argument(1) as u32 as usize);

@@ -114,7 +114,8 @@ fn substring() {
 
 #[test]
 fn hashes() {
-    let readers: [(Stub, usize, fn(&[u8]) -> i32); 4] = [
+    type Read = fn(&[u8]) -> i32;
+    let readers: [(Stub, usize, Read); 4] = [
         (Stub::HashUnsignedBytes, 1, |bytes| bytes[0].into()),
         (Stub::HashBytes, 1, |bytes| (bytes[0] as i8).into()),
         (Stub::HashChars, 2, |bytes| u16::from_le_bytes(bytes.try_into().unwrap()).into()),

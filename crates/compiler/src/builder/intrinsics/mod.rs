@@ -5,6 +5,7 @@
 //! may come before the last requirement.
 
 mod arrays;
+mod bulk;
 mod classes;
 mod invoke;
 mod numbers;
@@ -33,6 +34,7 @@ type Family = (&'static str, &'static [(&'static str, &'static str, Expand)]);
 
 const FAMILIES: &[&[Family]] = &[
     arrays::FAMILIES,
+    bulk::FAMILIES,
     classes::FAMILIES,
     invoke::FAMILIES,
     numbers::FAMILIES,
