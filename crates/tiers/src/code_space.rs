@@ -9,7 +9,7 @@ use std::fmt::{self, Display};
 use std::fs::File;
 use std::io::Write;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, OnceLock};
 
 use calix_layout::space::CODE;
@@ -25,7 +25,6 @@ const BLOBS: Range<usize> = CODE.start + GRANULE - HEADER_SIZE..CODE.end - HEADE
 
 static BLOB_OF_GRANULE: [AtomicU32; (CODE.end - CODE.start) / GRANULE] = [const { AtomicU32::new(0) }; _];
 static FREE_SPACE: Mutex<FreeSpace> = Mutex::new(FreeSpace::new());
-static USED: AtomicUsize = AtomicUsize::new(0);
 static PERF_MAP: OnceLock<File> = OnceLock::new();
 
 /// One piece of installed code.
@@ -93,7 +92,6 @@ impl Blob {
     pub unsafe fn free(&'static self) {
         let extent = extent(self.start() - HEADER_SIZE, self.code_size as usize);
         point_granules(&extent, 0);
-        USED.fetch_sub(extent.len(), Ordering::Relaxed);
         FREE_SPACE.lock().unwrap().release(extent);
     }
 }
@@ -110,7 +108,6 @@ impl Reservation {
     pub fn new(code_size: usize) -> Option<Self> {
         let size = extent(0, code_size).len();
         let address = FREE_SPACE.lock().unwrap().take(size)?;
-        USED.fetch_add(size, Ordering::Relaxed);
         Some(Self { address, code_size })
     }
 
@@ -146,11 +143,6 @@ pub fn initialize(perf_map: bool) {
             Err(error) => eprintln!("Warning: cannot create {path}: {error}"),
         }
     }
-}
-
-/// The bytes that blobs take.
-pub fn used() -> usize {
-    USED.load(Ordering::Relaxed)
 }
 
 fn name_for_profilers(code: Range<usize>, name: impl Display) {

@@ -15,14 +15,7 @@ use crate::native::NativeFrame;
 use crate::optimized;
 
 /// A frame of Java code as the machine has it. An optimized one may hold several activations.
-pub struct RawFrame {
-    pub sp: usize,
-    /// Where the frame's code will go on, or would have if its return address had not been displaced.
-    pub return_address: usize,
-    pub kind: FrameKind,
-}
-
-pub enum FrameKind {
+pub enum RawFrame {
     Lower(LowerFrame),
     Native(NativeFrame),
     Optimized(optimized::Frame),
@@ -30,35 +23,29 @@ pub enum FrameKind {
 
 /// The frames of the calling thread or of a stopped one, newest first.
 pub fn frames(thread: &Thread) -> impl Iterator<Item = RawFrame> {
-    // SAFETY: a thread that is outside Java code keeps its anchor and the frames above it intact.
-    unsafe { frames_from(thread.last_java_sp()) }
-}
-
-/// # Safety
-/// `sp` is zero, or that of a complete frame with its return address below it. The frames stay while this is used.
-pub unsafe fn frames_from(mut sp: usize) -> impl Iterator<Item = RawFrame> {
     const WORD: usize = size_of::<usize>();
-    // SAFETY: only words of the frames are read, which the caller vouches for.
+    let mut sp = thread.last_java_sp();
+    // SAFETY: a thread that is outside Java code keeps its anchor and the frames above it intact.
     let word = |address: usize| unsafe { (address as *const usize).read() };
     std::iter::from_fn(move || {
         let mut displaced = None;
         while sp != 0 {
             let return_address = displaced.take().unwrap_or_else(|| word(sp - WORD));
             // SAFETY: the blob that a frame returns into tells its kind.
-            let (kind, size) = unsafe {
+            let (frame, size) = unsafe {
                 match Blob::containing(return_address).map(|blob| blob.kind) {
                     Some(BlobKind::Interpreter | BlobKind::Baseline(_)) => {
                         let frame = LowerFrame::at(sp);
-                        (FrameKind::Lower(frame), frame.program().frame_size as usize)
+                        (RawFrame::Lower(frame), frame.program().frame_size as usize)
                     }
                     Some(BlobKind::Native) => {
                         let frame = NativeFrame::at(sp);
-                        (FrameKind::Native(frame), frame.size())
+                        (RawFrame::Native(frame), frame.size())
                     }
                     Some(BlobKind::Optimized(code)) => {
                         let frame = optimized::Frame::at(sp, return_address, code);
                         let size = frame.size();
-                        (FrameKind::Optimized(frame), size)
+                        (RawFrame::Optimized(frame), size)
                     }
                     Some(BlobKind::Displaced) => {
                         displaced = Some(word(sp));
@@ -71,7 +58,6 @@ pub unsafe fn frames_from(mut sp: usize) -> impl Iterator<Item = RawFrame> {
                     Some(BlobKind::Stub) | None => panic!("no Java frame returns to {return_address:#x}"),
                 }
             };
-            let frame = RawFrame { sp, return_address, kind };
             sp += size + WORD;
             return Some(frame);
         }
@@ -86,10 +72,10 @@ pub fn walk(thread: &Thread, visit: &mut dyn FnMut(JavaFrame) -> ControlFlow<()>
     for frame in frames(thread) {
         let own_locks =
             |frame: LowerFrame| frame.lock_depth().map_or(0, |outer| lock_depth.saturating_sub(outer) as u32);
-        let single = match frame.kind {
-            FrameKind::Lower(frame) => JavaFrame { method: frame.method(), bci: frame.bci(), locks: own_locks(frame) },
-            FrameKind::Native(frame) => JavaFrame { method: frame.method(), bci: 0, locks: frame.locks() },
-            FrameKind::Optimized(frame) => {
+        let single = match frame {
+            RawFrame::Lower(frame) => JavaFrame { method: frame.method(), bci: frame.bci(), locks: own_locks(frame) },
+            RawFrame::Native(frame) => JavaFrame { method: frame.method(), bci: 0, locks: frame.locks() },
+            RawFrame::Optimized(frame) => {
                 frame.java_frames(&mut |inlined| {
                     lock_depth = lock_depth.saturating_sub(inlined.locks as usize);
                     visit(inlined)
@@ -105,10 +91,10 @@ pub fn walk(thread: &Thread, visit: &mut dyn FnMut(JavaFrame) -> ControlFlow<()>
 
 pub fn visit_roots(thread: &Thread, visit: RootVisitor<'_>) {
     for frame in frames(thread) {
-        match frame.kind {
-            FrameKind::Lower(frame) => frame.visit_references(visit),
-            FrameKind::Native(frame) => frame.visit_references(visit),
-            FrameKind::Optimized(frame) => frame.visit_references(visit),
+        match frame {
+            RawFrame::Lower(frame) => frame.visit_references(visit),
+            RawFrame::Native(frame) => frame.visit_references(visit),
+            RawFrame::Optimized(frame) => frame.visit_references(visit),
         }
     }
 }

@@ -21,8 +21,7 @@ const BASELINE_INVOCATIONS: u32 = 60;
 const BASELINE_ITERATIONS: u32 = 250;
 /// The invocations after which a method is optimized, unless `-XX:CompileThreshold` says otherwise.
 const OPTIMIZE_INVOCATIONS: u32 = 5000;
-/// The passes between two questions of an entry, and of any other landing.
-const ENTRY_INTERVAL: u32 = 250;
+/// The passes between two questions of a loop. It keeps asking, to find its optimized code soon after that is made.
 const LOOP_INTERVAL: u32 = 1000;
 
 /// How far a method has come.
@@ -76,6 +75,7 @@ pub fn reprofile(method: MethodRef) {
         let total = total_heat(program);
         program.progress.invocations_before.store(total.invocations, Relaxed);
         program.progress.iterations_before.store(total.iterations, Relaxed);
+        program.entry().grant(0);
     }
 }
 
@@ -91,8 +91,8 @@ pub fn lower_entry(method: MethodRef) -> usize {
 pub(crate) fn first_grant(site: &Site) -> u32 {
     match site.is(Marker::Enter) {
         true if flags().compile_first => 0,
-        true => BASELINE_INVOCATIONS.min(interval(site)),
-        false => BASELINE_ITERATIONS.min(interval(site)),
+        true => BASELINE_INVOCATIONS.min(interval(site, Heat::default())),
+        false => BASELINE_ITERATIONS.min(interval(site, Heat::default())),
     }
 }
 
@@ -106,10 +106,11 @@ pub(crate) fn consider(t: &mut Thread, frame: LowerFrame, landing: &'static Land
         landing.grant(i32::MAX as u32);
         return None;
     }
-    landing.grant(interval(&landing.site));
+    let heat = heat(program.method);
+    landing.grant(interval(&landing.site, heat));
     let is_new = flags().tiered && compile_baseline(program);
-    let optimized = if flags().optimize { optimize(t, frame, &landing.site) } else { None };
-    optimized.or(is_new.then(|| landing.baseline.load(Acquire) as usize))
+    let optimized = if flags().optimize { optimize(t, frame, &landing.site, heat) } else { None };
+    optimized.or(Some(landing.baseline.load(Acquire) as usize).filter(|&address| is_new && address != 0))
 }
 
 /// Tells whether this call made the code.
@@ -130,11 +131,10 @@ fn compile_baseline(program: &'static Program) -> bool {
     true
 }
 
-fn optimize(t: &mut Thread, frame: LowerFrame, site: &Site) -> Option<usize> {
+fn optimize(t: &mut Thread, frame: LowerFrame, site: &Site, heat: Heat) -> Option<usize> {
     let (method, is_entry) = (frame.method(), site.is(Marker::Enter));
     let is_optimized =
         || Blob::containing(method.entry.load(Acquire)).is_some_and(|blob| matches!(blob.kind, BlobKind::Optimized(_)));
-    let heat = heat(method);
     if !is_optimized() && (heat.deserves_optimizing() || is_entry && flags().compile_first) {
         optimized::request(t, method);
         if is_entry && is_optimized() {
@@ -158,9 +158,14 @@ fn threshold() -> u64 {
     flags().compile_threshold.unwrap_or(OPTIMIZE_INVOCATIONS).into()
 }
 
-fn interval(site: &Site) -> u32 {
-    let usual = if site.is(Marker::Enter) { ENTRY_INTERVAL } else { LOOP_INTERVAL };
-    usual.min(threshold() as u32 / 4)
+/// An entry asks less often the more it has been passed: it is early on that a few calls make a difference.
+fn interval(site: &Site, heat: Heat) -> u32 {
+    let passes = if site.is(Marker::Enter) {
+        (heat.invocations / 4).max(threshold() / 16)
+    } else {
+        u64::from(LOOP_INTERVAL).min(threshold())
+    };
+    passes.min(1 << 20) as u32
 }
 
 /// Prints a line of `-XX:+PrintCompilation`. The levels are HotSpot's: 1 and 3 for baseline code, 4 for optimized code.

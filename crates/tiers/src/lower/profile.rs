@@ -102,8 +102,11 @@ impl Profile {
 }
 
 fn snapshot(counts: &TypeCounts) -> Types {
-    let rows = counts.rows.iter().filter_map(|row| Some((row.class.get()?, read(&row.count).max(1))));
+    let rows = counts.classes.iter().zip(&counts.counts).filter_map(|(class, count)| Some((class.get()?, read(count))));
     let mut types = Types { rows: rows.collect(), others: read(&counts.others), nulls: read(&counts.nulls) };
+    // Threads that race may give one class two rows.
+    types.rows.sort_by_key(|row| row.0.address());
+    types.rows.dedup_by_key(|row| row.0);
     types.rows.sort_by_key(|row| std::cmp::Reverse(row.1));
     types
 }

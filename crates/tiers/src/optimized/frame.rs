@@ -9,7 +9,7 @@ use calix_runtime::{JavaFrame, Thread};
 
 use super::{Code, stubs};
 use crate::lower::program::Program;
-use crate::walker::{self, FrameKind};
+use crate::walker::{self, RawFrame};
 
 /// What a preserving stub, or the `Deoptimize` stub, keeps just below its return address.
 #[repr(C)]
@@ -41,8 +41,8 @@ impl Frame {
 
     /// The optimized frames of the calling thread or of a stopped one, newest first.
     pub(super) fn all_of(thread: &Thread) -> impl Iterator<Item = Frame> {
-        walker::frames(thread).filter_map(|frame| match frame.kind {
-            FrameKind::Optimized(frame) => Some(frame),
+        walker::frames(thread).filter_map(|frame| match frame {
+            RawFrame::Optimized(frame) => Some(frame),
             _ => None,
         })
     }

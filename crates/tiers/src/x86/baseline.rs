@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 use super::generator::stack::{Source, Stack, Value, local};
 use super::generator::{Generator, Tier};
 use super::interpreter::SMALL_FRAME;
+use super::intrinsics::Intrinsic;
 use super::{Installed, stubs};
 use crate::code_space::BlobKind;
 use crate::lower::frame::{self, SLOT_SIZE};
@@ -18,6 +19,9 @@ use crate::lower::program::{Branch, Edge, Format, Goto, Landing, Program, Site, 
 
 /// Installs the code, lets the interpreter hand over to it, and gives its entry. `None` if the code space is full.
 pub(crate) fn compile(program: &'static Program, profiles: bool) -> Option<usize> {
+    if let Some(getter) = Intrinsic::getter(program) {
+        return Some(getter.install(program.method, stubs().interpreter.entry));
+    }
     let mut a = Assembler::new();
     let tier = Baseline::new(&mut a, program);
     let mut g = Generator { a, tier, stack: Stack::default(), stubs: &stubs().lower, counts: profiles, profiles };
@@ -151,6 +155,8 @@ impl Tier for Baseline {
         g.flush();
         move_in_parallel(&mut g.a, &mut moves);
     }
+
+    fn recover_registers(_: &mut Generator<Self>) {}
 
     fn take_result(g: &mut Generator<Self>) {
         g.stack.start_step();

@@ -53,12 +53,12 @@ pub(super) fn generate(stubs: &LowerStubs) -> Entries {
     let mut g = Generator { a, tier: Interpreter { table }, stack: Stack::default(), stubs, counts, profiles };
     let entry = emit_entry(&mut g);
     let resume = g.a.here();
-    reload(&mut g.a);
+    Interpreter::recover_registers(&mut g);
     dispatch(&mut g);
     let [after_direct_call, after_dispatched_call] = [Format::DirectCall, Format::Dispatch].map(|format| {
         let start = g.a.here();
         g.a.jump_to_if(Cond::CARRY, stubs.unwind);
-        reload(&mut g.a);
+        Interpreter::recover_registers(&mut g);
         Interpreter::take_result(&mut g);
         advance(&mut g, format);
         start
@@ -151,15 +151,6 @@ fn dispatch(g: &mut Generator<Interpreter>) {
     g.a.jump_to(Mem::of(g.tier.table).indexed(Rax, 8));
 }
 
-/// Sets the interpreter's registers from the frame.
-pub(super) fn reload(a: &mut Assembler) {
-    a.mov(S32, SITE, Rsp.at(frame::SITE));
-    a.and(S32, SITE, !(State::Throwing as i32));
-    a.mov(S32, STACK, Rsp.at(frame::PROGRAM));
-    a.mov(S32, STACK, STACK.at(offset!(Program, stack_offset)));
-    a.add(S64, STACK, Rsp);
-}
-
 /// Puts the number of the site's arguments in `count`, and gives the place of the first. [`DEPTH`] is lost.
 fn first_argument(a: &mut Assembler, count: Reg) -> Mem {
     a.movzx(S16, DEPTH, SITE.at(offset!(Site, depth)));
@@ -207,6 +198,14 @@ impl Tier for Interpreter {
             g.a.add(S32, Rax, i32::from(extra));
         }
         load_arguments(&mut g.a, R10.at(0), Rax);
+    }
+
+    fn recover_registers(Generator { a, .. }: &mut Generator<Self>) {
+        a.mov(S32, SITE, Rsp.at(frame::SITE));
+        a.and(S32, SITE, !(State::Throwing as i32));
+        a.mov(S32, STACK, Rsp.at(frame::PROGRAM));
+        a.mov(S32, STACK, STACK.at(offset!(Program, stack_offset)));
+        a.add(S64, STACK, Rsp);
     }
 
     /// The frame has a spare slot, so a call with no result can store one too.

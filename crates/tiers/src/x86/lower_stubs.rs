@@ -13,7 +13,7 @@ use super::generator::SITE;
 use super::{Installed, offset};
 use crate::code_space::BlobKind;
 use crate::lower::frame::{self, LowerFrame, State};
-use crate::lower::program::{Dispatch, Link, Program, StoreCheck, TypeCounts, TypeRow};
+use crate::lower::program::{Dispatch, Link, Program, StoreCheck, TypeCounts};
 use crate::lower::{slow_paths, unwind};
 
 /// Makes a function of [`slow_paths`] callable from [`call_rust`]. Its further arguments come in `rdx` and `rcx`.
@@ -222,32 +222,58 @@ fn emit_check_store(a: &mut Assembler, unwind: Label) {
 }
 
 fn first_class() -> Mem {
-    SITE.at(offset!(Dispatch, types.rows) + offset!(TypeRow, class))
+    SITE.at(offset!(Dispatch, types.classes))
 }
 
-/// Counts the class in `rax` in its row of the [`TypeCounts`] at `counts`, which it claims if need be.
-fn count_class(a: &mut Assembler, counts: Mem, [row, temp]: [Reg; 2]) {
-    let (class, done) = (row.at(offset!(TypeRow, class)), a.label());
-    let rows = (offset!(TypeCounts, rows)..offset!(TypeCounts, others)).step_by(size_of::<TypeRow>());
-    let (again, found) = (a.here(), a.label());
-    let claim = a.cold(|a| {
+/// Counts the class in `rax` in the [`TypeCounts`] at `types`.
+///
+/// The search has no branch, since every site with several classes comes here and would spoil its prediction.
+fn count_class(a: &mut Assembler, types: Mem, [row, temp]: [Reg; 2]) {
+    /// Rows are claimed or taken over at the first count, and then at this interval.
+    const SAMPLE: i32 = 64;
+    const ROW_SIZE: i32 = size_of::<u32>() as i32;
+    let [classes, counts, others] =
+        [offset!(TypeCounts, classes), offset!(TypeCounts, counts), offset!(TypeCounts, others)]
+            .map(|it| types.plus(it));
+    let rows_size = offset!(TypeCounts, others) - offset!(TypeCounts, counts);
+    let [seen, same, empty] = [Xmm(12), Xmm(13), Xmm(14)];
+
+    a.load_vector(Width::V128, seen, classes);
+    a.broadcast(S32, same, Rax);
+    a.zero_xmm(empty);
+    a.vector(VectorOp::PCMPEQD, Width::V128, same, same, seen);
+    a.vector(VectorOp::PCMPEQD, Width::V128, empty, empty, seen);
+    a.vector(VectorOp::ORPS, Width::V128, same, same, empty);
+    a.byte_signs(Width::V128, row, same);
+    a.or(S32, row, 1 << rows_size);
+    a.tzcnt(S32, row, row);
+    a.mov(S32, temp, counts.indexed(row, 1));
+    a.inc(S32, counts.indexed(row, 1));
+    a.test(S32, temp, SAMPLE - 1);
+
+    let (unlisted, done) = (a.label(), a.label());
+    let sample = a.cold(|a| {
+        a.cmp(S32, row, rows_size);
+        a.jump_if(Cond::Equal, unlisted);
+        a.cmp(S32, classes.indexed(row, 1), 0);
+        a.jump_if(Cond::NotEqual, done);
         a.mov(S32, temp, Rax);
         a.zero(Rax);
-        a.lock_cmpxchg(S32, class, temp);
+        a.lock_cmpxchg(S32, classes.indexed(row, 1), temp);
         a.mov(S32, Rax, temp);
-        a.jump(again);
+        a.jump(done);
+
+        a.bind(unlisted);
+        a.mov(S32, temp, others);
+        a.shr(S32, temp, 2);
+        let next = a.here();
+        a.sub(S32, row, ROW_SIZE);
+        a.jump_if(Cond::ZERO, done);
+        a.cmp(S32, counts.indexed(row, 1), temp);
+        a.jump_if(Cond::AboveOrEqual, next);
+        a.mov(S32, classes.indexed(row, 1), Rax);
+        a.jump(done);
     });
-    for offset in rows {
-        a.lea(S32, row, counts.plus(offset));
-        a.mov(S32, temp, class);
-        a.cmp(S32, temp, Rax);
-        a.jump_if(Cond::Equal, found);
-        a.test(S32, temp, temp);
-        a.jump_if(Cond::ZERO, claim);
-    }
-    a.inc(S32, counts.plus(offset!(TypeCounts, others)));
-    a.jump(done);
-    a.bind(found);
-    a.inc(S32, row.at(offset!(TypeRow, count)));
+    a.jump_if(Cond::ZERO, sample);
     a.bind(done);
 }

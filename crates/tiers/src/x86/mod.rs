@@ -46,7 +46,7 @@ pub(crate) fn first_entry(method: MethodRef) -> usize {
     let entry = match method.kind {
         MethodKind::Bytecode => stubs().interpreter.entry,
         MethodKind::Native | MethodKind::Failing(_) => stubs().calls.native_entry(method) as usize,
-        MethodKind::Polymorphic(kind) => return method_handles::entry(kind) as usize,
+        MethodKind::Polymorphic(kind) => return method_handles::entry(kind, method.argument_slots.into()),
     };
     intrinsics::entry(method, entry).unwrap_or(entry)
 }

@@ -31,6 +31,7 @@ impl VectorOp {
     pub const PMULLD: Self = Self(Opcode::new(0x66, 2, 0x40));
     pub const PCMPEQB: Self = Self(Opcode::new(0x66, 1, 0x74));
     pub const PCMPEQW: Self = Self(Opcode::new(0x66, 1, 0x75));
+    pub const PCMPEQD: Self = Self(Opcode::new(0x66, 1, 0x76));
     pub const PACKUSWB: Self = Self(Opcode::new(0x66, 1, 0x67));
     pub const PSHUFB: Self = Self(Opcode::new(0x66, 2, 0x00));
 

@@ -423,16 +423,15 @@ pub struct StoreCheck {
     pub types: TypeCounts,
 }
 
-/// The first few classes that a site has seen. A row is claimed atomically and never changes its class.
+/// The classes that a site has seen, in rows that fill in order.
+///
+/// Once all are full, a class that keeps coming takes over a row that is seldom hit, so the classes of a program's start
+/// do not hide those of its work. The first row never changes, because the site's cache stands for it.
 #[repr(C)]
 pub struct TypeCounts {
-    pub rows: [TypeRow; 4],
+    pub classes: [AtomicRef<ClassRef>; 4],
+    pub counts: [AtomicU32; 4],
+    /// Follows the rows' counts as if it were one more.
     pub others: AtomicU32,
     pub nulls: AtomicU32,
-}
-
-#[repr(C)]
-pub struct TypeRow {
-    pub class: AtomicRef<ClassRef>,
-    pub count: AtomicU32,
 }

@@ -4,9 +4,9 @@ use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
 
 use calix_classfile::analysis::{Body, Descriptors, StackDepths};
 use calix_classfile::bytecode::{Decoded, Instruction, InvokeKind, instructions, opcode};
-use calix_classfile::{BasicType, Error, MethodDescriptor};
+use calix_classfile::{BasicType, Constant, Error, MethodDescriptor};
 use calix_runtime::metadata::{AtomicRef, Ptr};
-use calix_runtime::{MethodRef, well_known};
+use calix_runtime::{MethodRef, linking, well_known};
 
 use super::*;
 use crate::lower::frame::{self, LowerFrame};
@@ -141,15 +141,9 @@ impl Plan {
 
     fn is_signature_polymorphic(&self, index: u16) -> bool {
         let (pool, known) = (&self.method.holder.pool, well_known());
-        let class_name = pool.class_name(pool.member_class_index(index));
-        let is_polymorphic = |method: &calix_runtime::metadata::Method| {
-            method.is_native()
-                && method.descriptor.starts_with(b"([Ljava/lang/Object;)")
-                && method.name == pool.name_and_descriptor(index).0
-        };
-        [known.method_handle, known.var_handle]
-            .iter()
-            .any(|class| class.name == class_name && class.methods.iter().any(is_polymorphic))
+        let Constant::Class { name } = pool.get(pool.member_class_index(index)) else { return false };
+        let class = [known.method_handle, known.var_handle].into_iter().find(|class| *class.name == *pool.utf8(name));
+        class.is_some_and(|class| linking::polymorphic_declaration(class, pool.name_and_descriptor(index).0).is_some())
     }
 
     fn write(self) -> Ptr<Program> {

@@ -2,13 +2,14 @@
 
 use calix_codegen::x86::abi::METHOD;
 use calix_codegen::x86::*;
+use calix_runtime::metadata::MethodKind;
 use calix_runtime::{MethodRef, linking};
 
 use super::stack::Value;
 use super::{Generator, Tier};
-use crate::lower::frame::State;
-use crate::lower::program::{DirectCall, Dispatch, Link};
-use crate::x86::{intrinsics, offset};
+use crate::lower::frame::{self, State};
+use crate::lower::program::{DirectCall, Dispatch, Link, Site};
+use crate::x86::{intrinsics, method_handles, offset};
 
 impl<T: Tier> Generator<'_, T> {
     pub(super) fn invoke_direct(&mut self, has_receiver: bool) {
@@ -86,38 +87,45 @@ impl<T: Tier> Generator<'_, T> {
 
     /// Calls the known method, or else the one in [`METHOD`].
     fn call(&mut self, known: Option<MethodRef>) {
-        match known.and_then(intrinsics::find) {
-            Some(intrinsic) => {
-                let (general, done) = (self.a.label(), self.a.label());
-                intrinsic.emit(&mut self.a, general);
-                self.a.bind(done);
-                let (site, unwind) =
-                    (self.tier.site().expect("only a known site has a known method"), self.stubs.unwind);
-                self.a.cold(|a| {
-                    a.bind(general);
-                    a.mov(S32, Rsp.at(crate::lower::frame::SITE), site.address() | State::Calling as u32);
-                    call_method(a, known, unwind);
-                    a.jump(done);
-                });
-            }
-            None => {
-                self.note_site(State::Calling);
-                call_method(&mut self.a, known, self.stubs.unwind);
-                if self.tier.site().is_none() {
-                    crate::x86::interpreter::reload(&mut self.a);
-                }
-            }
+        match known.zip(self.tier.site()) {
+            Some((method, site)) => self.call_known(method, site),
+            None => self.call_selected(),
         }
         T::take_result(self);
     }
-}
 
-fn call_method(a: &mut Assembler, known: Option<MethodRef>, unwind: u32) {
-    if let Some(method) = known {
-        a.mov(S32, METHOD, method.address());
+    fn call_known(&mut self, method: MethodRef, site: &'static Site) {
+        let (done, unwind) = (self.a.label(), self.stubs.unwind);
+        let plain_call = |a: &mut Assembler| {
+            a.mov(S32, Rsp.at(frame::SITE), site.address() | State::Calling as u32);
+            a.mov(S32, METHOD, method.address());
+            a.call_method();
+            a.jump_to_if(Cond::CARRY, unwind);
+        };
+        let out_of_line = |a: &mut Assembler| {
+            plain_call(a);
+            a.jump(done);
+        };
+        if let Some(intrinsic) = intrinsics::find(method) {
+            let general = self.a.cold(out_of_line);
+            intrinsic.emit(&mut self.a, general);
+        } else if let MethodKind::Polymorphic(kind) = method.kind {
+            // In line, each site has a prediction of its own for the jump.
+            let general = self.a.cold(out_of_line);
+            method_handles::select_target(&mut self.a, kind, method.argument_slots.into(), general);
+            self.call_selected();
+        } else {
+            plain_call(&mut self.a);
+        }
+        self.a.bind(done);
     }
-    a.call_method();
-    a.jump_to_if(Cond::CARRY, unwind);
+
+    fn call_selected(&mut self) {
+        self.note_site(State::Calling);
+        self.a.call_method();
+        self.a.jump_to_if(Cond::CARRY, self.stubs.unwind);
+        T::recover_registers(self);
+    }
 }
 
 fn method_of(link: Link) -> MethodRef {

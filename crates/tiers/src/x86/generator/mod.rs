@@ -26,7 +26,7 @@ pub mod stack;
 use calix_classfile::bytecode::{Condition, Instruction, InvokeKind};
 use calix_codegen::x86::*;
 
-pub use self::objects::jump_if_finalizable;
+pub use self::objects::{jump_if_finalizable, load_value};
 use self::stack::{Stack, Value};
 use super::lower_stubs::LowerStubs;
 use crate::lower::program::{Link, Marker, Site, Step};
@@ -55,6 +55,9 @@ pub trait Tier: Sized {
 
     /// Pops the site's arguments and `extra` slots above them into their places for a call. The rest goes to the frame.
     fn pass_arguments(g: &mut Generator<Self>, extra: u16);
+
+    /// Sets the tier's own registers again, which a call has lost.
+    fn recover_registers(g: &mut Generator<Self>);
 
     /// Follows a call, or a slow path that stands for one: pushes the result in `rax`, if the site has one.
     fn take_result(g: &mut Generator<Self>);

@@ -9,7 +9,7 @@ use calix_runtime::metadata::{Class, ClassTraits};
 use super::arithmetic::precision;
 use super::stack::{Source, Value, local};
 use super::{Generator, Tier, call_stub};
-use crate::lower::program::{Dispatch, Link, TypeRow};
+use crate::lower::program::{Dispatch, Link};
 use crate::x86::offset;
 
 /// Fields.
@@ -81,12 +81,8 @@ impl<T: Tier> Generator<'_, T> {
             self.a.load_float(precision, register, place);
             return self.push_as(kind, Value::Xmm(register));
         }
-        let (register, size) = (self.take_register(), Size::from_log2(basic_type.size_log2()));
-        match basic_type {
-            BasicType::Reference => self.a.load_reference(register, place),
-            BasicType::Byte | BasicType::Short => self.a.movsx(S32, size, register, place),
-            _ => self.a.movzx(size, register, place),
-        }
+        let register = self.take_register();
+        load_value(&mut self.a, basic_type, register, place);
         self.push_as(kind, Value::Reg(register));
     }
 
@@ -278,7 +274,17 @@ impl<T: Tier> Generator<'_, T> {
         self.a.mov(S64, Rbx, self.field(offset!(Dispatch, cache)));
         self.a.cmp(S32, Rbx, Rax);
         self.a.jump_if(Cond::NotEqual, miss);
-        self.count(offset!(Dispatch, types.rows) + offset!(TypeRow, count));
+        self.count(offset!(Dispatch, types.counts));
+    }
+}
+
+/// Reads a field or an element as a slot holds it.
+pub fn load_value(a: &mut Assembler, basic_type: BasicType, to: Reg, place: Mem) {
+    let size = Size::from_log2(basic_type.size_log2());
+    match basic_type {
+        BasicType::Reference => a.load_reference(to, place),
+        BasicType::Byte | BasicType::Short => a.movsx(S32, size, to, place),
+        _ => a.movzx(size, to, place),
     }
 }
 

@@ -8,33 +8,65 @@ mod unsafe_access;
 
 use std::sync::{LazyLock, Mutex};
 
-use calix_classfile::VmAnnotations;
+use calix_classfile::bytecode::Instruction;
+use calix_classfile::{BasicType, VmAnnotations};
 use calix_codegen::x86::abi::thread;
 use calix_codegen::x86::*;
 use calix_layout::thread::{CARRIER_THREAD, CURRENT_THREAD, SCOPED_VALUE_CACHE};
 use calix_layout::{class, object};
-use calix_runtime::{MethodRef, Symbol, well_known};
+use calix_runtime::{MethodRef, Symbol, flags, well_known};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use self::unsafe_access::UnsafeAccess;
-use super::generator::jump_if_finalizable;
+use super::generator::{jump_if_finalizable, load_value};
 use super::install;
 use crate::code_space::BlobKind;
+use crate::lower::program::{Program, Step};
 
 #[derive(Clone, Copy)]
 pub(super) enum Intrinsic {
     Listed(Emit),
     Unsafe(UnsafeAccess),
+    /// Returns the field at this offset.
+    Getter(u32, BasicType),
 }
 
 type Emit = fn(&mut Assembler, Label);
 
 impl Intrinsic {
+    /// The program as an intrinsic, if all that it does is return a field of its first argument, and it has done so.
+    pub fn getter(program: &'static Program) -> Option<Self> {
+        let [_, load, get, done] = program.sites().take(5).collect::<SmallVec<[_; 5]>>()[..] else { return None };
+        match [load, get, done].map(|site| site.opcode.step()) {
+            [
+                Step::Instruction(Instruction::Load(..)),
+                Step::Typed(Instruction::GetField(_), field),
+                Step::Typed(Instruction::Return(_), result),
+            ] if load.operand == 0 && field == result => Some(Self::Getter(get.link()?.low(), field)),
+            _ => None,
+        }
+    }
+
     pub fn emit(self, a: &mut Assembler, general: Label) {
         match self {
             Self::Listed(emit) => emit(a, general),
             Self::Unsafe(access) => access.emit(a, general),
+            Self::Getter(offset, basic_type) => {
+                unless_null(a, Rdi, general);
+                load_value(a, basic_type, Rax, Rdi.at(offset as i32));
+            }
         }
+    }
+
+    /// Makes an entry for the method, which goes on to the entry `general` where the intrinsic gives up.
+    pub fn install(self, method: MethodRef, general: usize) -> usize {
+        install(BlobKind::Stub, format_args!("{method} [intrinsic]"), |a| {
+            let gives_up = a.cold(|a| a.jump_to(general as u32));
+            self.emit(a, gives_up);
+            a.clc();
+            a.ret();
+        })
     }
 }
 
@@ -84,6 +116,10 @@ const INTRINSICS: &[(&str, &[(&str, Emit)])] = &[
 ];
 
 pub(super) fn find(method: MethodRef) -> Option<Intrinsic> {
+    of_jdk(method).or_else(|| Intrinsic::getter(Program::existing(method)?).filter(|_| flags().may_compile(method)))
+}
+
+fn of_jdk(method: MethodRef) -> Option<Intrinsic> {
     type Key = (Symbol, Symbol, Symbol);
     static BY_NAME: LazyLock<FxHashMap<Key, Emit>> = LazyLock::new(|| {
         let all = INTRINSICS.iter().flat_map(|&(class, methods)| methods.iter().map(move |method| (class, method)));
@@ -104,18 +140,11 @@ pub(super) fn find(method: MethodRef) -> Option<Intrinsic> {
     })
 }
 
-/// The entry of a method that has an intrinsic, which goes on to `general` where that gives up.
+/// The entry of a method of the JDK that has an intrinsic.
 pub(super) fn entry(method: MethodRef, general: usize) -> Option<usize> {
     static ENTRIES: LazyLock<Mutex<FxHashMap<MethodRef, usize>>> = LazyLock::new(Mutex::default);
-    let intrinsic = find(method)?;
-    Some(*ENTRIES.lock().unwrap().entry(method).or_insert_with(|| {
-        install(BlobKind::Stub, format_args!("{method} [intrinsic]"), |a| {
-            let gives_up = a.cold(|a| a.jump_to(general as u32));
-            intrinsic.emit(a, gives_up);
-            a.clc();
-            a.ret();
-        })
-    }))
+    let intrinsic = of_jdk(method)?;
+    Some(*ENTRIES.lock().unwrap().entry(method).or_insert_with(|| intrinsic.install(method, general)))
 }
 
 fn unless_null(a: &mut Assembler, reference: Reg, general: Label) {

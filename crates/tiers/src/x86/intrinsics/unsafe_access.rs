@@ -5,6 +5,7 @@ use calix_codegen::x86::abi::overflow_argument;
 use calix_codegen::x86::*;
 
 use super::unless_null;
+use crate::x86::generator::load_value;
 
 /// The arguments are the `Unsafe`, the object, the offset in two slots, and then the values.
 const PLACE: Mem = Rsi.at(0).indexed(Rdx, 1);
@@ -49,15 +50,10 @@ impl UnsafeAccess {
     }
 
     fn get(self, a: &mut Assembler) {
-        match self.basic_type {
-            BasicType::Reference => a.load_reference(Rax, PLACE),
-            BasicType::Byte | BasicType::Short => a.movsx(S32, self.size(), Rax, PLACE),
-            BasicType::Boolean => {
-                a.zero(Rax);
-                a.cmp(S8, PLACE, 0);
-                a.set(Cond::NotEqual, Rax);
-            }
-            _ => a.movzx(self.size(), Rax, PLACE),
+        load_value(a, self.basic_type, Rax, PLACE);
+        if self.basic_type == BasicType::Boolean {
+            a.test(S32, Rax, Rax);
+            a.set(Cond::NotEqual, Rax);
         }
     }
 
