@@ -71,26 +71,31 @@ impl Control {
         control
     }
 
+    #[inline]
     pub fn is_reachable(&self, block: Block) -> bool {
         self.blocks.get(block.index()).is_some_and(|facts| facts.rank != UNREACHED)
     }
 
     /// The index of a block in the order.
+    #[inline]
     pub fn rank(&self, block: Block) -> u32 {
         self.facts(block).rank
     }
 
     /// The immediate dominator; the entry is its own.
+    #[inline]
     pub fn dominator(&self, block: Block) -> Block {
         self.facts(block).dominator
     }
 
     /// The number of blocks that strictly dominate this one.
+    #[inline]
     pub fn depth(&self, block: Block) -> u32 {
         self.facts(block).depth
     }
 
     /// A block dominates itself.
+    #[inline]
     pub fn dominates(&self, above: Block, below: Block) -> bool {
         self.facts(below).enter.wrapping_sub(self.facts(above).enter) < self.facts(above).dominated
     }
@@ -112,10 +117,12 @@ impl Control {
     }
 
     /// How often a block runs for each entry to the method.
+    #[inline]
     pub fn frequency(&self, block: Block) -> f32 {
         self.facts(block).frequency
     }
 
+    #[inline]
     pub fn innermost_loop(&self, block: Block) -> Option<Loop> {
         self.facts(block).innermost.expand()
     }
@@ -125,6 +132,7 @@ impl Control {
     }
 
     /// The loop of which this block is the header.
+    #[inline]
     pub fn loop_at(&self, block: Block) -> Option<Loop> {
         self.innermost_loop(block).filter(|&inner| self.loops[inner].header == block)
     }
@@ -135,14 +143,17 @@ impl Control {
         &self.order[start as usize..end as usize]
     }
 
+    #[inline]
     pub fn contains(&self, of: Loop, block: Block) -> bool {
         self.blocks.get(block.index()).is_some_and(|facts| self.loops[of].ranks.contains(&facts.rank))
     }
 
+    #[inline]
     fn facts(&self, block: Block) -> &BlockFacts {
         &self.blocks[block.index()]
     }
 
+    #[inline]
     fn facts_mut(&mut self, block: Block) -> &mut BlockFacts {
         &mut self.blocks[block.index()]
     }

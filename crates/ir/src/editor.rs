@@ -48,7 +48,7 @@ impl<'a> Editor<'a> {
     /// Starts in the entry block.
     pub fn new(graph: Graph, oracle: &'a dyn Oracle) -> Self {
         let (position, current) = (Graph::START, Some(Graph::ENTRY));
-        let numbered = vec![None; 256];
+        let numbered = vec![None; 512];
         Self { graph, oracle, remarks: Remarks::default(), position, current, numbered, numbered_count: 0 }
     }
 
@@ -157,6 +157,7 @@ impl Editor<'_> {
     }
 
     /// The outcome of a test, if it is constant.
+    #[inline]
     pub fn decided(&self, test: Test) -> Option<bool> {
         if let Op::Truth(value) = self.op(test.condition) { Some(value == test.expects) } else { None }
     }
@@ -243,6 +244,7 @@ impl Editor<'_> {
 /// Fixed nodes and control flow.
 impl Editor<'_> {
     /// The block that fixed nodes go to, or `None` in dead code.
+    #[inline]
     pub fn current(&self) -> Option<Block> {
         self.current
     }

@@ -56,6 +56,8 @@ struct NodeData {
     input_count: u32,
     /// The state follows the inputs.
     has_state: bool,
+    /// It was not simplified when it was made, or its stamp has changed since its users were.
+    is_unsettled: bool,
     block: PackedOption<Block>,
     position: Position,
 }
@@ -79,11 +81,11 @@ impl Graph {
 
     pub fn new(method: MethodId) -> Self {
         let mut graph = Self {
-            nodes: PrimaryMap::with_capacity(256),
-            stamps: PrimaryMap::with_capacity(256),
-            operands: Vec::with_capacity(1024),
-            blocks: PrimaryMap::with_capacity(32),
-            positions: PrimaryMap::new(),
+            nodes: PrimaryMap::with_capacity(512),
+            stamps: PrimaryMap::with_capacity(512),
+            operands: Vec::with_capacity(2048),
+            blocks: PrimaryMap::with_capacity(128),
+            positions: PrimaryMap::with_capacity(512),
             switches: Vec::new(),
             shapes: Vec::new(),
         };
@@ -93,11 +95,13 @@ impl Graph {
     }
 
     /// One more than the highest node number, dead nodes included.
+    #[inline]
     pub fn node_count(&self) -> usize {
         self.nodes.len()
     }
 
     /// One more than the highest block number, dead blocks included.
+    #[inline]
     pub fn block_count(&self) -> usize {
         self.blocks.len()
     }
@@ -154,10 +158,12 @@ impl Graph {
         self.nodes[node].block.expand()
     }
 
+    #[inline]
     pub fn position(&self, node: Node) -> Position {
         self.nodes[node].position
     }
 
+    #[inline]
     pub fn position_data(&self, position: Position) -> PositionData {
         self.positions[position]
     }
@@ -211,11 +217,13 @@ impl Graph {
     }
 
     /// The last node of a finished block.
+    #[inline]
     pub fn terminator(&self, block: Block) -> Node {
         *self.blocks[block].nodes.last().expect("the block is finished")
     }
 
     /// Which input of the phis of `block` comes from `predecessor`.
+    #[inline]
     pub fn predecessor_index(&self, block: Block, predecessor: Block) -> usize {
         self.predecessors(block).iter().position(|&other| other == predecessor).expect("the edge exists")
     }
@@ -248,6 +256,7 @@ impl Graph {
         })
     }
 
+    #[inline]
     pub fn new_position(&mut self, data: PositionData) -> Position {
         self.positions.push(data)
     }
@@ -269,13 +278,29 @@ impl Graph {
     }
 
     /// Makes a node that is in no block.
+    #[inline]
     pub fn new_node(&mut self, op: Op, inputs: &[Node], state: Option<Node>, stamp: Stamp, position: Position) -> Node {
         let first_operand = self.operands.len() as u32;
         self.operands.extend_from_slice(inputs);
         self.operands.extend(state);
         self.stamps.push(stamp);
         let (input_count, has_state) = (inputs.len() as u32, state.is_some());
-        self.nodes.push(NodeData { op, first_operand, input_count, has_state, block: None.into(), position })
+        self.nodes.push(NodeData {
+            op,
+            first_operand,
+            input_count,
+            has_state,
+            is_unsettled: false,
+            block: None.into(),
+            position,
+        })
+    }
+
+    /// Makes a condition as it is given. The next sweep simplifies it.
+    pub fn new_condition(&mut self, op: Op, inputs: &[Node], position: Position) -> Node {
+        let condition = self.new_node(op, inputs, None, Stamp::CONDITION, position);
+        self.set_unsettled(condition, true);
+        condition
     }
 
     /// Adds a phi to a block. It may lack inputs until the block has all its predecessors; see [`Self::add_input`].
@@ -305,12 +330,31 @@ impl Graph {
         self.operands[self.nodes[node].first_operand as usize + index] = operand;
     }
 
+    #[inline]
     pub fn set_op(&mut self, node: Node, op: Op) {
         self.nodes[node].op = op;
     }
 
     pub fn set_stamp(&mut self, node: Node, stamp: Stamp) {
-        self.stamps[node] = stamp;
+        if self.stamps[node] != stamp {
+            self.stamps[node] = stamp;
+            self.nodes[node].is_unsettled = true;
+        }
+    }
+
+    /// Whether the node, or a floating node that uses it, may have become simpler although no operand was replaced.
+    #[inline]
+    pub(crate) fn is_unsettled(&self, node: Node) -> bool {
+        self.nodes[node].is_unsettled
+    }
+
+    pub(crate) fn set_unsettled(&mut self, node: Node, is_unsettled: bool) {
+        self.nodes[node].is_unsettled = is_unsettled;
+    }
+
+    /// Records that every live node has just been simplified.
+    pub fn settle(&mut self) {
+        self.nodes.values_mut().for_each(|data| data.is_unsettled = false);
     }
 
     /// Turns a node into another, in the same place.
@@ -333,11 +377,13 @@ impl Graph {
         self.rewrite(node, Op::Forward, &[replacement], None);
     }
 
+    #[inline]
     pub fn block_mut(&mut self, block: Block) -> &mut BlockData {
         &mut self.blocks[block]
     }
 
     /// Puts a fixed node last in a block.
+    #[inline]
     pub fn push(&mut self, block: Block, node: Node) {
         self.nodes[node].block = block.into();
         self.blocks[block].nodes.push(node);

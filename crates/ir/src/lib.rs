@@ -39,3 +39,11 @@ pub use stamp::{IntStamp, Nullness, RefStamp, Stamp, Type};
 pub use text::parse;
 
 use calix_code::named_enum;
+use cranelift_entity::{EntityRef, SecondaryMap};
+
+/// A side table that already has room for `count` keys.
+pub fn sized_map<K: EntityRef, V: Clone + Default>(count: usize) -> SecondaryMap<K, V> {
+    let mut map = SecondaryMap::new();
+    map.resize(count);
+    map
+}

@@ -20,6 +20,7 @@ impl Alias {
         Self::Array(if element == Kind::Boolean { Kind::Byte } else { element })
     }
 
+    #[inline]
     pub fn overlaps(self, other: Self) -> bool {
         self == other || self == Self::Any || other == Self::Any
     }
@@ -55,6 +56,7 @@ pub struct Rules {
 }
 
 impl Order {
+    #[inline]
     pub fn rules(self) -> Rules {
         let row = |is_ordered, acquires, releases, store_load| Rules { is_ordered, acquires, releases, store_load };
         match self {
@@ -66,6 +68,7 @@ impl Order {
         }
     }
 
+    #[inline]
     pub fn is_ordered(self) -> bool {
         self.rules().is_ordered
     }
@@ -73,6 +76,7 @@ impl Order {
 
 impl Op {
     /// The memory of which nothing is known after the node: what it writes, or all if it acquires.
+    #[inline]
     pub fn kills(self) -> Option<Alias> {
         match self {
             Self::Load(access) if access.order.rules().acquires => Some(Alias::Any),

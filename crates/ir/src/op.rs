@@ -166,6 +166,7 @@ pub enum Op {
 }
 
 impl Op {
+    #[inline]
     pub fn is_constant(self) -> bool {
         matches!(
             self,
@@ -173,12 +174,14 @@ impl Op {
         )
     }
 
+    #[inline]
     pub fn is_condition(self) -> bool {
         use Op::*;
         matches!(self, Truth(_) | Compare(_) | IsNull | Overflows(_) | InstanceOf { .. } | IsSubtype | CanStore)
     }
 
     /// Whether the node is a function of its inputs alone, and so has no place until it is scheduled.
+    #[inline]
     pub fn floats(self) -> bool {
         use Op::*;
         self.is_constant()
@@ -188,6 +191,7 @@ impl Op {
             || matches!(self, Virtual { .. } | VirtualAgain(_))
     }
 
+    #[inline]
     pub fn is_terminator(self) -> bool {
         use Op::*;
         matches!(self, Jump | Branch | Switch(_) | Return | Unwind | Deoptimize { .. } | Unreachable)
@@ -195,12 +199,14 @@ impl Op {
     }
 
     /// Whether the collector may run, or the activation be deoptimized from outside, during the node.
+    #[inline]
     pub fn is_safepoint(self) -> bool {
         use Op::*;
         matches!(self, New(_) | NewArray | MonitorEnter | Poll | EntryPoll | Call { .. })
     }
 
     /// Whether the node may go when nothing uses it. Memory is not promised to run out, so allocations may.
+    #[inline]
     pub fn is_removable(self) -> bool {
         match self {
             Self::Load(access) => !access.order.is_ordered(),
@@ -310,6 +316,7 @@ named_enum! {
 
 impl Kind {
     /// The type of a value that was loaded.
+    #[inline]
     pub fn ty(self) -> Type {
         match self {
             Self::Boolean | Self::Byte | Self::Char | Self::Short | Self::Int => Type::Int,
@@ -322,6 +329,7 @@ impl Kind {
     }
 
     /// The base-2 logarithm of its size in the heap.
+    #[inline]
     pub fn size_log2(self) -> u8 {
         match self {
             Self::Boolean | Self::Byte => 0,
@@ -350,6 +358,7 @@ impl Access {
         Self { place, kind, order: Order::Plain }
     }
 
+    #[inline]
     pub fn alias(self) -> Alias {
         match self.place {
             Place::Field { field, .. } => Alias::Field(field),
@@ -383,6 +392,7 @@ pub enum Place {
 
 impl Place {
     /// The number of inputs that make the address.
+    #[inline]
     pub fn arity(self) -> usize {
         match self {
             Self::Thread(_) => 0,

@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::{Editor, Inputs, Node, Op, Test};
+use crate::{Editor, Inputs, Node, Op, Test, sized_map};
 
 /// One pass over a graph, which must visit a node after those that dominate it. Each floating node that the visited
 /// nodes use is simplified once more, from its operands as they now are.
@@ -15,13 +15,22 @@ impl Refresher {
     pub fn new(editor: &mut Editor) -> Self {
         // Simplification may ask for it, which must not disturb a walk over the entry block.
         editor.no_check();
-        Self { is_fresh: SecondaryMap::with_capacity(editor.node_count()) }
+        Self { is_fresh: sized_map(editor.node_count()) }
     }
 
     /// Updates the operands of a fixed node.
     pub fn visit(&mut self, e: &mut Editor, node: Node) {
-        for index in 0..e.operands(node).len() {
-            let old = e.operands(node)[index];
+        self.visit_inputs(e, node);
+        if let Some(state) = e.state(node) {
+            let (index, state) = (e.inputs(node).len(), self.value(e, state));
+            e.set_operand(node, index, state);
+        }
+    }
+
+    /// Leaves the state alone.
+    pub fn visit_inputs(&mut self, e: &mut Editor, node: Node) {
+        for index in 0..e.inputs(node).len() {
+            let old = e.input(node, index);
             let new = if e.op(old).is_condition() { self.condition_of(e, node, old) } else { self.value(e, old) };
             e.set_operand(node, index, new);
         }
@@ -45,13 +54,16 @@ impl Refresher {
     }
 
     /// What now stands for a node that is no condition.
+    #[inline]
     pub fn value(&mut self, e: &mut Editor, node: Node) -> Node {
+        if self.is_fresh[node] && !matches!(e.op(node), Op::Forward) { node } else { self.refresh(e, node) }
+    }
+
+    fn refresh(&mut self, e: &mut Editor, node: Node) -> Node {
         let node = e.resolve(node);
-        if self.is_fresh[node] {
-            return node;
-        }
         let op = e.op(node);
-        let new = if op.floats() && !op.is_constant() { self.rebuild(e, node, op) } else { node };
+        let is_stale = !self.is_fresh[node] && op.floats() && !op.is_constant();
+        let new = if is_stale { self.rebuild(e, node, op) } else { node };
         if new != node {
             e.replace(node, new);
         }
@@ -60,31 +72,40 @@ impl Refresher {
     }
 
     fn rebuild(&mut self, e: &mut Editor, node: Node, op: Op) -> Node {
-        let mut inputs = Inputs::from_slice(e.inputs(node));
-        if op == Op::Select {
-            let test = self.test(e, inputs[0]);
-            let (x, y) = (self.value(e, inputs[1]), self.value(e, inputs[2]));
+        if matches!(op, Op::Select) {
+            let [condition, x, y] = e.args(node);
+            let (test, x, y) = (self.test(e, condition), self.value(e, x), self.value(e, y));
             e.position = e.position(node);
             return e.select(test, x, y);
         }
-        for input in &mut inputs {
-            // A frame state has no use for a stamp, and should not keep its check alive.
-            let wanted = if matches!(op, Op::State(_) | Op::Virtual { .. }) { e.uncast(*input) } else { *input };
-            *input = self.value(e, wanted);
-        }
-        let caller = e.state(node).map(|caller| self.value(e, caller));
-        e.position = e.position(node);
-        match op {
-            Op::State(_) if inputs[..] == *e.inputs(node) && caller == e.state(node) => node,
-            _ => e.remake(node, &inputs, caller),
-        }
+        let Some(mut operands) = self.changed_operands(e, node, matches!(op, Op::State(_) | Op::Virtual { .. })) else {
+            return node;
+        };
+        let caller = e.state(node).and_then(|_| operands.pop());
+        e.remake(node, &operands, caller)
     }
 
     fn test(&mut self, e: &mut Editor, condition: Node) -> Test {
-        let mut inputs = Inputs::from_slice(e.inputs(condition));
-        inputs.iter_mut().for_each(|input| *input = self.value(e, *input));
-        e.position = e.position(condition);
-        e.test(e.op(condition), &inputs)
+        match self.changed_operands(e, condition, false) {
+            Some(inputs) => e.test(e.op(condition), &inputs),
+            None => Test { condition, expects: true },
+        }
+    }
+
+    /// The operands that a floating node should have, unless it is sure to be as simple as it was. A node that
+    /// `describes` values has no use for their stamps, and should not keep the checks of casts alive.
+    fn changed_operands(&mut self, e: &mut Editor, node: Node, describes: bool) -> Option<Inputs> {
+        let mut changed = e.is_unsettled(node).then(|| Inputs::from_slice(e.operands(node)));
+        for index in 0..e.operands(node).len() {
+            let old = e.operands(node)[index];
+            let new = self.value(e, if describes { e.uncast(old) } else { old });
+            let new = if describes { e.uncast(new) } else { new };
+            if new != old || (!describes && e.is_unsettled(new)) {
+                changed.get_or_insert_with(|| Inputs::from_slice(e.operands(node)))[index] = new;
+            }
+        }
+        e.position = e.position(node);
+        changed
     }
 }
 

@@ -7,7 +7,7 @@
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
-use crate::{Block, Control, Graph, Node, Op};
+use crate::{Block, Control, Graph, Node, Op, sized_map};
 
 /// A value moves up only to a block that runs at most this share as often, since it then holds a register for longer.
 const WORTH_HOISTING: f32 = 0.75;
@@ -40,12 +40,12 @@ impl Schedule {
         let mut placer = Placer {
             graph,
             control: &control,
-            places: SecondaryMap::with_capacity(graph.node_count()),
-            uses: SecondaryMap::with_capacity(graph.node_count()),
+            places: sized_map(graph.node_count()),
+            uses: sized_map(graph.node_count()),
             floating: Vec::new(),
         };
         placer.find_uses();
-        let mut blocks: SecondaryMap<Block, ScheduledBlock> = SecondaryMap::with_capacity(graph.block_count());
+        let mut blocks: SecondaryMap<Block, ScheduledBlock> = sized_map(graph.block_count());
         for (node, block) in placer.place_floating() {
             blocks[block].nodes.push(node);
         }

@@ -1,11 +1,11 @@
 //! Drops the write barrier of a store of null, and of a store into an object allocated since the last safepoint.
 
-use calix_ir::{Block, Editor, Node, Op, Place};
+use calix_ir::{Block, Editor, Node, Op, Place, sized_map};
 use cranelift_entity::SecondaryMap;
 
 pub fn run(e: &mut Editor) -> bool {
     // An allocation is a safepoint itself, so only the newest object is fresh.
-    let mut fresh_at_end: SecondaryMap<Block, Option<Node>> = SecondaryMap::new();
+    let mut fresh_at_end: SecondaryMap<Block, Option<Node>> = sized_map(e.block_count());
     for block in e.reverse_postorder() {
         let incoming = e.predecessors(block).iter().map(|&from| fresh_at_end[from]);
         let mut fresh = incoming.reduce(|a, b| a.filter(|_| a == b)).flatten();

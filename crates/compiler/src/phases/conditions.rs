@@ -17,7 +17,7 @@ pub fn run(e: &mut Editor) -> bool {
     let order = control.dominator_preorder();
     let mut walk = Walk {
         control: &control,
-        facts: Facts::default(),
+        facts: Facts::new(e),
         trends: FxHashMap::default(),
         proven: FxHashMap::default(),
         changed: false,
@@ -64,16 +64,17 @@ impl Walk<'_> {
             for index in 0..e.block(block).nodes.len() {
                 let node = e.block(block).nodes[index];
                 if matches!(e.op(node), Op::Guard { .. } | Op::Branch) {
-                    if self.changed {
-                        refresher.visit(e, node);
-                    }
+                    refresher.visit_inputs(e, node);
                     self.decide(e, node);
                 }
             }
             if let &[next] = e.successors(block)
-                && self.control.dominates(next, block)
+                && self.control.loop_at(next).is_some()
             {
-                self.observe_back_edge(e, block, next);
+                self.cast_inputs(e, block, next);
+                if self.control.dominates(next, block) {
+                    self.observe_back_edge(e, block, next);
+                }
             }
         }
         self.facts.forget_since(0);
@@ -119,6 +120,25 @@ impl Walk<'_> {
             let stamp = Stamp::Integer(self.facts.range(e, phi));
             self.changed |= stamp != e.stamp(phi);
             e.set_stamp(phi, stamp);
+        }
+    }
+
+    /// Tells a loop's phis which of their inputs were tested for null, as in `do {..} while ((p = p.next) != null)`.
+    fn cast_inputs(&mut self, e: &mut Editor, from: Block, header: Block) {
+        let edge = e.predecessor_index(header, from);
+        for phi in e.block(header).phis.clone() {
+            if e.op(phi) == Op::Phi
+                && let (Stamp::Ref(_), input) = (e.stamp(phi), e.resolve(e.input(phi, edge)))
+                && !e.stamp(input).is_non_null()
+                && e.uncast(input) != phi
+                && self.facts.is_non_null(e, input)
+            {
+                let anchor = e.graph.new_node(Op::Anchor, &[], None, Stamp::VOID, e.position);
+                e.insert_before_end(from, anchor);
+                let cast = e.cast(input, Stamp::NON_NULL, anchor);
+                e.set_operand(phi, edge, cast);
+                self.changed = true;
+            }
         }
     }
 

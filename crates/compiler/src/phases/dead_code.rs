@@ -1,6 +1,6 @@
 //! Removes what cannot run and what nothing uses, and joins blocks that always run together.
 
-use calix_ir::{Block, Graph, Node, Op};
+use calix_ir::{Block, Graph, Node, Op, sized_map};
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 /// Cuts the edges that leave unreachable blocks, and gives the reachable ones in reverse postorder.
@@ -16,7 +16,7 @@ pub fn remove_unreachable(graph: &mut Graph) -> Vec<Block> {
 
 /// How often each node is an operand of a node that is needed. A cycle of phis does not need itself.
 pub fn count_uses(graph: &Graph, blocks: &[Block]) -> SecondaryMap<Node, u32> {
-    let mut uses = SecondaryMap::with_capacity(graph.node_count());
+    let mut uses = sized_map(graph.node_count());
     let is_root = |node| graph.op(node) != Op::Forward && !graph.op(node).is_removable();
     let mut pending: Vec<Node> =
         blocks.iter().flat_map(|&block| &graph.block(block).nodes).copied().filter(|&node| is_root(node)).collect();

@@ -4,7 +4,7 @@
 //! and bounds of the form `x <= y + k`, which hold over the mathematical integers: a sum is taken apart only if it
 //! cannot wrap. A proof follows a few bounds and gives up.
 
-use calix_ir::{Binary, Comparison, Editor, IntStamp, Node, Op, Stamp, Test, infer};
+use calix_ir::{Binary, Comparison, Editor, IntStamp, Node, Op, Stamp, Test, infer, sized_map};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
@@ -13,7 +13,6 @@ const DEPTH: u32 = 2;
 /// How many of the newest facts about one node are consulted.
 const BREADTH: usize = 12;
 
-#[derive(Default)]
 pub struct Facts {
     log: Vec<Entry>,
     /// For each node, one more than the index of the newest entry about it.
@@ -50,6 +49,10 @@ pub struct Proof {
 }
 
 impl Facts {
+    pub fn new(e: &Editor) -> Self {
+        Self { log: Vec::with_capacity(64), newest: sized_map(e.node_count()), lengths: FxHashMap::default() }
+    }
+
     pub fn mark(&self) -> usize {
         self.log.len()
     }
@@ -159,6 +162,10 @@ impl Facts {
             }
             _ => None,
         })
+    }
+
+    pub fn is_non_null(&self, e: &Editor, x: Node) -> bool {
+        self.about(e.uncast(x)).any(|fact| matches!(fact, Fact::Within { stamp, .. } if stamp.is_non_null()))
     }
 
     /// Tries each fact about a reference alone, then all together.

@@ -7,7 +7,7 @@
 //! What is known flows forward through the blocks. A merge keeps the places that every predecessor knows, and a loop
 //! header those that nothing in the loop kills.
 
-use calix_ir::{Access, Alias, Block, Control, Editor, Inputs, Node, Op, Order, Place, Refresher, Stamp};
+use calix_ir::{Access, Alias, Block, Control, Editor, Inputs, Node, Op, Order, Place, Refresher, Stamp, sized_map};
 use cranelift_entity::SecondaryMap;
 
 use super::loops::Kills;
@@ -33,7 +33,7 @@ pub fn run(e: &mut Editor) -> bool {
     let control = Control::compute(e);
     let kills = Kills::of_loops(e, &control);
     let mut refresher = Refresher::new(e);
-    let mut at_end: SecondaryMap<Block, Vec<Known>> = SecondaryMap::new();
+    let mut at_end: SecondaryMap<Block, Vec<Known>> = sized_map(e.block_count());
     let mut changed = false;
     for &block in &control.order {
         let mut known = match *e.predecessors(block) {

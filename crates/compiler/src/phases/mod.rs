@@ -25,31 +25,42 @@ use calix_ir::Editor;
 /// A transformation of the graph.
 pub struct Phase {
     pub name: &'static str,
-    /// Says whether it left something for the simplifier, which the driver then runs.
+    /// Says whether it left something for the simplifier.
     run: fn(&mut Editor) -> bool,
-    /// The back end depends on it, so it cannot be switched off.
-    required: bool,
+    needs: Needs,
 }
 
-const SIMPLIFY: Phase = Phase { name: "simplify", run: simplify::run, required: true };
-const LOADS: Phase = Phase { name: "loads", run: loads::run, required: false };
-const CONDITIONS: Phase = Phase { name: "conditions", run: conditions::run, required: false };
+/// What a phase wants of the graph. The driver runs the simplifier only for those that want it.
+#[derive(Clone, Copy, PartialEq)]
+enum Needs {
+    /// No replaced node is in use, and no dead node stands in a block.
+    Simplified,
+    Nothing,
+}
+
+const fn phase(name: &'static str, run: fn(&mut Editor) -> bool, needs: Needs) -> Phase {
+    Phase { name, run, needs }
+}
+
+const SIMPLIFY: Phase = phase("simplify", simplify::run, Needs::Nothing);
+/// The back end depends on it, so it cannot be switched off.
+const LOWER: Phase = phase("lower", lower::run, Needs::Nothing);
 
 /// Every phase, in order.
 pub const PIPELINE: &[Phase] = &[
     SIMPLIFY,
-    Phase { name: "thread", run: thread::run, required: false },
-    Phase { name: "escape", run: escape::run, required: false },
-    LOADS,
-    CONDITIONS,
-    Phase { name: "selects", run: selects::run, required: false },
-    Phase { name: "hoist", run: hoist::run, required: false },
-    Phase { name: "predicate", run: predicate::run, required: false },
+    phase("thread", thread::run, Needs::Simplified),
+    phase("escape", escape::run, Needs::Simplified),
+    phase("loads", loads::run, Needs::Simplified),
+    phase("conditions", conditions::run, Needs::Nothing),
+    phase("selects", selects::run, Needs::Simplified),
+    phase("hoist", hoist::run, Needs::Nothing),
+    phase("predicate", predicate::run, Needs::Nothing),
     // The two before take their frame states from the polls.
-    Phase { name: "polls", run: polls::run, required: false },
+    phase("polls", polls::run, Needs::Nothing),
     // A poll that went is one safepoint less.
-    Phase { name: "barriers", run: barriers::run, required: false },
-    Phase { name: "lower", run: lower::run, required: true },
+    phase("barriers", barriers::run, Needs::Nothing),
+    LOWER,
 ];
 
 #[derive(Clone, Debug, Default)]
@@ -77,14 +88,26 @@ impl fmt::Display for Failure {
 
 /// Makes a graph that was just built ready for scheduling.
 pub fn optimize(editor: &mut Editor, options: &Options) -> Result<(), Failure> {
-    step(editor, &Phase { name: "build", run: |_| false, required: true }, options)?;
-    let is_wanted = |phase: &&Phase| phase.required || !options.disabled.iter().any(|name| name == phase.name);
-    PIPELINE.iter().filter(is_wanted).try_for_each(|phase| run_phase(editor, phase, options))
+    step(editor, &phase("build", |_| false, Needs::Nothing), options)?;
+    let is_required = |phase: &Phase| phase.name == SIMPLIFY.name || phase.name == LOWER.name;
+    let is_wanted = |phase: &&Phase| is_required(phase) || !options.disabled.iter().any(|name| name == phase.name);
+    run_phases(editor, PIPELINE.iter().filter(is_wanted), options)
 }
 
-/// Runs one phase, and the simplifier after it if need be.
-pub fn run_phase(editor: &mut Editor, phase: &Phase, options: &Options) -> Result<(), Failure> {
-    if step(editor, phase, options)? {
+/// Runs phases on a graph that is simplified, unless the first does that, and leaves it simplified.
+pub fn run_phases<'a>(
+    editor: &mut Editor,
+    phases: impl IntoIterator<Item = &'a Phase>,
+    options: &Options,
+) -> Result<(), Failure> {
+    let mut is_untidy = false;
+    for phase in phases {
+        if is_untidy && phase.needs == Needs::Simplified {
+            is_untidy = step(editor, &SIMPLIFY, options)?;
+        }
+        is_untidy |= step(editor, phase, options)?;
+    }
+    if is_untidy {
         step(editor, &SIMPLIFY, options)?;
     }
     Ok(())

@@ -34,10 +34,8 @@ pub fn run(e: &mut Editor) -> bool {
         e.remark(poll, format_args!("removed a poll: the work up to the next is bounded"));
         e.rewrite(poll, Op::Anchor, &[], None);
     }
-    if !unneeded.is_empty() {
-        super::dead_code::remove_unused(e, &control.order);
-    }
-    false
+    // The state of a loop's poll may have been the last use of something.
+    unneeded.len() > usize::from(!needs_entry_poll)
 }
 
 fn is_bounded(e: &Editor, control: &Control, id: Loop) -> bool {

@@ -92,7 +92,10 @@ impl Repair {
         // Its users cannot take a negation; the simplifier will see to that.
         match e.test(e.op(node), &operands) {
             Test { condition, expects: true } => condition,
-            _ => e.graph.new_node(e.op(node), &operands, None, e.stamp(node), e.position),
+            _ => {
+                let op = e.op(node);
+                e.graph.new_condition(op, &operands, e.position)
+            }
         }
     }
 

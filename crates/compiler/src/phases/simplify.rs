@@ -2,7 +2,7 @@
 //!
 //! A sweep goes over the blocks in reverse postorder, so one is enough unless a change reaches a loop's back edge.
 
-use calix_ir::{Block, Comparison, Editor, Graph, Inputs, Kind, Node, Op, Refresher, Stamp, Test};
+use calix_ir::{Block, Comparison, Editor, Graph, Inputs, Kind, Node, Op, Refresher, Stamp, Test, sized_map};
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
@@ -16,8 +16,12 @@ const MAX_WEB: usize = 12;
 pub fn run(e: &mut Editor) -> bool {
     let mut order = dead_code::remove_unreachable(e);
     for sweeps in 1.. {
-        let mut sweep = Sweep { refresher: Refresher::new(e), is_visited: SecondaryMap::new(), lost_edge: false };
+        let mut sweep =
+            Sweep { refresher: Refresher::new(e), is_visited: sized_map(e.block_count()), lost_edge: false };
         order.iter().for_each(|&block| sweep.block(e, block));
+        if order.iter().all(|&block| sweep.is_visited[block] || e.predecessors(block).is_empty()) {
+            e.settle();
+        }
         if sweep.lost_edge {
             order = dead_code::remove_unreachable(e);
         }

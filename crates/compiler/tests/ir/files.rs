@@ -12,7 +12,7 @@
 use std::fs;
 use std::path::Path;
 
-use calix_compiler::phases::{Options, PIPELINE, run_phase};
+use calix_compiler::phases::{Options, PIPELINE, run_phases};
 use calix_ir::{Control, Editor, parse};
 use libtest_mimic::{Failed, Trial};
 
@@ -68,7 +68,7 @@ fn check(phase: &str, text: &str) -> Result<(), Failed> {
 
 pub fn apply(e: &mut Editor, name: &str) -> Result<(), String> {
     let phase = PIPELINE.iter().find(|phase| phase.name == name).ok_or("no such phase")?;
-    run_phase(e, phase, &Options { verify: true, ..Options::default() })
+    run_phases(e, [phase], &Options { verify: true, ..Options::default() })
         .map_err(|failure| format!("{failure}\n{}", e.graph))
 }
 

@@ -137,6 +137,7 @@ enum View {
 }
 
 impl Graph {
+    #[inline]
     fn view(&self, node: Node) -> View {
         match self.op(node) {
             Op::Const(value) => View::Constant(value),
@@ -150,11 +151,13 @@ impl Graph {
     }
 
     /// An integer as a node plus a constant, which may be zero. The sum may wrap.
+    #[inline]
     pub fn split_offset(&self, node: Node) -> (Node, i64) {
         if let View::With(Binary::Add, base, offset) = self.view(node) { (base, offset) } else { (node, 0) }
     }
 
     /// The stamp of an int or a long.
+    #[inline]
     pub fn range(&self, node: Node) -> IntStamp {
         self.stamp(node).integer()
     }

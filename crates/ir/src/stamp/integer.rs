@@ -13,11 +13,13 @@ pub struct IntStamp {
 }
 
 impl IntStamp {
+    #[inline]
     pub fn full(ty: Type) -> Self {
         let min = i64::MIN >> (64 - ty.bits());
         Self { ty, min, max: !min, ones: 0, maybe: -1 }
     }
 
+    #[inline]
     pub fn constant(ty: Type, value: i64) -> Self {
         Self { ty, min: value, max: value, ones: value, maybe: value }
     }
@@ -48,6 +50,7 @@ impl IntStamp {
         (self.min <= self.max && self.ones & !self.maybe == 0).then_some(self)
     }
 
+    #[inline]
     pub fn as_constant(self) -> Option<i64> {
         (self.min == self.max).then_some(self.min)
     }

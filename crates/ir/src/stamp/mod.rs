@@ -24,30 +24,36 @@ named_enum! {
 }
 
 impl Type {
+    #[inline]
     pub fn is_integer(self) -> bool {
         matches!(self, Self::Int | Self::Long)
     }
 
+    #[inline]
     pub fn is_floating(self) -> bool {
         matches!(self, Self::Float | Self::Double)
     }
 
     /// The width of a number.
+    #[inline]
     pub fn bits(self) -> u32 {
         if matches!(self, Self::Long | Self::Double) { 64 } else { 32 }
     }
 
     /// The number of JVM slots that a value takes.
+    #[inline]
     pub fn slots(self) -> usize {
         self.bits() as usize / 32
     }
 
     /// Sign-extends the bits that an integer of this type has.
+    #[inline]
     pub fn wrap(self, value: i64) -> i64 {
         if self == Self::Long { value } else { i64::from(value as i32) }
     }
 
     /// Zero-extends the bits that an integer of this type has.
+    #[inline]
     pub fn unsigned(self, value: i64) -> u64 {
         if self == Self::Long { value as u64 } else { u64::from(value as u32) }
     }
@@ -87,6 +93,7 @@ impl Stamp {
     pub const NON_NULL: Self = Self::Ref(RefStamp { class: None, exact: false, nullness: Nullness::Never });
 
     /// Every value of a type.
+    #[inline]
     pub fn of(ty: Type) -> Self {
         match ty {
             Type::Int | Type::Long => Self::Integer(IntStamp::full(ty)),
@@ -150,10 +157,12 @@ impl Stamp {
         stamp
     }
 
+    #[inline]
     pub fn is_non_null(self) -> bool {
         matches!(self, Self::Ref(RefStamp { nullness: Nullness::Never, .. }))
     }
 
+    #[inline]
     pub fn is_null(self) -> bool {
         matches!(self, Self::Ref(RefStamp { nullness: Nullness::Always, .. }))
     }

@@ -219,7 +219,9 @@ impl<'t> Parser<'_, 't> {
             };
             infer(op, &inputs, ty, |input| e.stamp(input), e.oracle)
         });
-        Ok(e.intern(op, &inputs, state, stamp))
+        let node = e.intern(op, &inputs, state, stamp);
+        e.set_unsettled(node, true);
+        Ok(node)
     }
 
     fn constant(&mut self, word: &str) -> Option<Node> {

@@ -1,13 +1,13 @@
 //! A cheap bound on how long each node is needed.
 
-use calix_ir::{Block, Control, Graph, Node};
+use calix_ir::{Block, Control, Graph, Node, sized_map};
 use cranelift_entity::SecondaryMap;
 
 /// For each phi and fixed node, a rank such that no later block needs it. A use in a loop that the node is outside of
 /// lasts to the end of that loop.
 pub fn last_uses(graph: &Graph, control: &Control) -> SecondaryMap<Node, u32> {
-    let mut last_use = SecondaryMap::with_capacity(graph.node_count());
-    let mut is_seen: SecondaryMap<Node, bool> = SecondaryMap::with_capacity(graph.node_count());
+    let mut last_use = sized_map(graph.node_count());
+    let mut is_seen: SecondaryMap<Node, bool> = sized_map(graph.node_count());
     let mut pending = Vec::new();
     for &block in control.order.iter().rev() {
         pending.extend(graph.block(block).nodes.iter().flat_map(|&node| graph.operands(node)));

@@ -21,7 +21,7 @@ mod objects;
 mod values;
 
 use calix_code::ClassId;
-use calix_ir::{Block, Control, Editor, Inputs, Node, Op, Place, Slot, Stamp};
+use calix_ir::{Block, Control, Editor, Inputs, Node, Op, Place, Slot, Stamp, sized_map};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -42,17 +42,18 @@ pub fn run(e: &mut Editor) -> bool {
     }
     e.no_check();
     let last_use = liveness::last_uses(e, &control);
+    let (nodes, blocks) = (e.node_count(), e.block_count());
     for _ in 0..MAX_WALKS {
         let mut walk = Walk {
             e,
             control: &control,
             lessons: &mut lessons,
             last_use: last_use.clone(),
-            meaning: SecondaryMap::new(),
+            meaning: sized_map(nodes),
             varying: FxHashMap::default(),
-            at_end: SecondaryMap::new(),
+            at_end: sized_map(blocks),
             headers: FxHashMap::default(),
-            plan: Plan::default(),
+            plan: Plan { nodes: sized_map(blocks), ..Plan::default() },
             fuel: MAX_DESCRIPTIONS,
             failed: false,
         };

@@ -1,6 +1,6 @@
 //! Rewrites the floating nodes that mention a tracked object or a removed load, for the point where they are used.
 
-use calix_ir::{Comparison, Constant, Inputs, Node, Op, Shape, Stamp};
+use calix_ir::{Comparison, Constant, Inputs, Node, Op, Shape};
 
 use super::objects::{Object, Objects, Value};
 use super::{Meaning, Walk};
@@ -73,7 +73,7 @@ impl Walk<'_, '_> {
         let test = self.e.test(op, &operands);
         let copy = match self.e.decided(test) {
             Some(outcome) => self.e.constant_condition(outcome),
-            None => self.new_node(op, &operands, None, Stamp::CONDITION),
+            None => self.e.graph.new_condition(op, &operands, self.e.position),
         };
         (copy, varies)
     }
@@ -100,7 +100,7 @@ impl Walk<'_, '_> {
                         Op::InstanceOf { class: component, or_null: true },
                         self.plain(objects, self.e.input(node, 1)),
                     );
-                    return Some(self.new_node(op, &[value], None, Stamp::CONDITION));
+                    return Some(self.e.graph.new_condition(op, &[value], self.e.position));
                 };
                 self.e.oracle.is_subtype(value.class, component)
             }
@@ -112,7 +112,7 @@ impl Walk<'_, '_> {
                     self.e.constant(Constant::Class(value.class)),
                     self.e.pure(component, &[class, check], calix_ir::Type::Meta),
                 ];
-                return Some(self.new_node(Op::IsSubtype, &inputs, None, Stamp::CONDITION));
+                return Some(self.e.graph.new_condition(Op::IsSubtype, &inputs, self.e.position));
             }
             _ => return None,
         };
