@@ -2,7 +2,9 @@ import java.lang.classfile.ClassFile;
 import java.lang.classfile.ClassTransform;
 import java.lang.invoke.MethodHandles;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.function.ToIntFunction;
 
 /** The messages of NullPointerException, with the names of locals and without. */
 // javac: -g
@@ -62,8 +64,8 @@ public class NullMessages {
                     }
                 }
                 case 32 -> System.arraycopy(lock, 0, lock, 0, 0);
-                case 33 -> List.of(1).forEach(((java.util.function.Function<Cases, Cases>) c -> c.next).apply(null)::equals);
-                case 34 -> ((java.util.function.ToIntFunction<String>) String::length).applyAsInt(null);
+                case 33 -> List.of(1).forEach(((Function<Cases, Cases>) c -> c.next).apply(null)::equals);
+                case 34 -> ((ToIntFunction<String>) String::length).applyAsInt(null);
                 default -> all[(byte) numbers[0]].zero();
             }
         }

@@ -80,7 +80,7 @@ public class ClassQueries {
         show("annotations", type::getAnnotations);
         if (type.isRecord()) {
             for (var part : type.getRecordComponents()) {
-                show("component", () -> new Object[] {part.getAccessor(), part.getAnnotatedType(), part.getAnnotations()});
+                show("part", () -> new Object[] {part.getAccessor(), part.getAnnotatedType(), part.getAnnotations()});
             }
         }
         for (var field : type.getDeclaredFields()) show("field", () -> List.of(field, field.getAnnotatedType()));
@@ -102,6 +102,7 @@ public class ClassQueries {
         } catch (Throwable e) {
             result = e;
         }
-        System.out.println((label + " " + Arrays.deepToString(new Object[] {result})).replaceAll("0x\\p{XDigit}+", "0x"));
+        String line = label + " " + Arrays.deepToString(new Object[] {result});
+        System.out.println(line.replaceAll("0x\\p{XDigit}+", "0x"));
     }
 }

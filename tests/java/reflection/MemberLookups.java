@@ -41,7 +41,9 @@ public class MemberLookups {
 
     public static void main(String[] args) throws Throwable {
         MethodType string = methodType(String.class);
-        String[] methods = {"inherited", "unimplemented", "shared", "secret", "last", "guarded", "common", "toString", "no"};
+        String[] methods = {
+            "inherited", "unimplemented", "shared", "secret", "last", "guarded", "common", "toString", "no"
+        };
         for (Lookup lookup : new Lookup[] {Middle.lookup(), MethodHandles.publicLookup()}) {
             for (Class<?> type : new Class<?>[] {Top.class, Middle.class, Bottom.class}) {
                 for (String name : methods) {

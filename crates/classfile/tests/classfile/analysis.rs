@@ -152,7 +152,8 @@ proptest! {
                 assert!(loops.position(next).unwrap() > position || loops.contains(next, block));
             }
             let headers = std::iter::successors(loops.innermost(block), |&header| loops.parent(header));
-            assert_eq!(headers.clone().count(), loops.order().iter().filter(|&&other| loops.contains(other, block)).count());
+            let around = loops.order().iter().filter(|&&other| loops.contains(other, block));
+            assert_eq!(headers.clone().count(), around.count());
             for header in headers {
                 assert!(reaches(&blocks, block, header, |other| loops.contains(header, other)));
                 has_undominated_member |= header != entry && reaches(&blocks, entry, block, |other| other != header);

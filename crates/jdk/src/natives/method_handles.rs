@@ -120,7 +120,7 @@ fn try_resolve(t: &mut Thread, member: Handle, caller: Option<ClassRef>, mode: i
     };
     // A public lookup stands for no loader, so what it may see must add no loader constraints.
     let is_unchecked =
-        mode & UNCONDITIONAL != 0 && class.lookup_method(name, descriptor).is_none_or(|method| method.is_public());
+        mode & UNCONDITIONAL != 0 && class.lookup_method(name, descriptor).is_some_and(|method| method.is_public());
     let call = link_call(t, caller.filter(|_| !is_unchecked), class, name, descriptor, invoke)?;
     bind_method(t, member, call.method, call.dispatch, class);
     Ok(Some(()))

@@ -18,7 +18,9 @@ pub(in crate::natives) const NATIVES: &[Natives] = &[
         "isInstance" => |t: &mut Thread, class: ClassRef, object: Option<Handle>| {
             object.is_some_and(|object| object.obj(t).is_instance_of(class))
         },
-        "isAssignableFrom" => |_: &mut Thread, class: ClassRef, other: ClassRef| other == class || other.is_subtype_of(class),
+        "isAssignableFrom" => |_: &mut Thread, class: ClassRef, other: ClassRef| {
+            other == class || other.is_subtype_of(class)
+        },
         "isHidden" => |_: &mut Thread, class: ClassRef| class.is_hidden(),
         "isRecord0" => |_: &mut Thread, class: ClassRef| class.traits.contains(ClassTraits::RECORD),
         "getSuperclass" => |_: &mut Thread, class: ClassRef| class.superclass,
@@ -26,7 +28,9 @@ pub(in crate::natives) const NATIVES: &[Natives] = &[
         "getClassFileVersion0" => file_version,
         "getClassAccessFlagsRaw0" => access_flags,
         "getGenericSignature0" => |t: &mut Thread, class: ClassRef| pool_string(t, class, class.attributes.signature),
-        "getRawAnnotations" => |t: &mut Thread, class: ClassRef| attribute_bytes(t, class.attributes.annotations.visible),
+        "getRawAnnotations" => |t: &mut Thread, class: ClassRef| {
+            attribute_bytes(t, class.attributes.annotations.visible)
+        },
         "getRawTypeAnnotations" => |t: &mut Thread, class: ClassRef| {
             attribute_bytes(t, class.attributes.annotations.visible_type)
         },

@@ -38,9 +38,10 @@ pub(in crate::natives) const NATIVES: &[Natives] = &[
         "getMethodAt0" => reader!(t, class, index, Constant::Method { .. } | Constant::InterfaceMethod { .. } => {
             member(t, class, index, true)
         }),
-        "getMethodAtIfLoaded0" => reader!(t, class, index, Constant::Method { .. } | Constant::InterfaceMethod { .. } => {
-            member(t, class, index, false)
-        }),
+        "getMethodAtIfLoaded0" => reader!(
+            t, class, index,
+            Constant::Method { .. } | Constant::InterfaceMethod { .. } => member(t, class, index, false)
+        ),
         "getNameAndTypeRefInfoAt0" => reader!(t, class, index, Constant::NameAndType { .. } => {
             strings(t, &<[Symbol; 2]>::from(class.pool.name_and_descriptor(index)))
         }),

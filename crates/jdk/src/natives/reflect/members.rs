@@ -14,7 +14,9 @@ use crate::natives::Natives;
 pub(in crate::natives) const NATIVES: &[Natives] = &[
     natives!("java/lang/Class" {
         "getDeclaredFields0" => declared_fields,
-        "getDeclaredMethods0" => |t: &mut Thread, class: ClassRef, public: bool| declared_methods(t, class, public, METHOD),
+        "getDeclaredMethods0" => |t: &mut Thread, class: ClassRef, public: bool| {
+            declared_methods(t, class, public, METHOD)
+        },
         "getDeclaredConstructors0" => |t: &mut Thread, class: ClassRef, public: bool| {
             declared_methods(t, class, public, CONSTRUCTOR)
         },
@@ -148,7 +150,8 @@ fn new_executable(t: &mut Thread, method: MethodRef, info: &classfile::Method) -
     }
     let first = [holder, t.intern_mutf8(&method.name)?.into(), parameter_types, mirror(t, result_type).into()];
     let default = attribute_bytes(t, info.annotation_default)?.into();
-    let descriptor = "(Ljava/lang/Class;Ljava/lang/String;[Ljava/lang/Class;Ljava/lang/Class;[Ljava/lang/Class;IILjava/lang/String;[B[B[B)V";
+    let descriptor = "(Ljava/lang/Class;Ljava/lang/String;[Ljava/lang/Class;Ljava/lang/Class;\
+                      [Ljava/lang/Class;IILjava/lang/String;[B[B[B)V";
     construct(t, METHOD, descriptor, &[&first[..], &shared, &[default]].concat())
 }
 
