@@ -111,7 +111,7 @@ impl Role {
     }
 }
 
-/// A virtual register. The upper half of a 32-bit integer is always zero.
+/// A virtual register. The upper half of a 32-bit integer is zero, if any instruction reads it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Value(u32);
 entity_impl!(Value, "v");

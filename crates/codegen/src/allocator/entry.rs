@@ -1,15 +1,46 @@
 //! What the registers hold at the start of a block.
 
+use rustc_hash::FxHashSet;
+
 use super::RegisterFile;
-use super::liveness::{Distance, NEAR, penalty};
-use super::walk::Walk;
-use crate::lir::{Bank, Register, Value};
+use super::liveness::{Distance, Liveness, NEAR, penalty};
+use super::walk::{Trace, Walk};
+use crate::lir::{Bank, Function, Register, Value};
 
 pub struct Loop {
     pub header: usize,
     /// The last block with an edge to the header.
     pub last: usize,
     pub registers: RegisterFile,
+}
+
+/// Loop headers, each with a value that had better have no register there.
+pub type Regrets = FxHashSet<(usize, Value)>;
+
+/// Finds the values that a frequent loop mostly has to load on its way back.
+pub fn regrets(function: &Function, liveness: &Liveness, trace: &Trace) -> Regrets {
+    let mut regrets = Regrets::default();
+    for (header, data) in function.blocks.iter().enumerate().filter(|(_, data)| data.frequency > 1.0) {
+        let latches = || data.predecessors.iter().copied().filter(|&from| from >= header);
+        let turns = frequency(function, latches());
+        for (_, value) in trace.entries[header].iter().filter(|_| turns > 0.0) {
+            let loading = latches().filter(|&from| needs_load(function, liveness, trace, [from, header], value));
+            if frequency(function, loading) > 0.6 * turns {
+                regrets.insert((header, value));
+            }
+        }
+    }
+    regrets
+}
+
+fn frequency(function: &Function, blocks: impl Iterator<Item = usize>) -> f32 {
+    blocks.map(|block| function.blocks[block].frequency).sum()
+}
+
+/// Whether giving a value a register at the end of an edge costs more than leaving it in memory.
+fn needs_load(function: &Function, liveness: &Liveness, trace: &Trace, [from, to]: [usize; 2], value: Value) -> bool {
+    let source = liveness.across_edge(function, from, to, value);
+    trace.exits[from].find(source).is_none() && (source == value || !function.is_constant(source))
 }
 
 impl Walk<'_> {
@@ -21,9 +52,12 @@ impl Walk<'_> {
             return RegisterFile::default();
         };
         if data.predecessors.len() == 1 && data.phis.is_empty() {
-            let mut registers = RegisterFile::default();
-            let kept = self.trace.exits[hottest].iter().filter(|&(_, value)| is_live(self, value));
-            kept.for_each(|(register, value)| registers.put(register, value));
+            let mut registers = self.trace.exits[hottest];
+            for register in registers.occupied {
+                if !is_live(self, registers.value_in(register)) {
+                    registers.take(register);
+                }
+            }
             return registers;
         }
         let last = data.predecessors.iter().copied().fold(0, usize::max);
@@ -47,13 +81,12 @@ impl Walk<'_> {
     fn choose_at_merge(&self, block: usize, hottest: usize) -> Vec<Value> {
         let function = self.function;
         let data = &function.blocks[block];
-        let total: f32 = data.predecessors.iter().map(|&from| function.blocks[from].frequency).sum();
+        let predecessors = || data.predecessors.iter().copied();
+        let total = frequency(function, predecessors());
         let loads = |value| {
-            let needs_load = |&&from: &&usize| {
-                let source = self.liveness.across_edge(function, from, block, value);
-                self.trace.exits[from].find(source).is_none() && (source == value || !function.is_constant(source))
-            };
-            data.predecessors.iter().filter(needs_load).map(|&from| function.blocks[from].frequency).sum::<f32>()
+            let loading =
+                predecessors().filter(|&from| needs_load(function, self.liveness, &self.trace, [from, block], value));
+            frequency(function, loading)
         };
         let mut chosen = self.liveness.live_in[block].clone();
         chosen.retain(|&(value, distance)| {
@@ -70,10 +103,9 @@ impl Walk<'_> {
     /// Takes what the loop uses, then as much else as can stay in a register all the way round.
     fn choose_at_loop(&self, header: usize, last: usize, hottest: usize) -> Vec<Value> {
         let (blocks, liveness) = (&self.function.blocks, self.liveness);
-        let entries: f32 = (blocks[header].predecessors.iter().filter(|&&from| from < header))
-            .map(|&from| blocks[from].frequency)
-            .sum();
-        let calls: f32 = (header..=last).filter(|&b| liveness.has_call[b]).map(|b| blocks[b].frequency).sum();
+        let entries =
+            frequency(self.function, blocks[header].predecessors.iter().copied().filter(|&from| from < header));
+        let calls = frequency(self.function, (header..=last).filter(|&block| liveness.has_call[block]));
         // Whatever has a register here is loaded again after each call, so its use must be likelier than a call.
         let reach = penalty(calls / blocks[header].frequency).min(NEAR);
         let is_used = |&(value, distance): &(Value, Distance)| {
@@ -93,6 +125,7 @@ impl Walk<'_> {
             };
             chosen.extend(idle.filter(can_stay).take(if calls > entries { 0 } else { room }));
         }
+        chosen.retain(|value| !self.regrets.contains(&(header, *value)));
         chosen
     }
 
@@ -106,16 +139,20 @@ impl Walk<'_> {
         });
         waiting.sort_by_key(|&value| self.liveness.is_phi_of(value, block));
 
+        let is_dirty = |value| {
+            let mut walked = self.function.blocks[block].predecessors.iter().filter(|&&from| from < block);
+            self.liveness.is_phi_of(value, block) || walked.any(|&from| self.trace.exits[from].is_dirty(value))
+        };
         let mut registers = RegisterFile::default();
         waiting.retain(|&value| {
             let arrival = self.register_from(hottest, block, value);
             let free = arrival.filter(|&register| !registers.occupied.contains(register));
-            free.map(|register| registers.put(register, value)).is_none()
+            free.map(|register| registers.put(register, value, is_dirty(value))).is_none()
         });
         for value in waiting {
             let free = (self.allocatable & self.bank(value).registers()) - registers.occupied;
             let wish = self.preferred[value].or_else(|| self.wish_of(value));
-            registers.put(self.choose(free, wish).expect("the values were counted"), value);
+            registers.put(self.choose(free, wish).expect("the values were counted"), value, is_dirty(value));
         }
         registers
     }

@@ -9,9 +9,11 @@
 //! - A frame state keeps a value alive but never asks for a register.
 //! - A constant is evicted for free and made again.
 //!
+//! A loop header's choice is a guess. If it makes the back edges load values, the walk is done again without those.
+//!
 //! Stores are decided afterwards, when each value's evictions are known. It is stored either once, at its definition,
-//! or at each eviction, whichever runs less often. So a slot is valid for the value's whole life, or else exactly
-//! while the value has no register; the reference maps follow from that.
+//! or at each eviction from a register that is *dirty*, whichever runs less often. So a slot is valid for the value's
+//! whole life, or else exactly while no dirty register holds the value; the reference maps follow from that.
 
 mod check;
 mod entry;
@@ -32,7 +34,11 @@ use crate::moves::{Move, Place};
 
 pub fn allocate(function: &Function, allocatable: Registers) -> Allocation {
     let liveness = liveness::Liveness::compute(function);
-    let trace = walk::walk(function, &liveness, allocatable);
+    let mut trace = walk::walk(function, &liveness, allocatable, &Default::default());
+    let regrets = entry::regrets(function, &liveness, &trace);
+    if !regrets.is_empty() {
+        trace = walk::walk(function, &liveness, allocatable, &regrets);
+    }
     resolve::resolve(function, &liveness, trace)
 }
 
@@ -81,7 +87,7 @@ impl Allocation {
         let Snapshot { registers, references } = &self.sites[site];
         let in_registers = registers.iter().filter(|&(_, value)| function.kind(value).is_reference());
         let in_slots = (self.references[references.clone()].iter().copied())
-            .filter(|&value| self.homes[value].always_valid || registers.find(value).is_none());
+            .filter(|&value| self.homes[value].always_valid || !registers.is_dirty(value));
         (in_registers.map(|(register, value)| (Place::Register(register), value)))
             .chain(in_slots.map(|value| (self.home(function, value), value)))
     }
@@ -100,6 +106,8 @@ pub struct Snapshot {
 pub struct RegisterFile {
     values: [PackedOption<Value>; Register::COUNT],
     occupied: Registers,
+    /// Those whose value has not been stored on every path to here.
+    dirty: Registers,
 }
 
 impl RegisterFile {
@@ -111,18 +119,26 @@ impl RegisterFile {
         self.iter().find(|entry| entry.1 == value).map(|entry| entry.0)
     }
 
+    fn is_dirty(&self, value: Value) -> bool {
+        { self.dirty }.any(|register| self.value_in(register) == value)
+    }
+
     fn value_in(&self, register: Register) -> Value {
         self.values[register.index()].unwrap()
     }
 
-    fn put(&mut self, register: Register, value: Value) {
+    fn put(&mut self, register: Register, value: Value, dirty: bool) {
         debug_assert!(!self.occupied.contains(register));
         self.values[register.index()] = value.into();
         self.occupied = self.occupied | register;
+        if dirty {
+            self.dirty = self.dirty | register;
+        }
     }
 
     fn take(&mut self, register: Register) -> Value {
         self.occupied = self.occupied - register;
+        self.dirty = self.dirty - register;
         self.values[register.index()].take().expect("the register is occupied")
     }
 }

@@ -50,8 +50,8 @@ pub fn resolve(function: &Function, liveness: &Liveness, mut trace: Trace) -> Al
     allocation
 }
 
-/// A value that has a register at the end of a block and none after the jump is evicted there. A phi that has no
-/// register is defined in its slot.
+/// A value that is dirty at the end of a block and not after the jump is evicted there. A phi that has no register is
+/// defined in its slot.
 fn count_evictions_on_edges(
     function: &Function,
     liveness: &Liveness,
@@ -62,16 +62,22 @@ fn count_evictions_on_edges(
         if data.predecessors.len() == 1 && data.phis.is_empty() {
             continue;
         }
-        let in_memory = (liveness.live_in[block].iter().map(|entry| entry.0))
-            .filter(|&value| !function.is_constant(value) && trace.entries[block].find(value).is_none());
-        for value in in_memory {
-            let evictions = trace.evictions[value].get_or_insert(0.0);
-            if liveness.is_phi_of(value, block) {
-                homes[value].always_valid = true;
-                continue;
+        let entry = &trace.entries[block];
+        for &from in &data.predecessors {
+            let exit = &trace.exits[from];
+            for value in exit.dirty.map(|register| exit.value_in(register)) {
+                let stays =
+                    || !liveness.is_phi_of(value, block) && liveness.live_in[block].iter().any(|live| live.0 == value);
+                if !entry.is_dirty(value) && stays() {
+                    *trace.evictions[value].get_or_insert(0.0) += function.blocks[from].frequency;
+                }
             }
-            let evicting = data.predecessors.iter().filter(|&&from| trace.exits[from].find(value).is_some());
-            *evictions += evicting.map(|&from| function.blocks[from].frequency).sum::<f32>();
+        }
+        for &(phi, _) in liveness.live_in[block].iter().filter(|live| liveness.is_phi_of(live.0, block)) {
+            if entry.find(phi).is_none() {
+                trace.evictions[phi].get_or_insert(0.0);
+                homes[phi].always_valid = true;
+            }
         }
     }
 }
@@ -118,10 +124,11 @@ impl Edge<'_> {
             let source = liveness.across_edge(function, self.from, self.to, value);
             let from = || self.exit.find(source).map_or_else(|| allocation.home(function, source), Place::Register);
             let (home, source_home) = (allocation.homes[value], allocation.homes[source]);
-            match self.entry.find(value) {
-                Some(register) => copies.push((Place::Register(register), from())),
-                None if function.is_constant(value) || source_home.always_valid && source_home.slot == home.slot => {}
-                None => copies.push((Place::Slot(home.slot), from())),
+            copies.extend(self.entry.find(value).map(|register| (Place::Register(register), from())));
+            let is_stored =
+                || source_home.slot == home.slot && (source_home.always_valid || !self.exit.is_dirty(source));
+            if home.slot != 0 && !self.entry.is_dirty(value) && !is_stored() {
+                copies.push((Place::Slot(home.slot), from()));
             }
         }
     }

@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
-use super::entry::Loop;
+use super::entry::{Loop, Regrets};
 use super::liveness::{DEAD, Distance, FAR, Liveness};
 use super::{RegisterFile, Snapshot};
 use crate::lir::{Bank, Function, Operand, Register, Registers, Role, SiteId, Value};
@@ -24,7 +24,7 @@ pub struct Trace {
     pub deaths: Vec<(usize, Value)>,
     pub entries: Vec<RegisterFile>,
     pub exits: Vec<RegisterFile>,
-    /// How often each value leaves its register while it is alive; `None` if it never does.
+    /// How often each value leaves a dirty register while it is alive; `None` if it needs no slot.
     pub evictions: SecondaryMap<Value, Option<f32>>,
 }
 
@@ -35,8 +35,8 @@ pub enum Edit {
     Copy { to: Register, from: Register },
 }
 
-pub fn walk(function: &Function, liveness: &Liveness, allocatable: Registers) -> Trace {
-    let mut walk = Walk::new(function, liveness, allocatable);
+pub fn walk(function: &Function, liveness: &Liveness, allocatable: Registers, regrets: &Regrets) -> Trace {
+    let mut walk = Walk::new(function, liveness, allocatable, regrets);
     for block in 0..function.blocks.len() {
         walk.block(block);
     }
@@ -47,6 +47,7 @@ pub struct Walk<'a> {
     pub function: &'a Function,
     pub liveness: &'a Liveness,
     pub allocatable: Registers,
+    pub regrets: &'a Regrets,
     pub trace: Trace,
     /// The loops around the current block, the innermost last.
     pub loops: Vec<Loop>,
@@ -74,7 +75,7 @@ pub struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    fn new(function: &'a Function, liveness: &'a Liveness, allocatable: Registers) -> Self {
+    fn new(function: &'a Function, liveness: &'a Liveness, allocatable: Registers, regrets: &'a Regrets) -> Self {
         let mut preferred = SecondaryMap::with_capacity(function.values.len());
         for operand in function.operands.iter().filter(|operand| operand.role == Role::Argument) {
             let fits = operand.register.filter(|register| register.bank() == function.kind(operand.value).bank());
@@ -90,6 +91,7 @@ impl<'a> Walk<'a> {
             function,
             liveness,
             allocatable,
+            regrets,
             trace: Trace { operands: vec![None; function.operands.len()], ..Trace::default() },
             loops: Vec::new(),
             preferred,
@@ -112,7 +114,8 @@ impl<'a> Walk<'a> {
         self.block = block;
         self.find_next_uses();
         let entry = self.entry_registers(block, |walk, value| walk.next_use[value] != DEAD);
-        entry.iter().for_each(|(register, value)| self.assign(register, value));
+        self.registers = entry;
+        entry.iter().for_each(|(register, value)| self.register_of[value] = Some(register));
         self.trace.entries.push(entry);
         self.references.clear();
         let live = liveness.live_in[block].iter().map(|entry| entry.0);
@@ -277,7 +280,7 @@ impl<'a> Walk<'a> {
             self.claim(self.bank(value), wish)
         });
         self.trace.operands[index] = Some(register);
-        self.assign(register, value);
+        self.assign(register, value, true);
         self.preferred[value] = Some(register);
         if let Some(phi) = self.feeds[value].expand() {
             self.preferred[phi].get_or_insert(register);
@@ -315,7 +318,7 @@ impl<'a> Walk<'a> {
         self.register_of[value].unwrap_or_else(|| {
             let register = self.claim(self.bank(value), self.preferred[value]);
             self.edit(Edit::Reload(value, register));
-            self.assign(register, value);
+            self.assign(register, value, false);
             register
         })
     }
@@ -351,7 +354,7 @@ impl<'a> Walk<'a> {
         let invariant = |innermost: &Loop| (self.liveness.definitions[value].block as usize) < innermost.header;
         let factor = if self.function.is_constant(value) {
             4
-        } else if self.trace.evictions[value].is_some() || self.loops.last().is_some_and(invariant) {
+        } else if !self.registers.dirty.contains(register) || self.loops.last().is_some_and(invariant) {
             3
         } else {
             1
@@ -368,21 +371,23 @@ impl<'a> Walk<'a> {
             return self.evict(from);
         }
         let to = self.claim(bank, None);
+        let dirty = self.registers.dirty.contains(from);
         let value = self.release(from);
-        self.assign(to, value);
+        self.assign(to, value, dirty);
         self.edit(Edit::Copy { to, from });
     }
 
     fn evict(&mut self, register: Register) {
+        let dirty = self.registers.dirty.contains(register);
         let value = self.release(register);
-        if !self.function.is_constant(value) {
+        if dirty {
             *self.trace.evictions[value].get_or_insert(0.0) += self.function.blocks[self.block].frequency;
             self.edit(Edit::Evict(value, register));
         }
     }
 
-    fn assign(&mut self, register: Register, value: Value) {
-        self.registers.put(register, value);
+    fn assign(&mut self, register: Register, value: Value, dirty: bool) {
+        self.registers.put(register, value, dirty);
         self.register_of[value] = Some(register);
     }
 

@@ -35,6 +35,7 @@ pub fn emit(function: &Function, operations: &[Operation], allocation: &Allocati
     let mut emitter = Emitter {
         a,
         function,
+        operations,
         allocation,
         // With the return address, a multiple of 16.
         frame_size: (allocation.frame_words | 1) * 8,
@@ -46,13 +47,14 @@ pub fn emit(function: &Function, operations: &[Operation], allocation: &Allocati
         unwind: None,
     };
     emitter.a.sub(S64, Rsp, emitter.frame_size);
-    emitter.blocks(operations, &order);
+    emitter.blocks(&order);
     emitter.finish()
 }
 
 struct Emitter<'a> {
     a: Assembler,
     function: &'a Function,
+    operations: &'a [Operation],
     allocation: &'a Allocation,
     frame_size: u32,
     /// Where an edge to each block leads.
@@ -68,7 +70,7 @@ struct Emitter<'a> {
 }
 
 impl Emitter<'_> {
-    fn blocks(&mut self, operations: &[Operation], order: &BlockOrder) {
+    fn blocks(&mut self, order: &BlockOrder) {
         let mut loops = order.innermost_loops(self.function, HOT_LOOP).into_iter().peekable();
         let mut loop_end = None;
         for (index, &block) in order.blocks.iter().enumerate() {
@@ -80,18 +82,20 @@ impl Emitter<'_> {
             self.block = block;
             self.following = order.blocks.get(index + 1).map(|&next| self.targets[next]);
             self.a.bind(self.targets[block]);
-            for position in self.function.blocks[block].instructions.clone() {
-                self.position = position;
-                self.allocation.moves_before(position).iter().for_each(|&step| self.step(step));
-                if let Some(site) = self.function.instructions[position].fault {
-                    self.sites.push((self.a.position(), site, Occasion::Fault));
-                }
-                self.operation(&operations[position]);
-            }
+            self.function.blocks[block].instructions.clone().for_each(|position| self.instruction(position));
             if let Some((_, end)) = loop_end.take_if(|end| end.0 == index + 1) {
                 self.a.bind(end);
             }
         }
+    }
+
+    fn instruction(&mut self, position: usize) {
+        self.position = position;
+        self.allocation.moves_before(position).iter().for_each(|&step| self.step(step));
+        if let Some(site) = self.function.instructions[position].fault {
+            self.sites.push((self.a.position(), site, Occasion::Fault));
+        }
+        self.operation(&self.operations[position]);
     }
 
     fn operation(&mut self, operation: &Operation) {
@@ -147,7 +151,7 @@ impl Emitter<'_> {
             Guard(test) => self.guard(test),
             Call { callee, ref arguments, on_throw } => self.call(callee, arguments, on_throw),
             Leaf { stub, ref arguments } => self.leaf(stub, arguments),
-            Jump => self.go_to(self.successor(0)),
+            Jump => self.jump(),
             Branch(test) => self.branch(test),
             Switch { key, ref cases } => self.switch(self.reg(key), cases),
             Return { value, throws } => {
@@ -159,6 +163,17 @@ impl Emitter<'_> {
             Deoptimize => self.deoptimize(),
             Trap => self.a.ud2(),
         }
+    }
+
+    /// A block that only returns is about as short as the jump to it, and is repeated instead.
+    fn jump(&mut self) {
+        let target = &self.function.blocks[self.function.blocks[self.block].successors[0]].instructions;
+        if let Operation::Return { .. } = self.operations[target.start]
+            && self.following != Some(self.successor(0))
+        {
+            return self.instruction(target.start);
+        }
+        self.go_to(self.successor(0));
     }
 
     fn branch(&mut self, test: Test) {

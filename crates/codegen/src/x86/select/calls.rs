@@ -76,7 +76,7 @@ impl Selector<'_> {
     fn receive(&mut self, node: Node, register: Register) -> Value {
         let value = self.value(node);
         let is_ready = match self.function.kind(value) {
-            ValueKind::Plain => self.size(node) == S64,
+            ValueKind::Plain => self.size(node) == S64 || self.usage.is_left_unextended(self.graph, node),
             kind => kind.bank() == register.bank(),
         };
         let to = if is_ready { value } else { self.temporary(ValueKind::Plain) };

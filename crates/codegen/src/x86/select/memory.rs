@@ -154,7 +154,9 @@ impl Selector<'_> {
         }
         // The sum is a valid index, so it did not wrap if its variable part is not negative.
         if let Some((part, constant)) = self.sum_with_constant(index)
-            && let (true, Some(offset)) = (self.is_natural_int(part), offset_of(constant))
+            && self.is_natural_int(part)
+            && !self.usage.is_left_unextended(self.graph, self.graph.uncast(part))
+            && let Some(offset) = offset_of(constant)
         {
             return self.indexed(array, part, scale, offset);
         }

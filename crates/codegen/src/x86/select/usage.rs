@@ -4,7 +4,7 @@
 //! address can do with a scale of 8. So it stays compressed, unless the uses that need it whole would decompress it
 //! more often than its definition would.
 
-use calix_ir::{Block, Graph, Kind, Node, Op, Place, Schedule, Type};
+use calix_ir::{Binary, Block, Graph, Kind, Node, Op, Place, Schedule, Type};
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
@@ -21,6 +21,8 @@ struct Uses {
     /// How many conversions its uses save if it is whole; they may lose.
     gain_if_whole: f32,
     compressed: bool,
+    /// Some use of this `int` reads all 64 bits, or passes them on.
+    is_read_whole: bool,
 }
 
 impl Usage {
@@ -28,7 +30,7 @@ impl Usage {
         let mut usage = Self(SecondaryMap::with_capacity(graph.node_count()));
         for &block in &schedule.order {
             for &phi in &graph.block(block).phis {
-                graph.inputs(phi).iter().for_each(|&input| usage.count(graph, input, 0.0));
+                graph.inputs(phi).iter().for_each(|&input| usage.count(graph, input, 0.0).is_read_whole = true);
             }
             let scheduled = &schedule.blocks[block];
             for &node in &scheduled.nodes {
@@ -53,6 +55,11 @@ impl Usage {
         self.0[node].compressed
     }
 
+    /// Whether an `int` that comes from a call or from the caller may keep its undefined upper half.
+    pub fn is_left_unextended(&self, graph: &Graph, node: Node) -> bool {
+        matches!(graph.op(node), Op::Parameter(_) | Op::Call { .. } | Op::Leaf { .. }) && !self.0[node].is_read_whole
+    }
+
     pub fn is_used(&self, node: Node) -> bool {
         self.0[node].count > 0
     }
@@ -67,15 +74,19 @@ impl Usage {
             match graph.op(graph.uncast(operand)) {
                 Op::State(_) => self.count_state(graph, operand),
                 op if op.is_condition() || op == Op::AddressOf => self.count_operands(graph, operand, frequency),
-                _ => self.count(graph, operand, frequency * gain_if_whole(graph.op(user), index)),
+                _ => {
+                    let uses = self.count(graph, operand, frequency * gain_if_whole(graph.op(user), index));
+                    uses.is_read_whole |= !reads_low_half(graph.op(user), index);
+                }
             }
         }
     }
 
-    fn count(&mut self, graph: &Graph, node: Node, gain_if_whole: f32) {
+    fn count(&mut self, graph: &Graph, node: Node, gain_if_whole: f32) -> &mut Uses {
         let uses = &mut self.0[graph.uncast(node)];
         uses.count += 1;
         uses.gain_if_whole += gain_if_whole;
+        uses
     }
 
     /// Counts what a frame state or a virtual object holds, on its first use.
@@ -84,7 +95,7 @@ impl Usage {
             for &operand in graph.operands(state) {
                 match graph.op(operand) {
                     Op::State(_) | Op::Virtual { .. } => self.count_state(graph, operand),
-                    _ => self.count(graph, operand, 0.0),
+                    _ => _ = self.count(graph, operand, 0.0),
                 }
             }
         }
@@ -104,6 +115,14 @@ impl Usage {
 fn comes_compressed(graph: &Graph, node: Node) -> bool {
     let (Op::Load(access) | Op::Atomic(_, access)) = graph.op(node) else { return false };
     graph.ty(node) == Type::Ref && !matches!(access.place, Place::Thread(_))
+}
+
+fn reads_low_half(user: Op, operand: usize) -> bool {
+    match user {
+        Op::Binary(operation) => !matches!(operation, Binary::Min | Binary::Max),
+        Op::Store { access, .. } => operand == access.place.arity(),
+        _ => matches!(user, Op::Compare(_) | Op::Unary(_) | Op::Divide(_) | Op::Call { .. } | Op::Return),
+    }
 }
 
 /// What one use of a reference saves if the reference is whole.
