@@ -2,7 +2,7 @@
 
 use super::{Body, Descriptors, StackEffect};
 use crate::Error;
-use crate::bytecode::decode;
+use crate::bytecode::{Decoded, decode};
 
 #[derive(Clone, Debug)]
 pub struct StackDepths(Vec<Option<u16>>);
@@ -10,6 +10,15 @@ pub struct StackDepths(Vec<Option<u16>>);
 impl StackDepths {
     /// Success also means that reachable code stays within the method's locals, stack and bytes.
     pub fn compute(body: Body, pool: &dyn Descriptors) -> Result<Self, Error> {
+        Self::compute_and_visit(body, pool, |_, _, _| {})
+    }
+
+    /// Also shows `visit` each reachable instruction once, in no set order, with the depth before it and its effect.
+    pub fn compute_and_visit<'a>(
+        body: Body<'a>,
+        pool: &dyn Descriptors,
+        mut visit: impl FnMut(&Decoded<'a>, u16, StackEffect),
+    ) -> Result<Self, Error> {
         let mut depths = vec![None; body.code.len()];
         let mut work = vec![(0, 0)];
         while let Some((bci, depth)) = work.pop() {
@@ -22,6 +31,7 @@ impl StackDepths {
             }
             let decoded = decode(body.code, bci)?;
             let effect = StackEffect::checked(body, pool, &decoded, depth.into())?;
+            visit(&decoded, depth, effect);
             let after = depth - effect.pops + effect.pushes;
             let unvisited = |target: u16| depths.get(usize::from(target)) != Some(&Some(1));
             let handlers = body.handlers.iter().filter(|handler| handler.covers(bci) && unvisited(handler.target));

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use calix_classfile::bytecode::{Instruction, InvokeKind, decode};
 use calix_runtime::linking::{self, FieldAccess, Invoke, Loaded};
-use calix_runtime::{ClassRef, MethodRef, Root, Thread, Throws};
+use calix_runtime::{ClassRef, MethodRef, Root, Thread, Throws, well_known};
 
 use super::frame::LowerFrame;
 use super::program::{Constant, Format, Link, Site};
@@ -59,6 +59,7 @@ fn resolve(
             class.check_instantiable(t, "java/lang/InstantiationError")?;
             (class_link(class), Some(class))
         }
+        Instruction::NewPrimitiveArray(element) => (class_link(well_known().primitive_array(element)), None),
         Instruction::NewObjectArray(index) => (class_link(linking::resolve_class(t, holder, index)?.array(t)?), None),
         Instruction::CheckCast(index) | Instruction::InstanceOf(index) => {
             (class_link(linking::resolve_class(t, holder, index)?), None)

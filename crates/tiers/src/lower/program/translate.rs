@@ -1,10 +1,10 @@
 //! From bytecode to a [`Program`].
 
-use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
+use std::sync::atomic::{AtomicU8, AtomicU32};
 
-use calix_classfile::analysis::{Body, Descriptors, StackDepths};
-use calix_classfile::bytecode::{Decoded, Instruction, InvokeKind, instructions, opcode};
-use calix_classfile::{BasicType, Constant, Error, MethodDescriptor};
+use calix_classfile::analysis::{Body, Descriptors, StackDepths, StackEffect};
+use calix_classfile::bytecode::{Decoded, Instruction, InvokeKind, decode, opcode};
+use calix_classfile::{BasicType, Constant, Error};
 use calix_runtime::metadata::{AtomicRef, Ptr};
 use calix_runtime::{MethodRef, linking, well_known};
 
@@ -14,23 +14,12 @@ use crate::lower::policy;
 
 pub(super) fn translate(method: MethodRef) -> Result<Ptr<Program>, Error> {
     let body = method.bytecode().expect("only a method with bytecode is translated");
-    let depths = StackDepths::compute(body, &method.holder.pool)?;
-    let mut reachable = Vec::with_capacity(body.code.len() / 2 + 1);
-    let mut places = vec![Place::default(); body.code.len()];
-    let mut uses_monitors = locks_itself(method);
-    for decoded in instructions(body.code) {
-        let decoded = decoded?;
-        let Some(depth) = depths.before(decoded.bci) else { continue };
-        decoded.instruction.for_each_target(|target| places[target as usize].starts_loop |= target <= decoded.bci);
-        uses_monitors |= matches!(decoded.instruction, Instruction::MonitorEnter | Instruction::MonitorExit);
-        reachable.push((decoded, depth));
-    }
-    body.handlers.iter().for_each(|handler| places[usize::from(handler.target)].catches = true);
-
-    let steps = Vec::with_capacity(reachable.len() + 4);
-    let mut plan = Plan { method, body, uses_monitors, places, steps, size: 0 };
-    plan.add_prologue();
-    reachable.into_iter().for_each(|(decoded, depth)| plan.add_instruction(decoded, depth));
+    let places = vec![Place::default(); body.code.len()];
+    let mut plan = Plan { method, body, uses_monitors: locks_itself(method), places, sites: Vec::new(), size: 0 };
+    StackDepths::compute_and_visit(body, &method.holder.pool, |decoded, depth, effect| {
+        plan.survey(decoded, depth, effect)
+    })?;
+    plan.lay_out();
     Ok(plan.write())
 }
 
@@ -42,10 +31,15 @@ pub(super) fn locks_itself(method: MethodRef) -> bool {
 /// What is known of one bci.
 #[derive(Clone, Copy, Default)]
 struct Place {
-    starts_loop: bool,
-    catches: bool,
+    /// The reachable instruction that starts here.
+    site: Option<Site>,
+    /// The size of its record.
+    size: u32,
     /// The offset among the sites where a jump to this bci goes.
     offset: u32,
+    starts_loop: bool,
+    catches: bool,
+    returns: bool,
 }
 
 /// A program whose size is not yet known.
@@ -54,12 +48,41 @@ struct Plan {
     body: Body<'static>,
     uses_monitors: bool,
     places: Vec<Place>,
-    /// Each site with its offset, and the instruction that it comes from.
-    steps: Vec<(u32, Site, Instruction<'static>)>,
+    /// Each site with its offset, in order.
+    sites: Vec<(u32, Site)>,
     size: u32,
 }
 
 impl Plan {
+    fn survey(&mut self, &Decoded { bci, instruction, .. }: &Decoded, depth: u16, effect: StackEffect) {
+        instruction.for_each_target(|target| {
+            if target <= bci {
+                self.places[target as usize].starts_loop = true;
+            }
+        });
+        self.uses_monitors |= matches!(instruction, Instruction::MonitorEnter | Instruction::MonitorExit);
+        let (opcode, operand) = self.opcode_and_operand(bci as u16, instruction, effect);
+        let place = &mut self.places[bci as usize];
+        place.site = Some(Site { opcode, bci: bci as u16, depth, operand });
+        place.returns = matches!(instruction, Instruction::Return(_));
+        place.size = match instruction {
+            Instruction::Switch(switch) => Switch::size(switch.cases().len()),
+            _ => opcode.format().size(),
+        } as u32;
+    }
+
+    /// Puts the instructions in order, with the markers among them.
+    fn lay_out(&mut self) {
+        for handler in self.body.handlers {
+            if let Some(place) = self.places.get_mut(usize::from(handler.target)) {
+                place.catches = true;
+            }
+        }
+        self.sites.reserve(self.places.len() / 2 + 4);
+        self.add_prologue();
+        (0..self.places.len()).for_each(|bci| self.add_instruction(self.places[bci]));
+    }
+
     fn add_prologue(&mut self) {
         let method = self.method;
         self.add_marker(Marker::Enter, 0, 0);
@@ -74,8 +97,8 @@ impl Plan {
         }
     }
 
-    fn add_instruction(&mut self, Decoded { bci, instruction, .. }: Decoded<'static>, depth: u16) {
-        let (place, bci) = (self.places[bci as usize], bci as u16);
+    fn add_instruction(&mut self, place: Place) {
+        let Some(site @ Site { bci, depth, .. }) = place.site else { return };
         if place.catches {
             self.add_marker(Marker::Catch, bci, depth);
         }
@@ -83,26 +106,23 @@ impl Plan {
         if place.starts_loop {
             self.add_marker(Marker::LoopHeader, bci, depth);
         }
-        if self.uses_monitors && matches!(instruction, Instruction::Return(_)) {
+        if place.returns && self.uses_monitors {
             self.add_marker(if locks_itself(self.method) { Marker::Unlock } else { Marker::CheckLocks }, bci, depth);
         }
-        let (opcode, operand) = self.opcode_and_operand(bci, instruction);
-        self.add(Site { opcode, bci, depth, operand }, instruction);
+        self.add(site, place.size);
     }
 
     fn add_marker(&mut self, marker: Marker, bci: u16, depth: u16) {
-        self.add(Site { opcode: Opcode::marker(marker), bci, depth, operand: 0 }, Instruction::Nop);
+        let opcode = Opcode::marker(marker);
+        self.add(Site { opcode, bci, depth, operand: 0 }, opcode.format().size() as u32);
     }
 
-    fn add(&mut self, site: Site, instruction: Instruction<'static>) {
-        self.steps.push((self.size, site, instruction));
-        self.size += match instruction {
-            Instruction::Switch(switch) => Switch::size(switch.cases().len()),
-            _ => site.opcode.format().size(),
-        } as u32;
+    fn add(&mut self, site: Site, size: u32) {
+        self.sites.push((self.size, site));
+        self.size += size;
     }
 
-    fn opcode_and_operand(&self, bci: u16, instruction: Instruction) -> (Opcode, u16) {
+    fn opcode_and_operand(&self, bci: u16, instruction: Instruction, effect: StackEffect) -> (Opcode, u16) {
         use Instruction::*;
         let code = &self.body.code[usize::from(bci)..];
         let byte = if code[0] == opcode::WIDE { code[1] } else { code[0] };
@@ -116,8 +136,7 @@ impl Plan {
             NewPrimitiveArray(element) => typed(element),
             Return(Some(_)) if self.method.result != BasicType::Void => typed(self.method.result),
             Return(_) => (Opcode::plain(opcode::RETURN), 0),
-            NewMultiArray { dimensions, .. } => (plain, dimensions.into()),
-            InvokeDynamic { index, .. } => (plain, self.parameter_slots(index)),
+            NewMultiArray { .. } | InvokeDynamic { .. } => (plain, effect.pops),
             Invoke(kind, index) => {
                 let opcode = match kind {
                     InvokeKind::Virtual if self.is_signature_polymorphic(index) => Opcode::marker(Marker::InvokeHandle),
@@ -125,7 +144,7 @@ impl Plan {
                     InvokeKind::Special if self.method.holder.is_interface() => Opcode::plain(opcode::INVOKEINTERFACE),
                     _ => plain,
                 };
-                (opcode, self.parameter_slots(index) + u16::from(kind.has_receiver()))
+                (opcode, effect.pops)
             }
             _ => (plain, 0),
         }
@@ -133,10 +152,6 @@ impl Plan {
 
     fn descriptor(&self, index: u16) -> &'static [u8] {
         self.method.holder.get().pool.descriptor(index).expect("the stack's depths depend on it")
-    }
-
-    fn parameter_slots(&self, index: u16) -> u16 {
-        MethodDescriptor::new(self.descriptor(index)).expect("the stack's depths depend on it").parameter_slots()
     }
 
     fn is_signature_polymorphic(&self, index: u16) -> bool {
@@ -151,9 +166,9 @@ impl Plan {
         let address = arena.allocate_zeroed(size_of::<Program>() + self.size as usize, align_of::<Program>());
         let first = address + size_of::<Program>() as u32;
         let mut landings = Vec::new();
-        for &(offset, site, instruction) in &self.steps {
+        for &(offset, site) in &self.sites {
             // SAFETY: the plan has left room there for this site's record.
-            unsafe { self.write_record(first + offset, site, instruction, first) };
+            unsafe { self.write_record(first + offset, site, first) };
             if site.is(Marker::LoopHeader) || site.is(Marker::Catch) {
                 // SAFETY: it has just been written.
                 landings.push(unsafe { Ptr::from_address(first + offset) });
@@ -182,32 +197,28 @@ impl Plan {
 
     /// # Safety
     /// There are enough zero bytes at `address` for the site's record.
-    unsafe fn write_record(&self, address: u32, site: Site, instruction: Instruction, first: u32) {
+    unsafe fn write_record(&self, address: u32, site: Site, first: u32) {
         let edge = |bci: u32| Edge { target: first + self.places[bci as usize].offset, count: AtomicU32::new(0) };
-        // SAFETY: each arm writes the record that the site's format calls for, or the start of one that is zero otherwise.
+        let instruction = || decode(self.body.code, site.bci.into()).expect("it has been surveyed").instruction;
+        // SAFETY: each arm writes the record that the format calls for, or the start of one that is zero otherwise.
         unsafe {
-            match instruction {
-                Instruction::Increment { by, .. } => put(address, Increment { site, by: by.into() }),
-                Instruction::Goto(target) => put(address, Goto { site, edge: edge(target) }),
-                Instruction::If { target, .. } | Instruction::IfZero { target, .. } => {
-                    put(address, Branch { site, taken: edge(target), not_taken: AtomicU32::new(0) });
-                }
-                Instruction::Switch(switch) => {
-                    put(
-                        address,
-                        Switch { site, default: edge(switch.default), case_count: switch.cases().len() as u32 },
-                    );
-                    for (index, (key, target)) in switch.cases().enumerate() {
-                        put(address + Switch::size(index) as u32, Case { edge: edge(target), key });
+            match site.opcode.format() {
+                Format::Landing => put(address, Landing::new(site, policy::first_grant(&site))),
+                Format::Increment | Format::Goto | Format::Branch | Format::Switch => match instruction() {
+                    Instruction::Increment { by, .. } => put(address, Increment { site, by: by.into() }),
+                    Instruction::Goto(target) => put(address, Goto { site, edge: edge(target) }),
+                    Instruction::If { target, .. } | Instruction::IfZero { target, .. } => {
+                        put(address, Branch { site, taken: edge(target), not_taken: AtomicU32::new(0) });
                     }
-                }
-                Instruction::NewPrimitiveArray(element) => {
-                    let link = Link::new(well_known().primitive_array(element).address(), 0);
-                    put(address, Linked { site, link: AtomicU64::new(link.0) });
-                }
-                _ if site.opcode.format() == Format::Landing => {
-                    put(address, Landing::new(site, policy::first_grant(&site)))
-                }
+                    Instruction::Switch(switch) => {
+                        let case_count = switch.cases().len() as u32;
+                        put(address, Switch { site, default: edge(switch.default), case_count });
+                        for (index, (key, target)) in switch.cases().enumerate() {
+                            put(address + Switch::size(index) as u32, Case { edge: edge(target), key });
+                        }
+                    }
+                    other => unreachable!("{other:?} has another format"),
+                },
                 _ => put(address, site),
             }
         }
