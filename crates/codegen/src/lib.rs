@@ -22,11 +22,13 @@ pub struct Options {
     pub cpu: Cpu,
     /// Checks the register allocation and the reference maps, and panics if they are wrong.
     pub verify: bool,
+    /// Each poll also counts the thread's `POLL_COUNTDOWN` down, and calls its stub when that runs out.
+    pub count_polls: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { cpu: Cpu::host(), verify: false }
+        Self { cpu: Cpu::host(), verify: false, count_polls: false }
     }
 }
 
@@ -37,5 +39,5 @@ pub fn generate(graph: &Graph, schedule: &Schedule, oracle: &dyn Oracle, options
     if options.verify {
         allocator::check(&function, &allocation);
     }
-    x86::emit(&function, &operations, &allocation, options.cpu)
+    x86::emit(&function, &operations, &allocation, options)
 }

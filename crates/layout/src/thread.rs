@@ -43,5 +43,7 @@ pub const STUB_ARGUMENT_COUNT: usize = 4;
 
 /// Offset of the outgoing arguments: slot `n`, unless it is in a register, is at `ARGUMENTS + 8 * n`.
 pub const ARGUMENTS: i32 = 128;
+/// Offset of the number of polls that may pass before `-XX:+DeoptimizeALot` strikes.
+pub const POLL_COUNTDOWN: i32 = ARGUMENTS + 8 * MAX_ARGUMENTS as i32;
 /// The size of the part of the record that generated code sees.
-pub const SIZE: usize = ARGUMENTS as usize + 8 * MAX_ARGUMENTS;
+pub const SIZE: usize = POLL_COUNTDOWN as usize + 8;

@@ -41,6 +41,8 @@ pub struct Flags {
 
     /// `-XX:+DeoptimizeALot`
     pub deoptimize_a_lot: bool,
+    /// `-XX:DeoptimizeALotInterval`
+    pub deoptimize_a_lot_interval: u32,
     /// `-XX:GCALotInterval`
     pub gc_a_lot_interval: Option<u32>,
     /// `-XX:+VerifyAfterGC`
@@ -85,6 +87,7 @@ impl Default for Flags {
             compile_threshold: None,
             compile_commands: Vec::new(),
             deoptimize_a_lot: false,
+            deoptimize_a_lot_interval: 5000,
             gc_a_lot_interval: None,
             verify_after_gc: false,
             abort_on_compilation_failure: false,

@@ -17,8 +17,10 @@ const CALIX: &str = env!("CARGO_BIN_EXE_calix");
 const SCRATCH: &str = env!("CARGO_TARGET_TMPDIR");
 
 fn main() -> ExitCode {
-    let trials =
-        [launcher::trials(), modes::trials(), programs::trials(), reports::trials()].into_iter().flatten().collect();
+    let trials = [generated::trials(), launcher::trials(), modes::trials(), programs::trials(), reports::trials()]
+        .into_iter()
+        .flatten()
+        .collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 

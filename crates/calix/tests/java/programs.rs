@@ -15,8 +15,7 @@ use crate::{SCRATCH, calix_java, java_home, javac, repository, stock};
 
 pub fn trials() -> Vec<Trial> {
     let sources = children(&repository().join("tests/java")).into_iter().flat_map(|group| children(&group));
-    let programs: Vec<_> =
-        sources.chain(crate::generated::sources()).map(|source| Arc::new(Program::new(source))).collect();
+    let programs: Vec<_> = sources.map(|source| Arc::new(Program::new(source))).collect();
     // With the modes outermost, two test threads rarely wait for the same compilation.
     let pairs = MODES.iter().flat_map(|mode| programs.iter().map(move |program| (mode, program.clone())));
     pairs

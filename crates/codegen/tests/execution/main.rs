@@ -24,7 +24,8 @@ fn code_does_what_its_graph_means() {
     for seed in seeds() {
         let mut random = Random::new(seed);
         let graph = programs::generate(&mut random);
-        let options = Options { cpu: if seed % 3 == 0 { Cpu::V2 } else { Cpu::host() }, verify: true };
+        let options =
+            Options { cpu: if seed % 3 == 0 { Cpu::V2 } else { Cpu::host() }, verify: true, count_polls: false };
         let mut listing = String::new();
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
             let code = generate(&graph, &Schedule::compute(&graph), &World, options);

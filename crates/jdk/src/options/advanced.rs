@@ -55,6 +55,9 @@ fn setter(name: &str) -> Option<Setter> {
         "ErrorFile" => Text(|o, path| set(&mut o.error_file, Some(path.to_owned()))),
 
         "DeoptimizeALot" => Switch(|o, on| o.flags.deoptimize_a_lot = on),
+        "DeoptimizeALotInterval" => {
+            Number(|o, count| set(&mut o.flags.deoptimize_a_lot_interval, count.try_into().ok()?))
+        }
         "GCALotInterval" => Number(|o, count| {
             set(&mut o.flags.gc_a_lot_interval, Some(count.try_into().ok()?).filter(|&count| count > 0))
         }),

@@ -38,6 +38,8 @@ pub struct Thread {
     stub_result: Cell<u64>,
     stub_arguments: [Cell<u64>; layout::STUB_ARGUMENT_COUNT],
     arguments: [Cell<u64>; MAX_ARGUMENTS],
+    /// See [`layout::POLL_COUNTDOWN`].
+    pub poll_countdown: Cell<i64>,
 
     /// The function table of this thread's `JNIEnv`. The address of this field is the `JNIEnv*`.
     pub jni_functions: Cell<usize>,
@@ -69,6 +71,7 @@ const _: () = {
     assert!(offset_of!(Thread, stub_result) == layout::STUB_RESULT as usize);
     assert!(offset_of!(Thread, stub_arguments) == layout::STUB_ARGUMENTS as usize);
     assert!(offset_of!(Thread, arguments) == layout::ARGUMENTS as usize);
+    assert!(offset_of!(Thread, poll_countdown) == layout::POLL_COUNTDOWN as usize);
     assert!(offset_of!(Thread, jni_functions) == layout::SIZE);
 };
 
@@ -93,6 +96,7 @@ impl Thread {
             stub_result: Cell::new(0),
             stub_arguments: Default::default(),
             arguments: [const { Cell::new(0) }; MAX_ARGUMENTS],
+            poll_countdown: Cell::new(0),
             jni_functions: Cell::new(0),
             is_safe: AtomicBool::new(false),
             pending: RootWord::default(),

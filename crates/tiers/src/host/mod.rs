@@ -46,7 +46,11 @@ pub fn compile(t: &mut Thread, request: &Request<'_>) -> Result<(CompiledMethod,
             hints::note_compiled_size(request.method, compilation.built_nodes);
         }
         let schedule = Schedule::compute(&compilation.graph);
-        let options = calix_codegen::Options { verify: flags().verify_compiler, ..Default::default() };
+        let options = calix_codegen::Options {
+            verify: flags().verify_compiler,
+            count_polls: flags().deoptimize_a_lot,
+            ..Default::default()
+        };
         let code = calix_codegen::generate(&compilation.graph, &schedule, host, options);
         Ok(CompiledMethod { dependencies: compilation.dependencies, ..code })
     })

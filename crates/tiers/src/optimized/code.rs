@@ -26,7 +26,7 @@ pub struct Code {
     pub(super) tables: Tables,
     pub(super) dependencies: Box<[Dependency]>,
     /// The failures of guards that did not ask for a new compilation.
-    pub(super) tolerated_failures: AtomicU32,
+    tolerated_failures: AtomicU32,
     is_retired: AtomicBool,
 }
 
@@ -90,6 +90,13 @@ impl Code {
             self.entry.log(format_args!("made not entrant: {why}"));
             RETIRED.lock().unwrap().push(self);
         }
+    }
+
+    /// Counts a deoptimization that was expected to be rare, and tells whether there have been too many.
+    pub(super) fn wear(&self) -> bool {
+        const TOLERANCE: u32 = 100;
+
+        self.tolerated_failures.fetch_add(1, Ordering::Relaxed) >= TOLERANCE << history::retirements(self.entry).min(20)
     }
 
     pub(super) fn is(&self, other: &Code) -> bool {

@@ -5,7 +5,6 @@
 //! buffer.
 
 use std::cell::RefCell;
-use std::sync::atomic::Ordering::Relaxed;
 
 use calix_classfile::analysis::Descriptors;
 use calix_classfile::bytecode::{self, Instruction};
@@ -71,14 +70,9 @@ pub(crate) unsafe extern "C" fn deoptimize(t: &mut Thread, registers: *mut Saved
 
 /// Sees to it that the next compilation does better.
 fn learn_from(frame: Frame, Deoptimization { reason, action, speculation }: Deoptimization) {
-    /// Failures that were expected to be rare are not, past this many.
-    const TOLERANCE: u32 = 100;
-
     let code = frame.code;
     let method = code.tables.methods[speculation.method.index()];
-    let is_worn_out =
-        || code.tolerated_failures.fetch_add(1, Relaxed) >= TOLERANCE << history::retirements(code.entry).min(20);
-    if action == Action::Recompile || is_worn_out() {
+    if action == Action::Recompile || code.wear() {
         history::note_failed_guess(method, speculation.bci, reason);
         code.retire(format_args!("{reason} in {}::{} @ {}", method.holder, method.name, speculation.bci));
     }

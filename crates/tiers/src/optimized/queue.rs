@@ -6,7 +6,7 @@ use std::time::Instant;
 use calix_runtime::{ClassRef, MethodRef, Thread, flags, threads};
 
 use super::history::{self, Status};
-use super::{Entry, code, compile, stress};
+use super::{Entry, code, compile};
 use crate::lower::policy;
 
 /// The compiler recurses over graphs whose size only its budgets bound. Untouched stack costs nothing.
@@ -47,9 +47,6 @@ fn start_threads() {
     for number in 0..(processors / 2).clamp(1, MAX_COMPILER_THREADS) {
         threads::spawn(format!("Compiler-{number}"), COMPILER_STACK_SIZE, work)
             .expect("cannot start a compiler thread");
-    }
-    if flags().deoptimize_a_lot {
-        stress::start();
     }
 }
 

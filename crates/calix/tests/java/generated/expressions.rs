@@ -1,6 +1,6 @@
 //! The grammar of expressions. In a form, `#` and a letter stand for an expression of one kind.
 
-use super::Generator;
+use super::source::Generator;
 
 /// No method runs many more statements than this.
 const CALL_BUDGET: usize = 600;
@@ -14,7 +14,8 @@ const KINDS: &[(char, &str, &str)] = &[
          (#I >> #I) ¦ (#I >>> #I) ¦ (#I >>> #c) ¦ (#I / (#I | 1)) ¦ (#I / #d) ¦ (#I % #d) ¦ (#I % (i1 + phase - 3)) ¦ (-#I) ¦ (~#I) ¦ \
          ((byte) #I) ¦ ((char) #I) ¦ ((short) #I) ¦ ((int) #L) ¦ ((int) #D) ¦ ((int) #F) ¦ (#B ? #I : #I) ¦ \
          (#B ? 1 : 0) ¦ #A[#x] ¦ #A[#x] ¦ BYTES[#x] ¦ CHARS[#x] ¦ #N.i ¦ #N.b ¦ #N.c ¦ #N.v ¦ #N.weight() ¦ \
-         #N.bump(#I) ¦ op.apply(#I) ¦ #m ¦ #m ¦ Math.min(#I, #I) ¦ Math.max(#I, #I) ¦ Math.abs(#I) ¦ \
+         #N.bump(#I) ¦ op.apply(#I) ¦ #m ¦ #m ¦ #m ¦ #m ¦ opaqueRead(#N) ¦ opaqueStore(#N) ¦ opaqueHolds(#N) ¦ \
+         pair.x() ¦ (box + 1) ¦ new int[] {#I, #I, 3}[#I & 1] ¦ Math.min(#I, #I) ¦ Math.max(#I, #I) ¦ Math.abs(#I) ¦ \
          Math.addExact(i0, #k) ¦ Math.floorMod(#I, #d) ¦ Integer.bitCount(#I) ¦ Integer.numberOfLeadingZeros(#I) ¦ \
          Long.numberOfTrailingZeros(#L) ¦ Integer.rotateLeft(#I, #I) ¦ Integer.reverseBytes(#I) ¦ \
          Integer.compareUnsigned(#I, #I) ¦ Integer.divideUnsigned(#I, #d) ¦ Long.compare(#L, #L) ¦ \
@@ -53,7 +54,8 @@ const KINDS: &[(char, &str, &str)] = &[
     (
         'N',
         "n0 ¦ n1 ¦ n1 ¦ sn",
-        "n0 ¦ n1 ¦ new Node(#I, #N) ¦ new Heavy(#I, n1) ¦ (#B ? #N : #N) ¦ n1.next ¦ (o instanceof Node ? (Node) o : n1)",
+        "n0 ¦ n1 ¦ new Node(#I, #N) ¦ new Heavy(#I, n1) ¦ (#B ? #N : #N) ¦ opaqueReturn(#N, #N) ¦ n1.next ¦ \
+         (o instanceof Node ? (Node) o : n1)",
     ),
     ('A', "a0 ¦ a0 ¦ a1", "a0 ¦ a0 ¦ a1 ¦ a1 ¦ (#B ? a0 : a1)"),
     // An index, which is nearly always in bounds.

@@ -1,85 +1,96 @@
-//! Random Java programs, held against the stock JVM like the written ones.
+//! Random Java programs. Each must print the same in the interpreter, optimized, and on the stock JVM.
 //!
-//! `CALIX_SEEDS=100..200 cargo test -p calix generated` tries other seeds.
+//! `CALIX_SEEDS=0..5000 cargo test --release -p calix generated` runs more than the usual few.
 
 mod expressions;
+mod reduce;
+mod source;
 mod statements;
 
-use std::fmt::Write;
 use std::fs;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::process::Command;
 
-use crate::{SCRATCH, repository};
+use libtest_mimic::{Failed, Trial};
 
-const METHOD_COUNT: usize = 10;
-const PARAMETERS: &str = "int i0, int i1, long l0, double d0, Node n0, int[] a0, Op op, float f0";
-const LOCALS: &str = "int i2 = i0 ^ 5, i3 = 3; long l1 = i1; double d1 = 0.5; Node n1 = new Node(i1, n0); \
-                      int[] a1 = new int[16]; Object o = n1;";
-const RESULT: &str =
-    "return i0 + i1 + i2 + i3 + Long.hashCode(l0 + l1) + Double.hashCode(d0 + d1 + f0) + n1.i + a1[3];";
+use crate::process::{self, DEFAULT_TIMEOUT};
+use crate::{SCRATCH, calix_java, javac, repository, stock};
 
-/// Writes the programs, and returns their files.
-pub fn sources() -> Vec<PathBuf> {
-    let folder = Path::new(SCRATCH).join("generated");
-    fs::create_dir_all(&folder).expect("the scratch folder is writable");
-    let template = fs::read_to_string(repository().join("tests/generated/Template.java")).expect("it is there");
-    let write = |seed| {
-        let file = folder.join(format!("Seed{seed}.java"));
-        fs::write(&file, program(&template, seed)).expect("the scratch folder is writable");
-        file
-    };
-    seeds().map(write).collect()
+const USUAL_SEEDS: Range<u64> = 0..100;
+/// So many programs share one process, which would otherwise spend its time starting.
+const BATCH: usize = 100;
+
+const OPTIMIZE: &[&str] = &[
+    "-Xbatch",
+    "-XX:CompileThreshold=60",
+    "-XX:+AbortVMOnCompilationFailure",
+    "-XX:+VerifyCompiler",
+    "-XX:CompileCommand=quiet",
+    "-XX:CompileCommand=dontinline,Harness::opaque*",
+];
+const DEOPTIMIZE: &[&str] = &["-XX:+DeoptimizeALot", "-XX:DeoptimizeALotInterval=40", "-XX:-TieredCompilation"];
+
+pub fn trials() -> Vec<Trial> {
+    let seeds = seeds();
+    let batches = seeds.clone().step_by(BATCH).map(|first| first..seeds.end.min(first + BATCH as u64));
+    let batches = batches.map(|batch| Trial::test(format!("generated::{batch:?}"), || check(batch)));
+    batches.chain([Trial::test("generated::reducer", reduce::check_itself)]).collect()
 }
 
 fn seeds() -> Range<u64> {
-    let Ok(range) = std::env::var("CALIX_SEEDS") else { return 0..4 };
+    let Ok(range) = std::env::var("CALIX_SEEDS") else { return USUAL_SEEDS };
     let bounds = range.split_once("..").and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?));
     bounds.expect("CALIX_SEEDS is a range such as 100..200")
 }
 
-fn program(template: &str, seed: u64) -> String {
-    let mut generator = Generator { state: seed, ..Generator::default() };
-    let references: Vec<_> = (0..METHOD_COUNT).map(|index| format!("Template::m{index}")).collect();
-    let mut methods = format!("METHODS = {{{}}};\n", references.join(", "));
-    for index in 0..METHOD_COUNT {
-        generator.cost = 0;
-        generator.statements_left = 6 + generator.below(24);
-        let body = generator.block(8, 2);
-        generator.method_costs.push(generator.cost);
-        let header = format!("static int m{index}({PARAMETERS})");
-        write!(methods, "\n    {header} {{\n        {LOCALS}\n{body}        {RESULT}\n    }}\n")
-            .expect("it is a string");
+fn check(seeds: Range<u64>) -> Result<(), Failed> {
+    let folder = Path::new(SCRATCH).join(format!("generated/{}", seeds.start));
+    let programs: Vec<_> = seeds.map(|seed| (format!("P{seed}"), source::program(seed))).collect();
+    let Some(Disagreement { program, report }) = compare(&folder, &programs)? else { return Ok(()) };
+
+    let (name, source) = &programs[program];
+    let alone = folder.join("reduced");
+    let fails = |source: &str| matches!(compare(&alone, &[(name.clone(), source.into())]), Ok(Some(_)));
+    if !fails(source) {
+        return Err(format!("{report}\n{name} fails only after the programs before it").into());
     }
-    template.replace("METHODS = {};\n", &methods).replace("Template", &format!("Seed{seed}"))
+    Err(format!("{report}\nreduced to\n{}", reduce::reduce(source, fails)).into())
 }
 
-#[derive(Default)]
-struct Generator {
-    state: u64,
-    /// About how many statements each finished method runs, and the current one so far.
-    method_costs: Vec<usize>,
-    cost: usize,
-    statements_left: usize,
-    /// The number of loops around the current statement. Loop `n` has the label `L{n}` and the counter `k{n}`.
-    loops: usize,
-    names: usize,
+struct Disagreement {
+    /// The index of the first program whose line differs.
+    program: usize,
+    report: String,
 }
 
-impl Generator {
-    fn below(&mut self, bound: usize) -> usize {
-        self.state = self.state.wrapping_mul(0x5851_f42d_4c95_7f2d).wrapping_add(0x1405_7b7e_f767_814f);
-        (self.state >> 33) as usize % bound
+/// Compiles and runs the programs, which are pairs of name and source.
+fn compare(folder: &Path, programs: &[(String, String)]) -> Result<Option<Disagreement>, Failed> {
+    fs::create_dir_all(folder)?;
+    let mut compile = javac();
+    compile.arg("-d").arg(folder).arg(repository().join("tests/generated/Harness.java"));
+    for (name, source) in programs {
+        let file = folder.join(name).with_extension("java");
+        fs::write(&file, source)?;
+        compile.arg(file);
     }
+    process::succeed(&mut compile)?;
 
-    /// One of the forms, which are separated by ` ¦ `.
-    fn pick<'a>(&mut self, forms: &'a str) -> &'a str {
-        let index = self.below(forms.split(" ¦ ").count());
-        forms.split(" ¦ ").nth(index).expect("it was counted")
+    let command = |mut java: Command, options: &[&[&str]]| {
+        java.args(options.concat()).arg("-cp").arg(folder).arg("Harness").args(programs.iter().map(|(name, _)| name));
+        java
+    };
+    let expected = process::succeed(&mut command(stock("java"), &[&["-XX:TieredStopAtLevel=1"]]))?.transcript();
+    for options in [&[&["-Xint"][..]][..], &[OPTIMIZE], &[OPTIMIZE, DEOPTIMIZE]] {
+        let outcome = process::run(&mut command(calix_java(), options), 5 * DEFAULT_TIMEOUT)?;
+        let actual = outcome.transcript();
+        if actual != expected {
+            let agreed = expected.lines().zip(actual.lines()).take_while(|(expected, actual)| expected == actual);
+            let program = agreed.count().min(programs.len() - 1);
+            let (name, options) = (&programs[program].0, options.concat().join(" "));
+            let report = format!("{name} in {} differs with {options}\n{}", folder.display(), outcome.stderr);
+            return Ok(Some(Disagreement { program, report }));
+        }
     }
-
-    /// How often the current statement may run in one call.
-    fn repetitions(&self) -> usize {
-        12usize.pow(self.loops as u32)
-    }
+    Ok(None)
 }

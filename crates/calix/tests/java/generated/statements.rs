@@ -1,11 +1,12 @@
 //! The grammar of statements. In a form, `@` stands for a block, `$` for a fresh number and `§` for the loop's number.
 
-use super::Generator;
+use super::source::Generator;
 
 const SIMPLE: &str = "i0 = #I; ¦ i1 = #I; ¦ i2 += #I; ¦ i3 ^= #I; ¦ i2 = #I; ¦ i3++; ¦ l0 = #L; ¦ l1 += #L; ¦ d0 = #D; ¦ \
     d1 += #D; ¦ f0 = #F; ¦ si += #I; ¦ sl ^= #L; ¦ sd = #D; ¦ #N.i = #I; ¦ #N.i += #I; ¦ #N.l = #L; ¦ #N.d = #D; ¦ \
     #N.f = #F; ¦ #N.b += #I; ¦ #N.c = (char) #I; ¦ #N.v = #I; ¦ #A[#x] = #I; ¦ #A[#x] += #I; ¦ BYTES[#x] = (byte) #I; ¦ \
     CHARS[#x] += #I; ¦ LONGS[#x] = #L; ¦ DOUBLES[#x] = #D; ¦ OBJECTS[#x] = #B ? op : #N; ¦ n0 = #N; ¦ \
+    box += #I; ¦ pair = new Pair(pair.x() + #I, #L); ¦ n1.bump(#I); n1.bump(1); ¦ n1.next = n1; ¦ n1 = #N; ¦ \
     n1 = new Node(#I, n1); ¦ n1.next = #N; ¦ if (#B) sn = #N; ¦ o = #B ? n0 : op; ¦ if (phase > 1) i2 += ((Node) o).i; ¦ \
     { int t = i0; i0 = i1; i1 = i2; i2 = t; } ¦ a1 = #A.clone(); ¦ a1 = Arrays.copyOf(#A, 16); ¦ \
     a1 = new int[16 + (#I & 3)]; ¦ System.arraycopy(#A, #I & 7, #A, #I & 7, #I & 7); ¦ \
@@ -18,7 +19,9 @@ const COMPOUND: &str = "if (#B) @ ¦ if (#B) @ ¦ if (#B) @ else @ ¦ if (#B) @ 
     switch ((int) #I) { case -1: @ break; case 3: @ break; case 1000: i2++; case 0x80000000: i3--; } ¦ \
     try @ catch (Failure e$) { i2 += e$.code; } ¦ try @ catch (RuntimeException e$) @ ¦ \
     try @ catch (ArithmeticException | IndexOutOfBoundsException e$) { i3 += 17; } ¦ try @ finally @ ¦ \
-    synchronized (#N) @ ¦ synchronized (n1) @ ¦ \
+    synchronized (#N) @ ¦ synchronized (n1) @ ¦ synchronized (n0) @ i3++; synchronized (n0) @ ¦ \
+    synchronized (sn) { synchronized (n1) @ synchronized (sn) @ } ¦ \
+    { Node t$ = new Node(#I, n1); synchronized (t$) { i2 += opaqueRead(t$); @ } i3 += t$.i; } ¦ \
     { Node t$ = new Node(#I, null); synchronized (t$) @ i2 += t$.bump(i3); if (#B && #B) sn = t$; }";
 
 /// The loops' headers. Some bounds are near the end of the range of `int`, and some change in the loop.

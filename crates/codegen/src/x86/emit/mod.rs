@@ -11,7 +11,7 @@ use calix_code::CompiledMethod;
 
 use super::abi::RESULT;
 use super::operation::{Operation, Test};
-use super::{Assembler, Cond, Cpu, Label, Position, Rsp, S64};
+use super::{Assembler, Cond, Label, Position, Rsp, S64};
 use crate::allocator::Allocation;
 use crate::block_order::BlockOrder;
 use crate::lir::{Function, SiteId};
@@ -23,14 +23,19 @@ const HOT_LOOP: f32 = 8.0;
 /// The processor fetches decoded instructions by aligned blocks of this size.
 const FETCH_BLOCK: u8 = 64;
 
-pub fn emit(function: &Function, operations: &[Operation], allocation: &Allocation, cpu: Cpu) -> CompiledMethod {
+pub fn emit(
+    function: &Function,
+    operations: &[Operation],
+    allocation: &Allocation,
+    options: crate::Options,
+) -> CompiledMethod {
     let order = BlockOrder::compute(function, |block| {
         function.blocks[block].instructions.clone().all(|position| {
             matches!(operations[position], Operation::Jump | Operation::Nothing)
                 && allocation.moves_before(position).is_empty()
         })
     });
-    let mut a = Assembler::for_cpu(cpu);
+    let mut a = Assembler::for_cpu(options.cpu);
     let labels: Vec<_> = function.blocks.iter().map(|_| a.label()).collect();
     let mut emitter = Emitter {
         a,
@@ -45,6 +50,7 @@ pub fn emit(function: &Function, operations: &[Operation], allocation: &Allocati
         position: 0,
         sites: Vec::with_capacity(function.sites.len()),
         unwind: None,
+        count_polls: options.count_polls,
     };
     emitter.a.sub(S64, Rsp, emitter.frame_size);
     emitter.blocks(&order);
@@ -67,6 +73,7 @@ struct Emitter<'a> {
     sites: Vec<(Position, SiteId, Occasion)>,
     /// The exit that all calls share which let an exception through.
     unwind: Option<Label>,
+    count_polls: bool,
 }
 
 impl Emitter<'_> {

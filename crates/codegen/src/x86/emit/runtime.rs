@@ -90,6 +90,10 @@ impl Emitter<'_> {
                 a.jump(resume);
             })
         });
+        if self.count_polls {
+            self.a.sub(S64, abi::thread(calix_layout::thread::POLL_COUNTDOWN), 1);
+            self.a.jump_if(Cond::Sign, slow);
+        }
         self.a.poll(slow);
         self.a.bind(resume);
     }

@@ -2,11 +2,12 @@ import java.util.Arrays;
 import java.util.function.IntBinaryOperator;
 
 /**
- * The fixed part of every generated program. It calls each generated method often enough for it to be optimized, then
- * again with inputs of ever more kinds, so that the guesses of the compiler fail one after another.
+ * Runs the generated programs that its arguments name, and prints a line for each. It calls each method often enough
+ * for it to be optimized, with inputs of ever more kinds, so that the compiler's guesses fail one after another.
  */
-@SuppressWarnings({"cast", "divzero", "fallthrough", "finally", "lossy-conversions"})
-public class Template {
+public abstract class Harness {
+    static final int ROUNDS = 130;
+
     static class Node {
         int i;
         long l;
@@ -117,6 +118,24 @@ public class Template {
         return operator.applyAsInt(x, y);
     }
 
+    // These four are never inlined. Their argument does not escape, escapes to the caller, or escapes for good.
+    static int opaqueRead(Node node) {
+        return node.bump(1) + node.b;
+    }
+
+    static Node opaqueReturn(Node node, Node other) {
+        return (node.i & 1) == 0 ? node : other;
+    }
+
+    static int opaqueStore(Node node) {
+        OBJECTS[node.i & 15] = node;
+        return node.i;
+    }
+
+    static int opaqueHolds(Node node) {
+        return Thread.holdsLock(node) ? 1 : 0;
+    }
+
     static int hash(Node node) {
         int hash = 0;
         for (int depth = 0; node != null && depth < 3; depth++, node = node.next) {
@@ -141,6 +160,7 @@ public class Template {
             result = e.getClass().getName().hashCode();
         }
         result += hash(node) + Arrays.hashCode(array) + si + Long.hashCode(sl) + Double.hashCode(sd) + hash(sn);
+        result += OBJECTS[random(16)] instanceof Node stored ? hash(stored) : 0;
         if (sn == null || sn.next != null || random(8) == 0) {
             sn = new Node(someInt(), null);
             sd = 0;
@@ -148,19 +168,35 @@ public class Template {
         return result;
     }
 
-    public static void main(String[] args) {
+    abstract Method[] methods();
+
+    void run() {
+        si = 0;
+        seed = sl = 0;
+        sd = 0;
+        sn = new Node(1, null);
+        Arrays.fill(BYTES, (byte) 0);
+        Arrays.fill(CHARS, ' ');
+        Arrays.fill(LONGS, 0);
+        Arrays.fill(OBJECTS, null);
+        var line = new StringBuilder(getClass().getName());
         for (phase = 0; phase < OPS.length; phase++) {
-            for (int index = 0; index < METHODS.length; index++) {
-                long sum = 0;
-                for (int round = 0; round < 6000; round++) {
-                    sum = sum * 31 + callOnce(METHODS[index]);
+            for (Method method : methods()) {
+                Arrays.fill(DOUBLES, phase);
+                int sum = 0;
+                for (int round = 0; round < ROUNDS; round++) {
+                    sum = sum * 31 + callOnce(method);
                 }
                 sum += Arrays.hashCode(BYTES) + Arrays.hashCode(CHARS) + Arrays.hashCode(LONGS);
-                System.out.println("phase " + phase + ", m" + index + ": " + (sum + Arrays.hashCode(DOUBLES)));
-                Arrays.fill(DOUBLES, phase);
+                line.append(' ').append(sum + Arrays.hashCode(DOUBLES));
             }
         }
+        System.out.println(line);
     }
 
-    static final Method[] METHODS = {};
+    public static void main(String[] programs) throws ReflectiveOperationException {
+        for (String program : programs) {
+            ((Harness) Class.forName(program).getDeclaredConstructor().newInstance()).run();
+        }
+    }
 }
