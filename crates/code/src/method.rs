@@ -17,6 +17,8 @@ pub struct CompiledMethod {
     pub frame_size: u32,
     pub sites: Sites,
     pub dependencies: Vec<Dependency>,
+    /// If they were asked for: ascending offsets, each with the number of the node whose instructions start there.
+    pub origins: Vec<(u32, u32)>,
 }
 
 impl CompiledMethod {

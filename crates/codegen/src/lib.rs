@@ -24,11 +24,13 @@ pub struct Options {
     pub verify: bool,
     /// Each poll also counts the thread's `POLL_COUNTDOWN` down, and calls its stub when that runs out.
     pub count_polls: bool,
+    /// Fills in [`CompiledMethod::origins`].
+    pub origins: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { cpu: Cpu::host(), verify: false, count_polls: false }
+        Self { cpu: Cpu::host(), verify: false, count_polls: false, origins: false }
     }
 }
 

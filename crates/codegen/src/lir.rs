@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use calix_code::{ObjectId, SiteKind, Target};
-use calix_ir::{Frame, Shape};
+use calix_ir::{Frame, Node, Shape};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use smallvec::SmallVec;
 
@@ -67,6 +67,8 @@ pub struct Instruction {
     pub site: Option<SiteId>,
     /// The null check that its first memory access makes.
     pub fault: Option<SiteId>,
+    /// The node that it was selected for.
+    pub origin: Option<Node>,
 }
 
 impl Instruction {

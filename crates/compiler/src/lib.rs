@@ -23,16 +23,19 @@ pub use host::{
 pub fn compile(host: &dyn Host, request: &Request) -> Result<Compilation, Bailout> {
     let mut editor = Editor::new(Graph::new(request.method), host);
     editor.remarks.listening = request.wants_remarks;
+    editor.remarks.graphs = request.wants_graphs.then(Vec::new);
     let (mut editor, dependencies) = builder::build(host, editor, request)?;
     let built_nodes = editor.node_count();
     phases::optimize(&mut editor, &request.phases).map_err(|failure| Bailout::Phase(failure.to_string()))?;
-    Ok(Compilation { graph: editor.graph, dependencies, remarks: editor.remarks.heard, built_nodes })
+    let (remarks, graphs) = (editor.remarks.heard, editor.remarks.graphs.unwrap_or_default());
+    Ok(Compilation { graph: editor.graph, dependencies, remarks, graphs, built_nodes })
 }
 
 pub struct Request {
     pub method: MethodId,
     pub osr: Option<Osr>,
     pub wants_remarks: bool,
+    pub wants_graphs: bool,
     pub phases: phases::Options,
 }
 
@@ -50,6 +53,8 @@ pub struct Compilation {
     pub graph: Graph,
     pub dependencies: Vec<Dependency>,
     pub remarks: Vec<Remark>,
+    /// If they were wanted: the name of each phase that ran, and the graph after it.
+    pub graphs: Vec<(&'static str, Graph)>,
     /// What [`Hints::compiled_size`] should answer from now on.
     pub built_nodes: usize,
 }

@@ -32,7 +32,7 @@ pub use op::{
 };
 pub use oracle::{ClassFacts, Constant, Oracle};
 pub use refresh::{Refresher, Substitution};
-pub use remark::{Remark, Remarks};
+pub use remark::{Named, Remark, RemarkKind, Remarks, Subject};
 pub use schedule::{Schedule, ScheduledBlock};
 pub use simplify::infer;
 pub use stamp::{IntStamp, Nullness, RefStamp, Stamp, Type};

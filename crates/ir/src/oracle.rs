@@ -2,7 +2,7 @@
 
 use calix_code::{ClassId, FieldId, MethodId, ObjectId, Reason, Speculation};
 
-use crate::Kind;
+use crate::{Kind, Subject};
 
 /// Facts about classes and constant objects. Each stays true for as long as the code may run.
 pub trait Oracle {
@@ -29,6 +29,11 @@ pub trait Oracle {
 
     /// The class that an object stands for, if it is a `java.lang.Class`.
     fn mirrored_class(&self, _mirror: ObjectId) -> Option<ClassId> {
+        None
+    }
+
+    /// What remarks call it.
+    fn name(&self, _subject: Subject) -> Option<String> {
         None
     }
 

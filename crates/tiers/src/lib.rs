@@ -3,6 +3,7 @@
 mod code_space;
 mod engine;
 mod host;
+pub mod listener;
 mod lower;
 mod native;
 mod optimized;

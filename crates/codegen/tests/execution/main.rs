@@ -25,7 +25,7 @@ fn code_does_what_its_graph_means() {
         let mut random = Random::new(seed);
         let graph = programs::generate(&mut random);
         let options =
-            Options { cpu: if seed % 3 == 0 { Cpu::V2 } else { Cpu::host() }, verify: true, count_polls: false };
+            Options { cpu: if seed % 3 == 0 { Cpu::V2 } else { Cpu::host() }, verify: true, ..Options::default() };
         let mut listing = String::new();
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
             let code = generate(&graph, &Schedule::compute(&graph), &World, options);

@@ -124,6 +124,7 @@ fn step(editor: &mut Editor, phase: &Phase, options: &Options) -> Result<bool, F
     if let Some(start) = start {
         eprintln!("; after {} ({:?})\n{}", phase.name, start.elapsed(), editor.graph);
     }
+    editor.remarks.end_phase(&editor.graph);
     if options.verify {
         editor.check().map_err(fail)?;
     }

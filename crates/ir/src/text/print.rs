@@ -31,6 +31,15 @@ impl Display for Graph {
     }
 }
 
+impl Graph {
+    /// A node's operation with its immediate operands, or the value of a constant, as the text form has it.
+    pub fn label(&self, node: Node) -> impl Display {
+        let op = self.op(node);
+        let is_operand = op.is_constant() && !op.is_condition();
+        fmt::from_fn(move |f| if is_operand { write_operand(f, self, node) } else { write_op(f, self, op) })
+    }
+}
+
 struct Printer<'a, 'f> {
     graph: &'a Graph,
     f: &'a mut Formatter<'f>,

@@ -3,7 +3,7 @@
 use calix_classfile::{BasicType, VmAnnotations};
 use calix_code::{ClassId, FieldId, ObjectId, Reason, Speculation};
 use calix_compiler::memory_kind;
-use calix_ir::{ClassFacts, Constant, Kind, Oracle};
+use calix_ir::{ClassFacts, Constant, Kind, Oracle, Subject};
 use calix_layout::class as layout;
 use calix_runtime::classes::well_known;
 use calix_runtime::metadata::ClassTraits;
@@ -11,6 +11,7 @@ use calix_runtime::{ClassRef, FieldRef, LoaderRef, Obj, Thread};
 
 use super::tables::Field;
 use super::vm::VmHost;
+use crate::listener::{short_class_name, short_method_name};
 
 /// The JDK changes no final field in these packages once its object can be seen, and does not open them to others.
 const TRUSTED_PACKAGES: [&[u8]; 10] = [
@@ -99,6 +100,17 @@ impl Oracle for VmHost<'_> {
                 Some(Constant::Method(self.method_id(*method)))
             }
             _ => None,
+        }
+    }
+
+    fn name(&self, subject: Subject) -> Option<String> {
+        match subject {
+            Subject::Class(class) => Some(short_class_name(self.class_ref(class))),
+            Subject::Method(method) => Some(short_method_name(self.method_ref(method))),
+            Subject::Field(field) => match self.ids().field(field) {
+                Field::Declared(field) => Some(field.name.to_string()),
+                Field::MirroredClass => None,
+            },
         }
     }
 

@@ -4,9 +4,12 @@ mod constants;
 mod facts;
 mod hierarchy;
 mod hints;
+mod minutes;
 mod report;
 mod tables;
 mod vm;
+
+use std::time::Instant;
 
 use calix_code::{CompiledMethod, Reason};
 use calix_compiler::phases;
@@ -15,17 +18,22 @@ use calix_runtime::{ClassRef, MethodRef, Thread, flags};
 
 pub use calix_compiler::Bailout;
 pub use hierarchy::holds;
+pub use minutes::Minutes;
 pub use tables::Tables;
 
 use self::vm::VmHost;
+use crate::listener::{CompilationId, Detail};
 
 pub struct Request<'a> {
+    pub id: CompilationId,
     pub method: MethodRef,
     pub osr: Option<Osr>,
     /// The guesses about a method that have failed, by bci.
     pub failed: &'a dyn Fn(MethodRef) -> Vec<(u32, Reason)>,
     /// Show the remarks and the final graph.
     pub print: bool,
+    /// What listeners want to know.
+    pub detail: Detail,
 }
 
 /// An entry at the loop header at `bci`.
@@ -35,10 +43,19 @@ pub struct Osr {
     pub classes: Vec<Option<ClassRef>>,
 }
 
+/// Code that is ready to be installed.
+pub struct Product {
+    pub code: CompiledMethod,
+    pub tables: Tables,
+    /// For the listeners, if any has asked.
+    pub minutes: Option<Minutes>,
+}
+
 /// Compiles a method. The thread is safe meanwhile, but for moments.
-pub fn compile(t: &mut Thread, request: &Request<'_>) -> Result<(CompiledMethod, Tables), Bailout> {
-    VmHost::run(t, request.failed, |host| {
-        let compilation = calix_compiler::compile(host, &translate(host, request))?;
+pub fn compile(t: &mut Thread, request: &Request<'_>) -> Result<Product, Bailout> {
+    let (start, is_heard) = (Instant::now(), request.detail > Detail::Nothing);
+    let ((code, minutes), tables) = VmHost::run(t, request.failed, |host| {
+        let mut compilation = calix_compiler::compile(host, &translate(host, request))?;
         if request.print {
             report::print(host, request, &compilation);
         }
@@ -49,11 +66,15 @@ pub fn compile(t: &mut Thread, request: &Request<'_>) -> Result<(CompiledMethod,
         let options = calix_codegen::Options {
             verify: flags().verify_compiler,
             count_polls: flags().deoptimize_a_lot,
+            origins: is_heard,
             ..Default::default()
         };
         let code = calix_codegen::generate(&compilation.graph, &schedule, host, options);
-        Ok(CompiledMethod { dependencies: compilation.dependencies, ..code })
-    })
+        let code = CompiledMethod { dependencies: std::mem::take(&mut compilation.dependencies), ..code };
+        let minutes = is_heard.then(|| Minutes::take(request, start, host.ids().names(), compilation, &code));
+        Ok::<_, Bailout>((code, minutes))
+    })?;
+    Ok(Product { code, tables, minutes })
 }
 
 fn translate(host: &VmHost<'_>, request: &Request<'_>) -> calix_compiler::Request {
@@ -67,5 +88,6 @@ fn translate(host: &VmHost<'_>, request: &Request<'_>) -> calix_compiler::Reques
         disabled: flags().disabled_phases.clone(),
         trace: request.print && flags().print_phases,
     };
-    calix_compiler::Request { method, osr, wants_remarks: request.print, phases }
+    let wants_remarks = request.print || request.detail >= Detail::Remarks;
+    calix_compiler::Request { method, osr, wants_remarks, wants_graphs: request.detail == Detail::EveryPhase, phases }
 }

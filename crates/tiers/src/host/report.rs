@@ -19,7 +19,7 @@ fn write_report(out: &mut String, host: &VmHost<'_>, request: &Request<'_>, comp
     let entry = request.osr.as_ref().map_or(String::new(), |osr| format!(" from bci {}", osr.bci));
     writeln!(out, "Compilation of {}{entry}, {} nodes built", request.method, compilation.built_nodes)?;
     let graph = &compilation.graph;
-    for Remark { phase, position, text } in &compilation.remarks {
+    for Remark { phase, position, text, .. } in &compilation.remarks {
         let at = graph.position_data(*position);
         let indent = 2 * std::iter::successors(Some(at), |at| Some(graph.position_data(at.caller?))).count();
         writeln!(out, "{phase:>10}{:indent$}{} @{}: {text}", "", MethodName(host, at.method), at.bci)?;

@@ -8,6 +8,8 @@ use calix_compiler::FieldInfo;
 use calix_runtime::{ClassRef, FieldRef, Global, MethodRef, Obj, Root, Thread};
 use rustc_hash::FxHashMap;
 
+use crate::listener::Names;
+
 /// What the ids in compiled code stand for.
 pub struct Tables {
     pub classes: Vec<ClassRef>,
@@ -125,6 +127,16 @@ impl Ids {
         (0..).zip(&self.methods.items).try_for_each(|(id, method)| writeln!(out, "; {} = {method}", MethodId(id)))?;
         (0..).zip(&self.fields.items).try_for_each(|(id, field)| writeln!(out, "; {} = {field:?}", FieldId(id)))?;
         (0..).zip(&self.objects).try_for_each(|(id, object)| writeln!(out, "; {} = a {}", ObjectId(id), object.class))
+    }
+
+    pub fn names(&self) -> Names {
+        let declared = |field: &Field| if let Field::Declared(field) = *field { Some(field) } else { None };
+        Names {
+            classes: self.classes.items.clone(),
+            methods: self.methods.items.clone(),
+            fields: self.fields.items.iter().map(declared).collect(),
+            objects: self.objects.iter().map(|object| object.class).collect(),
+        }
     }
 
     pub fn finish(self, t: &Thread) -> Tables {

@@ -3,14 +3,15 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
-use calix_code::{CompiledMethod, Dependency, Sites, Target};
+use calix_code::{Dependency, Sites, Target};
 use calix_runtime::classes::lock_hierarchy;
 use calix_runtime::{Counter, Thread, World};
 use rustc_hash::FxHashSet;
 
 use super::{Entry, Frame, dependencies, history, stubs};
 use crate::code_space::{Blob, BlobKind, Reservation};
-use crate::host::Tables;
+use crate::host::{Product, Tables};
+use crate::listener::{CompilationId, EventKind};
 
 /// Retired code that may still have activations.
 static RETIRED: Mutex<Vec<&'static Code>> = Mutex::new(Vec::new());
@@ -19,6 +20,7 @@ const SWEEP_BATCH: usize = 256;
 
 /// What the runtime keeps beside the instructions of one compilation.
 pub struct Code {
+    pub(crate) id: CompilationId,
     pub(super) entry: Entry,
     pub(super) start: usize,
     pub(super) frame_size: usize,
@@ -47,9 +49,9 @@ impl Code {
     /// Puts the code in the code space and makes it current.
     pub(super) fn install(
         t: &mut Thread,
+        id: CompilationId,
         entry: Entry,
-        mut compiled: CompiledMethod,
-        tables: Tables,
+        Product { code: mut compiled, tables, minutes }: Product,
     ) -> Result<&'static Code, Rejection> {
         // Whatever breaks a dependency holds this lock too, so it either shows now or finds the code registered.
         let _hierarchy = lock_hierarchy(t);
@@ -67,6 +69,7 @@ impl Code {
             Target::Address(address) => address,
         });
         let code: &'static Code = Box::leak(Box::new(Code {
+            id,
             entry,
             start: room.start(),
             frame_size: compiled.frame_size as usize,
@@ -77,6 +80,9 @@ impl Code {
             is_retired: AtomicBool::new(false),
         }));
         room.install(BlobKind::Optimized(code), &compiled.bytes, format_args!("{entry} [optimized]"));
+        if let Some(minutes) = minutes {
+            t.safe(|| minutes.announce(code.start, &compiled.bytes));
+        }
         dependencies::register(t, code);
         history::make_current(code);
         Counter::OptimizedCodeBytes.add(compiled.bytes.len() as u64);
@@ -84,10 +90,11 @@ impl Code {
     }
 
     /// Lets nothing enter the code again, and sends the method back to earn a new compilation.
-    pub(super) fn retire(&'static self, why: impl std::fmt::Display) {
+    pub(super) fn retire(&'static self, why: impl std::fmt::Display, event: impl FnOnce() -> EventKind) {
         if !self.is_retired.swap(true, Ordering::AcqRel) {
             history::note_retirement(self);
             self.entry.log(format_args!("made not entrant: {why}"));
+            self.entry.tell(self.id, event);
             RETIRED.lock().unwrap().push(self);
         }
     }

@@ -12,6 +12,7 @@ use super::history::{self, Status};
 use super::queue::Task;
 use super::{Code, Entry};
 use crate::host::{self, Osr, Request};
+use crate::listener::{self, CompilationId, EventKind};
 
 thread_local! {
     static CURRENT: Cell<Option<MethodRef>> = const { Cell::new(None) };
@@ -23,11 +24,14 @@ pub fn method_being_compiled() -> Option<MethodRef> {
 }
 
 pub(super) fn run(t: &mut Thread, Task { entry, slot_classes, .. }: Task) {
+    let id = CompilationId::next();
     let request = Request {
+        id,
         method: entry.method,
         osr: entry.osr_bci.map(|bci| Osr { bci, classes: slot_classes }),
         failed: &history::failed_guesses,
         print: flags().commands(CompileCommand::Print, entry.method),
+        detail: listener::detail(entry.method),
     };
     let start = Instant::now();
     CURRENT.set(Some(entry.method));
@@ -39,37 +43,38 @@ pub(super) fn run(t: &mut Thread, Task { entry, slot_classes, .. }: Task) {
     Counter::OptimizerMicroseconds.add(time.as_micros() as u64);
 
     match outcome {
-        Ok(Ok((compiled, tables))) => {
-            let size = compiled.bytes.len();
-            match Code::install(t, entry, compiled, tables) {
+        Ok(Ok(product)) => {
+            let size = product.code.bytes.len();
+            match Code::install(t, id, entry, product) {
                 Ok(_) => {
                     entry.osr_bci.map_or(Counter::OptimizedCompilations, |_| Counter::OsrCompilations).increment();
                     entry.log(format_args!("optimized: {size} bytes of code in {time:.1?}"));
                 }
                 Err(Rejection::Outdated) => history::settle(entry, Status::Uncompiled),
-                Err(Rejection::NoSpace) => fail(entry, "the code space is full"),
+                Err(Rejection::NoSpace) => fail(id, entry, "the code space is full"),
             }
         }
-        Ok(Err(bailout)) if bailout.is_refusal() => give_up(entry, bailout),
-        Ok(Err(bailout)) => fail(entry, bailout),
+        Ok(Err(bailout)) if bailout.is_refusal() => give_up(id, entry, bailout),
+        Ok(Err(bailout)) => fail(id, entry, bailout),
         Err(payload) => {
             let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
-            fail(entry, format_args!("the compiler panicked: {}", message.unwrap_or_default()));
+            fail(id, entry, format_args!("the compiler panicked: {}", message.unwrap_or_default()));
         }
     }
 }
 
-fn fail(entry: Entry, why: impl Display) {
+fn fail(id: CompilationId, entry: Entry, why: impl Display) {
     Counter::FailedCompilations.increment();
     if flags().abort_on_compilation_failure {
         eprintln!("Compilation of {entry} failed: {why}");
         CURRENT.set(Some(entry.method));
         std::process::abort();
     }
-    give_up(entry, why);
+    give_up(id, entry, why);
 }
 
-fn give_up(entry: Entry, why: impl Display) {
+fn give_up(id: CompilationId, entry: Entry, why: impl Display) {
     entry.log(format_args!("COMPILE SKIPPED: {why}"));
+    entry.tell(id, || EventKind::GivenUp(why.to_string()));
     history::settle(entry, Status::GivenUp);
 }

@@ -5,6 +5,7 @@
 //! buffer.
 
 use std::cell::RefCell;
+use std::sync::Arc;
 
 use calix_classfile::analysis::Descriptors;
 use calix_classfile::bytecode::{self, Instruction};
@@ -13,6 +14,7 @@ use calix_layout::space::REFERENCE_SHIFT;
 use calix_runtime::{Counter, Handle, MethodRef, Obj, Thread, Throws};
 
 use super::{Frame, SavedRegisters, history};
+use crate::listener::{EventKind, Location};
 use crate::lower::frame::{self as lower, LowerFrame};
 use crate::lower::program::Program;
 use crate::x86::optimized::RESULT_REGISTER;
@@ -52,6 +54,7 @@ thread_local! {
 pub(crate) unsafe extern "C" fn deoptimize(t: &mut Thread, registers: *mut SavedRegisters) {
     Counter::Deoptimizations.increment();
     let frame = Frame::caller(t);
+    frame.code.entry.tell(frame.code.id, || describe(frame));
     if let SiteKind::Guard(failure) = frame.site.kind() {
         learn_from(frame, failure);
     }
@@ -68,13 +71,29 @@ pub(crate) unsafe extern "C" fn deoptimize(t: &mut Thread, registers: *mut Saved
     unsafe { registers.cast::<Replacement>().write(replacement) };
 }
 
+fn describe(frame: Frame) -> EventKind {
+    let guard = if let SiteKind::Guard(failure) = frame.site.kind() { Some(failure) } else { None };
+    let mut places: Vec<_> = frame.site.frames().map(|frame| (frame.method, frame.bci)).collect();
+    // A guard that has moved resumes in a method that its own was inlined into.
+    if let Some(Deoptimization { speculation, .. }) = guard {
+        let own = places.iter().position(|&(method, _)| method == speculation.method);
+        places.splice(..own.map_or(0, |own| own + 1), [(speculation.method, speculation.bci)]);
+    }
+    let location = places.into_iter().rfold(None, |caller, (method, bci)| {
+        Some(Arc::new(Location { method: frame.code.tables.methods[method.index()], bci, caller }))
+    });
+    EventKind::Deoptimized { reason: guard.map(|guard| guard.reason), location: location.expect("a site has a frame") }
+}
+
 /// Sees to it that the next compilation does better.
 fn learn_from(frame: Frame, Deoptimization { reason, action, speculation }: Deoptimization) {
     let code = frame.code;
     let method = code.tables.methods[speculation.method.index()];
     if action == Action::Recompile || code.wear() {
         history::note_failed_guess(method, speculation.bci, reason);
-        code.retire(format_args!("{reason} in {}::{} @ {}", method.holder, method.name, speculation.bci));
+        code.retire(format_args!("{reason} in {}::{} @ {}", method.holder, method.name, speculation.bci), || {
+            EventKind::Retired
+        });
     }
 }
 

@@ -12,6 +12,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::Code;
 use super::code::activations;
 use crate::host;
+use crate::listener::EventKind;
 
 /// What has to change for a dependency to break.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -79,7 +80,7 @@ fn recheck(t: &mut Thread, subjects: impl Iterator<Item = Subject>, cause: impl 
 
 fn invalidate(t: &mut Thread, codes: &[&'static Code], cause: &str) {
     Counter::Invalidations.add(codes.len() as u64);
-    codes.iter().for_each(|code| code.retire(cause));
+    codes.iter().for_each(|code| code.retire(cause, || EventKind::Invalidated(cause.to_owned())));
     t.stop_the_world(|world| {
         activations(world).filter(|frame| codes.iter().any(|code| code.is(frame.code))).for_each(|frame| frame.doom());
     });

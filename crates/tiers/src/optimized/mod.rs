@@ -29,6 +29,7 @@ pub use stubs::handle_fault;
 
 use calix_runtime::MethodRef;
 
+use crate::listener::{self, CompilationId, Event, EventKind};
 use crate::lower::policy;
 
 /// What one compilation is of.
@@ -40,6 +41,10 @@ struct Entry {
 }
 
 impl Entry {
+    fn tell(self, compilation: CompilationId, kind: impl FnOnce() -> EventKind) {
+        listener::tell(|| Event { compilation, method: self.method, osr_bci: self.osr_bci, kind: kind() });
+    }
+
     /// Prints a line of `-XX:+PrintCompilation`.
     fn log(self, note: impl std::fmt::Display) {
         const LEVEL: u8 = 4;

@@ -6,6 +6,7 @@ use calix_runtime::{ClassRef, Counter, Obj, Thread};
 
 use super::history::{self, Status};
 use super::{Entry, queue, stubs};
+use crate::listener::EventKind;
 use crate::lower::frame::LowerFrame;
 
 /// What the stub needs to pop the lower frame and call the code in its place. The thread's `STUB_RESULT` points to it.
@@ -32,6 +33,7 @@ pub fn osr(t: &mut Thread, frame: LowerFrame) -> Option<usize> {
     }
     let Status::Current(code) = history::status(entry) else { return None };
     Counter::OsrEntries.increment();
+    entry.tell(code.id, || EventKind::EnteredLoop);
     HANDOVER.with_borrow_mut(|(handover, values)| {
         values.clear();
         values.extend(slots(frame));

@@ -3,6 +3,7 @@
 use calix_runtime::{Counter, Thread, flags};
 
 use super::Frame;
+use crate::listener::EventKind;
 
 /// Optimized code has called the runtime. Under this flag, so does the poll that runs the thread's count out.
 #[inline]
@@ -20,6 +21,6 @@ fn strike(t: &Thread) {
     Frame::all_of(t).for_each(Frame::doom);
     let code = Frame::caller(t).code;
     if code.wear() {
-        code.retire("DeoptimizeALot");
+        code.retire("DeoptimizeALot", || EventKind::Retired);
     }
 }

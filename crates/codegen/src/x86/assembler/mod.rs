@@ -125,6 +125,14 @@ impl Assembler {
         Position((self.section as u32) << Position::OFFSET_BITS | self.bytes.len() as u32)
     }
 
+    /// Where the next cold code will start.
+    pub fn cold_position(&mut self) -> Position {
+        let previous = self.switch_to(Section::Cold);
+        let position = self.position();
+        self.switch_to(previous);
+        position
+    }
+
     pub fn label(&mut self) -> Label {
         self.labels.push(None);
         Label(self.labels.len() as u32 - 1)

@@ -8,10 +8,12 @@ mod runtime;
 mod switch;
 
 use calix_code::CompiledMethod;
+use calix_ir::Node;
 
 use super::abi::RESULT;
 use super::operation::{Operation, Test};
 use super::{Assembler, Cond, Label, Position, Rsp, S64};
+use crate::Options;
 use crate::allocator::Allocation;
 use crate::block_order::BlockOrder;
 use crate::lir::{Function, SiteId};
@@ -27,7 +29,7 @@ pub fn emit(
     function: &Function,
     operations: &[Operation],
     allocation: &Allocation,
-    options: crate::Options,
+    options: Options,
 ) -> CompiledMethod {
     let order = BlockOrder::compute(function, |block| {
         function.blocks[block].instructions.clone().all(|position| {
@@ -51,6 +53,7 @@ pub fn emit(
         sites: Vec::with_capacity(function.sites.len()),
         unwind: None,
         count_polls: options.count_polls,
+        origins: options.origins.then(Vec::new),
     };
     emitter.a.sub(S64, Rsp, emitter.frame_size);
     emitter.blocks(&order);
@@ -74,6 +77,8 @@ struct Emitter<'a> {
     /// The exit that all calls share which let an exception through.
     unwind: Option<Label>,
     count_polls: bool,
+    /// If they are wanted: where the code of each node starts, on the main path and in cold code.
+    origins: Option<Vec<(Position, Node)>>,
 }
 
 impl Emitter<'_> {
@@ -98,6 +103,9 @@ impl Emitter<'_> {
 
     fn instruction(&mut self, position: usize) {
         self.position = position;
+        if let (Some(origins), Some(node)) = (&mut self.origins, self.function.instructions[position].origin) {
+            origins.extend([(self.a.position(), node), (self.a.cold_position(), node)]);
+        }
         self.allocation.moves_before(position).iter().for_each(|&step| self.step(step));
         if let Some(site) = self.function.instructions[position].fault {
             self.sites.push((self.a.position(), site, Occasion::Fault));
@@ -219,7 +227,13 @@ impl Emitter<'_> {
             site,
             occasion,
         });
+        let mut origins: Vec<_> = self.origins.unwrap_or_default();
+        origins.sort_by_key(|&(position, _)| position);
+        // Of the nodes that start at one place, only the last has any code.
+        let origins = origins.chunk_by(|a, b| a.0 == b.0).filter_map(<[_]>::last);
+        let origins = origins.map(|&(position, node)| (code.offset_at(position), node.as_u32())).collect();
         CompiledMethod {
+            origins,
             sites: site_table::build(self.function, self.allocation, uses),
             bytes: code.bytes,
             instructions_size: code.instructions_size,

@@ -94,7 +94,9 @@ impl Selector<'_> {
                 };
                 data.phi_inputs = graph.block(target).phis.iter().map(input).collect();
             }
+            let first = self.function.instructions.len();
             self.node(node);
+            self.function.instructions[first..].iter_mut().for_each(|instruction| instruction.origin = Some(node));
         }
         data.instructions = self.block_start..self.operations.len();
         self.function.blocks.push(data);
