@@ -4,6 +4,7 @@
 
 #![forbid(unsafe_code)]
 
+mod audit;
 mod builder;
 mod host;
 pub mod phases;
@@ -13,6 +14,7 @@ use std::fmt;
 use calix_code::{ClassId, Dependency, MethodId};
 use calix_ir::{Editor, Graph, Remark};
 
+pub use audit::{EndlessWait, endless_waits};
 pub use builder::memory_kind;
 pub use host::{
     Call, ClassInfo, ClassName, Dispatch, FieldAccess, FieldInfo, Hints, Host, Implementation, KnownClass, KnownField,
@@ -26,7 +28,11 @@ pub fn compile(host: &dyn Host, request: &Request) -> Result<Compilation, Bailou
     editor.remarks.graphs = request.wants_graphs.then(Vec::new);
     let (mut editor, dependencies) = builder::build(host, editor, request)?;
     let built_nodes = editor.node_count();
+    let inventory = request.wants_remarks.then(|| audit::Inventory::of(&editor));
     phases::optimize(&mut editor, &request.phases).map_err(|failure| Bailout::Phase(failure.to_string()))?;
+    if let Some(inventory) = inventory {
+        inventory.compare(host, &mut editor);
+    }
     let (remarks, graphs) = (editor.remarks.heard, editor.remarks.graphs.unwrap_or_default());
     Ok(Compilation { graph: editor.graph, dependencies, remarks, graphs, built_nodes })
 }

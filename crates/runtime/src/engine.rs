@@ -18,6 +18,9 @@ pub trait Engine: Sync {
     /// Visits the Java frames of the calling thread or of a stopped one, newest first, inlined and native ones too.
     fn walk(&self, thread: &Thread, visit: &mut dyn FnMut(JavaFrame) -> ControlFlow<()>);
 
+    /// What is wrong, if a stopped thread is in a compiled loop that waits for a field which it no longer reads.
+    fn endless_wait(&self, thread: &Thread) -> Option<String>;
+
     /// Visits each reference in the frames of a stopped thread once.
     fn visit_frame_roots(&self, thread: &Thread, visit: RootVisitor<'_>);
 

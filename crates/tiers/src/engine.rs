@@ -8,6 +8,7 @@ use calix_runtime::metadata::MethodKind;
 use calix_runtime::{ClassRef, Engine, Handle, JavaFrame, MethodRef, NativeFn, Outcome, Thread, flags};
 
 use crate::code_space::{self, Blob};
+use crate::walker::RawFrame;
 use crate::{optimized, walker, x86};
 
 /// Generates the interpreter and the stubs, and installs the engine. The flags must be set; no class need be loaded.
@@ -44,6 +45,11 @@ impl Engine for Tiers {
 
     fn walk(&self, thread: &Thread, visit: &mut dyn FnMut(JavaFrame) -> ControlFlow<()>) {
         let _ = walker::walk(thread, visit);
+    }
+
+    fn endless_wait(&self, thread: &Thread) -> Option<String> {
+        let RawFrame::Optimized(newest) = walker::frames(thread).next()? else { return None };
+        newest.endless_wait()
     }
 
     fn visit_frame_roots(&self, thread: &Thread, visit: RootVisitor<'_>) {

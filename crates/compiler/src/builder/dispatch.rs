@@ -127,6 +127,7 @@ impl Builder<'_> {
                 return;
             }
         }
+        self.remark_dispatch(call.method, site.arguments[0], choices.len());
         self.call_through_table(call, &site);
     }
 
@@ -173,7 +174,6 @@ impl Builder<'_> {
 
     fn call_through_table(&mut self, call: Call, invocation: &Invocation) {
         let (method, info) = (call.method, self.host.method(call.method));
-        self.remark(format_args!("called {} through the table", MethodName(self.host, method)));
         // The search for the selections of an interface is a check for it too.
         let is_searched =
             |interface| call.dispatch == Dispatch::Interface && self.host.is_subtype(info.holder, interface);

@@ -32,6 +32,7 @@ mod inlining;
 mod instructions;
 mod intrinsics;
 mod memory;
+mod remarks;
 mod types;
 
 use std::fmt;

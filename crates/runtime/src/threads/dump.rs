@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use calix_classfile::VmAnnotations;
 
 use super::{JavaThread, Stall, ThreadStatus};
-use crate::{Obj, Thread, TraceFrame, World};
+use crate::{Obj, Thread, TraceFrame, World, engine};
 
 impl Thread {
     /// Describes every Java thread: its state, its frames, the monitors that it holds or wants, and any deadlock.
@@ -67,10 +67,12 @@ fn write_frames(out: &mut String, thread: &Thread, java: JavaThread<'_>) -> fmt:
         None => java.park_blocker().map(|blocker| ("parking to wait for", blocker)),
     };
     let mut monitors = thread.entered_monitors().rev();
+    let mut endless_wait = engine().endless_wait(thread);
     for frame in thread.frames() {
         if !frame.method.annotations.contains(VmAnnotations::HIDDEN) {
             writeln!(out, "\tat {}", TraceFrame::from(frame))?;
         }
+        endless_wait.take().map_or(Ok(()), |wait| writeln!(out, "\t- {wait}"))?;
         let locked = monitors.by_ref().take(frame.locks as usize).map(|object| ("locked", object));
         for (relation, object) in cause.take().into_iter().chain(locked) {
             writeln!(out, "\t- {relation} <{:#018x}> (a {})", object.address(), object.class())?;

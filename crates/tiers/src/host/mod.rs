@@ -8,6 +8,7 @@ mod minutes;
 mod report;
 mod tables;
 mod vm;
+mod waits;
 
 use std::time::Instant;
 
@@ -20,6 +21,7 @@ pub use calix_compiler::Bailout;
 pub use hierarchy::holds;
 pub use minutes::Minutes;
 pub use tables::Tables;
+pub use waits::EndlessWait;
 
 use self::vm::VmHost;
 use crate::listener::{CompilationId, Detail};
@@ -47,6 +49,7 @@ pub struct Osr {
 pub struct Product {
     pub code: CompiledMethod,
     pub tables: Tables,
+    pub endless_waits: Box<[EndlessWait]>,
     /// For the listeners, if any has asked.
     pub minutes: Option<Minutes>,
 }
@@ -54,7 +57,7 @@ pub struct Product {
 /// Compiles a method. The thread is safe meanwhile, but for moments.
 pub fn compile(t: &mut Thread, request: &Request<'_>) -> Result<Product, Bailout> {
     let (start, is_heard) = (Instant::now(), request.detail > Detail::Nothing);
-    let ((code, minutes), tables) = VmHost::run(t, request.failed, |host| {
+    let ((code, endless_waits, minutes), tables) = VmHost::run(t, request.failed, |host| {
         let mut compilation = calix_compiler::compile(host, &translate(host, request))?;
         if request.print {
             report::print(host, request, &compilation);
@@ -71,10 +74,11 @@ pub fn compile(t: &mut Thread, request: &Request<'_>) -> Result<Product, Bailout
         };
         let code = calix_codegen::generate(&compilation.graph, &schedule, host, options);
         let code = CompiledMethod { dependencies: std::mem::take(&mut compilation.dependencies), ..code };
+        let endless_waits = waits::find(host, &mut compilation, &schedule);
         let minutes = is_heard.then(|| Minutes::take(request, start, host.ids().names(), compilation, &code));
-        Ok::<_, Bailout>((code, minutes))
+        Ok::<_, Bailout>((code, endless_waits, minutes))
     })?;
-    Ok(Product { code, tables, minutes })
+    Ok(Product { code, tables, endless_waits, minutes })
 }
 
 fn translate(host: &VmHost<'_>, request: &Request<'_>) -> calix_compiler::Request {

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Entry, Frame, dependencies, history, stubs};
 use crate::code_space::{Blob, BlobKind, Reservation};
-use crate::host::{Product, Tables};
+use crate::host::{EndlessWait, Product, Tables};
 use crate::listener::{CompilationId, EventKind};
 
 /// Retired code that may still have activations.
@@ -26,6 +26,7 @@ pub struct Code {
     pub(super) frame_size: usize,
     pub(super) sites: Sites,
     pub(super) tables: Tables,
+    pub(super) endless_waits: Box<[EndlessWait]>,
     pub(super) dependencies: Box<[Dependency]>,
     /// The failures of guards that did not ask for a new compilation.
     tolerated_failures: AtomicU32,
@@ -51,7 +52,7 @@ impl Code {
         t: &mut Thread,
         id: CompilationId,
         entry: Entry,
-        Product { code: mut compiled, tables, minutes }: Product,
+        Product { code: mut compiled, tables, endless_waits, minutes }: Product,
     ) -> Result<&'static Code, Rejection> {
         // Whatever breaks a dependency holds this lock too, so it either shows now or finds the code registered.
         let _hierarchy = lock_hierarchy(t);
@@ -75,6 +76,7 @@ impl Code {
             frame_size: compiled.frame_size as usize,
             sites: compiled.sites,
             tables,
+            endless_waits,
             dependencies: compiled.dependencies.into(),
             tolerated_failures: AtomicU32::new(0),
             is_retired: AtomicBool::new(false),

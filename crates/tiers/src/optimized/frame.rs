@@ -73,6 +73,12 @@ impl Frame {
         })
     }
 
+    /// What is wrong, if the frame stands in a loop that waits for a field which it no longer reads.
+    pub fn endless_wait(self) -> Option<String> {
+        let here = self.site.frames().next().map(|frame| (frame.method, frame.bci));
+        self.code.endless_waits.iter().find(|wait| Some(wait.poll) == here).map(|wait| wait.description.clone())
+    }
+
     pub fn visit_references(self, visit: RootVisitor<'_>) {
         for reference in self.site.references() {
             // SAFETY: the map says that the word holds a reference or null, and its thread is stopped.

@@ -18,13 +18,12 @@ use std::sync::LazyLock;
 
 use calix_classfile::VmAnnotations;
 use calix_code::{MethodId, Reason};
-use calix_ir::{Node, Stamp, Test};
+use calix_ir::{Node, RemarkKind, Stamp, Test};
 use rustc_hash::FxHashMap;
 
 use super::Builder;
 use super::calls::{Invocation, Target};
 use super::checks::MOSTLY;
-use crate::MethodName;
 
 /// Gives the result, or a dead slot for none. With `None` the path has ended, or else must make the call after all.
 type Expand = fn(&mut Builder<'_>, &Invocation) -> Option<Node>;
@@ -80,7 +79,9 @@ impl Builder<'_> {
         let Some(expand) = self.intrinsic_for(invocation.method) else { return false };
         let mut share = invocation.share;
         if let Some(result) = expand(self, invocation) {
-            self.remark(format_args!("expanded {}", MethodName(self.host, invocation.method)));
+            let name = self.e.named(invocation.method);
+            let text = format_args!("{name} replaced by code that the compiler knows for it");
+            self.remark_call(RemarkKind::Intrinsic, invocation.method, text);
             self.add_result(result);
             share *= 0.25;
         }
