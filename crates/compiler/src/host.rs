@@ -111,7 +111,7 @@ pub enum Implementation<'a> {
     /// `MethodHandle.invokeBasic`
     InvokeBasic,
     /// A `MethodHandle.linkTo…` that makes the call which its last argument, a `MemberName`, stands for.
-    LinkToMember,
+    LinkToMember { is_static: bool },
     /// The VM runs it: it is native, or it throws.
     Opaque,
 }
@@ -128,6 +128,7 @@ pub struct FieldInfo {
     pub is_stable: bool,
     /// What a constructor stores in the field is never replaced, not even by reflection.
     pub keeps_its_value: bool,
+    pub known_as: Option<KnownField>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -163,12 +164,18 @@ pub enum KnownClass {
     Array(BasicType),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum KnownField {
     /// The pointer from a `java.lang.Class` to its class.
     MirroredClass,
     Referent,
     CallSiteTarget,
+    /// `MethodHandle.form`
+    HandleForm,
+    /// `LambdaForm.vmentry`
+    FormEntry,
+    /// The pointer from a `MemberName` to its method.
+    MemberTarget,
 }
 
 /// The classes seen at a site.

@@ -12,7 +12,7 @@ pub mod phases;
 use std::fmt;
 
 use calix_code::{ClassId, Dependency, MethodId};
-use calix_ir::{Editor, Graph, Remark};
+use calix_ir::{Graph, Remark};
 
 pub use audit::{EndlessWait, endless_waits};
 pub use builder::memory_kind;
@@ -23,10 +23,8 @@ pub use host::{
 
 /// Builds and optimizes the graph of a method.
 pub fn compile(host: &dyn Host, request: &Request) -> Result<Compilation, Bailout> {
-    let mut editor = Editor::new(Graph::new(request.method), host);
-    editor.remarks.listening = request.wants_remarks;
+    let (mut editor, dependencies) = builder::build(host, request)?;
     editor.remarks.graphs = request.wants_graphs.then(Vec::new);
-    let (mut editor, dependencies) = builder::build(host, editor, request)?;
     let built_nodes = editor.node_count();
     let inventory = request.wants_remarks.then(|| audit::Inventory::of(&editor));
     phases::optimize(&mut editor, &request.phases).map_err(|failure| Bailout::Phase(failure.to_string()))?;

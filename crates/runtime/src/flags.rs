@@ -36,6 +36,12 @@ pub struct Flags {
     pub background_compilation: bool,
     /// `-XX:CompileThreshold`
     pub compile_threshold: Option<u32>,
+    /// `-XX:+Inline`
+    pub inline: bool,
+    /// `-XX:MaxInlineSize`, in bytes of bytecode.
+    pub max_inline_size: Option<usize>,
+    /// `-XX:+UseOnStackReplacement`
+    pub on_stack_replacement: bool,
     /// `-XX:CompileCommand` and `-XX:CompileOnly`
     pub compile_commands: Vec<(CompileCommand, MethodPattern)>,
 
@@ -85,6 +91,9 @@ impl Default for Flags {
             compile_first: false,
             background_compilation: true,
             compile_threshold: None,
+            inline: true,
+            max_inline_size: None,
+            on_stack_replacement: true,
             compile_commands: Vec::new(),
             deoptimize_a_lot: false,
             deoptimize_a_lot_interval: 5000,

@@ -15,9 +15,13 @@ use super::blocks::{Key, OpenLoop, Path};
 use super::calls::CallInProgress;
 use super::flow::Outcome;
 use super::frame::Frame;
+use super::inlining::{Inlined, Site};
 
 pub(super) struct Activation<'a> {
     pub method: Rc<Analysis<'a>>,
+    pub site: Site,
+    /// The nodes below this number were made before it began.
+    pub first_node: usize,
     /// How often it runs, where 1 is as often as the root's hot code.
     pub frequency: f32,
     /// The state and the position of the call that it is inlined at.
@@ -52,6 +56,8 @@ impl<'a> Activation<'a> {
     pub fn root(method: Rc<Analysis<'a>>) -> Self {
         Self {
             method,
+            site: Site::ROOT,
+            first_node: 0,
             frequency: 1.0,
             caller: None,
             callers_handle_exceptions: false,
@@ -75,9 +81,12 @@ impl<'a> Activation<'a> {
 }
 
 impl<'a> Builder<'a> {
-    /// Suspends the current method at its call, and starts `method` on the current path.
-    pub(super) fn inline(&mut self, method: Rc<Analysis<'a>>, arguments: &[Node], frequency: f32) {
+    /// Suspends the current method at its call, and starts another on the current path.
+    pub(super) fn inline(&mut self, Inlined { method, site, frequency }: Inlined<'a>, arguments: &[Node]) {
+        self.call_tree.charge(self.at.site, self.e.node_count());
         let callee = Activation {
+            site,
+            first_node: self.e.node_count(),
             frequency,
             caller: Some((self.state_during_call(), self.at.position)),
             callers_handle_exceptions: self.handles_exceptions(),
@@ -159,6 +168,7 @@ impl<'a> Builder<'a> {
     pub(super) fn return_to(&mut self, caller: Activation<'a>) {
         let callee = std::mem::replace(&mut self.at, caller);
         self.e.position = self.at.position;
+        self.account_for(&callee);
         self.call_in_progress().results.extend(callee.returns);
         self.throw_all(callee.throws);
     }

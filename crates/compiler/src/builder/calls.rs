@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::Builder;
 use super::flow::{Flow, Outcome};
 use super::types::memory_kind;
-use crate::{Call, MethodName};
+use crate::Call;
 
 /// One node for each argument, whatever its size; the receiver is the first.
 pub(super) type Arguments = SmallVec<[Node; 6]>;
@@ -101,17 +101,12 @@ impl Builder<'_> {
         if self.follow_handle(&invocation) || may_be_intrinsic && self.expand_intrinsic(&invocation) {
             return;
         }
-        let name = MethodName(self.host, invocation.method);
-        match self.decide_inlining(&invocation) {
-            Ok(inlined) => {
-                self.remark(format_args!("inlined {name}: {}", inlined.why));
+        match self.choose_inlining(&invocation) {
+            Some(inlined) => {
                 self.cast_array_arguments(&mut invocation);
-                self.inline(inlined.method, &invocation.arguments, inlined.frequency);
+                self.inline(inlined, &invocation.arguments);
             }
-            Err(why) => {
-                self.remark(format_args!("called {name}: {why}"));
-                self.call(Callee::Direct(invocation.method), &invocation);
-            }
+            None => self.call(Callee::Direct(invocation.method), &invocation),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use calix_classfile::BasicType;
 use calix_code::{Dependency, FieldId};
-use calix_ir::{Access, Constant, Node, Op, Order, Place, Stamp};
+use calix_ir::{Access, Constant, Kind, Node, Op, Order, Place, Stamp};
 
 use super::Builder;
 use super::memory::KnownField;
@@ -41,11 +41,11 @@ impl Builder<'_> {
 
     pub(super) fn load_field(&mut self, object: Node, field: FieldId, mut order: Order) -> Node {
         let (info, bare) = (self.host.field(field), self.e.uncast(object));
-        if let Some(target) = self.constant_call_site_target(bare, field) {
+        if let Some(target) = self.constant_call_site_target(bare, &info) {
             return target;
         }
         // The collector may clear a referent at any safepoint, so no load of it serves twice.
-        if order == Order::Plain && field == self.host.known_field(host::KnownField::Referent) {
+        if order == Order::Plain && info.known_as == Some(host::KnownField::Referent) {
             order = Order::Opaque;
         }
         let access = field_access(field, &info, order);
@@ -61,15 +61,22 @@ impl Builder<'_> {
         value
     }
 
-    fn constant_call_site_target(&mut self, object: Node, field: FieldId) -> Option<Node> {
+    fn constant_call_site_target(&mut self, object: Node, field: &FieldInfo) -> Option<Node> {
         let Op::Object(call_site) = self.e.op(object) else { return None };
-        if field != self.host.known_field(host::KnownField::CallSiteTarget) {
+        if field.known_as != Some(host::KnownField::CallSiteTarget) {
             return None;
         }
         let target = self.host.call_site_target(call_site)?;
         self.remark(format_args!("took the call site's target for a constant"));
         self.depend_on(Dependency::CallSiteTarget { call_site, target });
         Some(self.e.constant(Constant::Object(target)))
+    }
+
+    /// Reads a pointer to metadata that the VM keeps in an object of the JDK.
+    pub(super) fn load_pointer(&mut self, object: Node, which: host::KnownField, order: Order) -> Node {
+        let field = self.host.known_field(which);
+        let access = Access { kind: Kind::Meta, ..field_access(field, &self.host.field(field), order) };
+        self.e.load(access, &[object], Stamp::of_kind(Kind::Meta))
     }
 
     pub(super) fn store_field(&mut self, object: Node, field: FieldId, value: Node, order: Order) {

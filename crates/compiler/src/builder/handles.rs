@@ -1,35 +1,58 @@
 //! The primitives of method handles. With a constant handle or member they are ordinary calls.
 
-use calix_ir::{Op, Stamp, Type};
+use calix_code::ObjectId;
+use calix_ir::{Callee, Node, Op, Order, Stamp, Type};
 
 use super::Builder;
 use super::calls::{Arguments, Invocation};
-use crate::{Implementation, MethodName};
+use crate::{Implementation, KnownField, MethodName};
 
 impl Builder<'_> {
-    /// Ends the current path if the invocation is of such a primitive, and its target is known.
+    /// Ends the current path if the invocation is of such a primitive, unless the VM's stub must run it.
     pub(super) fn follow_handle(&mut self, invocation: &Invocation) -> bool {
-        let constant =
-            |argument| if let Op::Object(object) = self.e.op(self.e.uncast(argument)) { Some(object) } else { None };
         match (self.host.method(invocation.method).implementation, &invocation.arguments[..]) {
-            (Implementation::InvokeBasic, &[handle, ..]) => {
-                let Some(method) = constant(handle).and_then(|handle| self.host.handle_entry(handle)) else {
+            (Implementation::InvokeBasic, &[handle, ..]) => self.invoke_basic(invocation, handle),
+            (Implementation::LinkToMember { is_static }, &[ref arguments @ .., member]) => {
+                if let Some(call) = self.as_object(member).and_then(|member| self.host.member_call(member)) {
+                    self.remark(format_args!("followed a method handle to {}", MethodName(self.host, call.method)));
+                    if let Some(arguments) = self.restore_types(call.method, arguments.into()) {
+                        self.dispatch(call, arguments, invocation.share);
+                    }
+                } else if is_static {
+                    self.call_member(invocation, arguments, member);
+                } else {
                     return false;
-                };
-                self.add_target(Invocation { method, ..invocation.clone() });
-            }
-            (Implementation::LinkToMember, &[ref arguments @ .., member]) => {
-                let Some(call) = constant(member).and_then(|member| self.host.member_call(member)) else {
-                    return false;
-                };
-                self.remark(format_args!("followed a method handle to {}", MethodName(self.host, call.method)));
-                if let Some(arguments) = self.restore_types(call.method, arguments.into()) {
-                    self.dispatch(call, arguments, invocation.share);
                 }
             }
             _ => return false,
         }
         true
+    }
+
+    pub(super) fn as_object(&self, node: Node) -> Option<ObjectId> {
+        if let Op::Object(object) = self.e.op(self.e.uncast(node)) { Some(object) } else { None }
+    }
+
+    fn invoke_basic(&mut self, invocation: &Invocation, handle: Node) {
+        if let Some(method) = self.as_object(handle).and_then(|handle| self.host.handle_entry(handle)) {
+            return self.add_target(Invocation { method, ..invocation.clone() });
+        }
+        let member = [KnownField::HandleForm, KnownField::FormEntry].into_iter().try_fold(handle, |object, which| {
+            let object = self.null_check(object)?;
+            Some(self.load_field(object, self.host.known_field(which), Order::Plain))
+        });
+        if let Some(member) = member {
+            self.call_member(invocation, &invocation.arguments, member);
+        }
+    }
+
+    /// Each site gets an indirect call of its own, which the processor predicts better than that of a shared stub.
+    fn call_member(&mut self, invocation: &Invocation, arguments: &[Node], member: Node) {
+        self.remark(format_args!("called a method handle that is no constant"));
+        let Some(member) = self.null_check(member) else { return };
+        let target = self.load_pointer(member, KnownField::MemberTarget, Order::Plain);
+        let arguments = arguments.iter().copied().chain([target]).collect();
+        self.call(Callee::Indirect, &Invocation { arguments, ..*invocation });
     }
 
     /// Lambda forms pass every reference as an `Object`, though the handle's type has made sure of its class.

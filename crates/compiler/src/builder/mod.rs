@@ -39,12 +39,13 @@ use std::fmt;
 use std::rc::Rc;
 
 use calix_code::{Dependency, MethodId};
-use calix_ir::{Editor, Node};
+use calix_ir::{Editor, Graph, Node};
 use rustc_hash::FxHashMap;
 
 use self::activation::Activation;
 use self::analysis::Analysis;
 use self::facts::{Facts, Region};
+use self::inlining::CallTree;
 use self::memory::KnownFields;
 pub use self::types::memory_kind;
 use crate::{Bailout, Host, Request};
@@ -52,42 +53,31 @@ use crate::{Bailout, Host, Request};
 /// No graph grows beyond this. Inlining stops long before.
 const MAX_NODES: usize = 400_000;
 
-/// Builds the request's method into the editor's empty graph, and lists what the result relies on.
-pub(crate) fn build<'a>(
-    host: &'a dyn Host,
-    editor: Editor<'a>,
-    request: &Request,
-) -> Result<(Editor<'a>, Vec<Dependency>), Bailout> {
+/// Builds the graph of the request's method, and lists what it relies on.
+///
+/// The first attempt also explores the call tree. If that shows a better choice of calls to inline, there is a second.
+pub(crate) fn build<'a>(host: &'a dyn Host, request: &Request) -> Result<(Editor<'a>, Vec<Dependency>), Bailout> {
     let root = Rc::new(Analysis::of(host, request.method)?);
-    let mut builder = Builder {
-        undefined: Node::from_u32(0),
-        e: editor,
-        host,
-        analyses: FxHashMap::from_iter([(request.method, Ok(root.clone()))]),
-        at: Activation::root(root),
-        callers: Vec::new(),
-        facts: Facts::new(),
-        region: Region::ENTRY,
-        memory: KnownFields::default(),
-        injected_probabilities: FxHashMap::default(),
-        dependencies: Vec::new(),
-    };
-    builder.undefined = builder.e.undefined();
-    builder.e.remarks.phase = "build";
-    match &request.osr {
-        None => builder.enter_root(),
-        Some(osr) => builder.enter_loop_of_root(osr)?,
+    let analyses = FxHashMap::from_iter([(request.method, Ok(root.clone()))]);
+    let mut builder = Builder::new(host, root.clone(), analyses, CallTree::new());
+    builder.build(request)?;
+    if let Some(gain) = builder.call_tree.plan() {
+        builder = Builder::new(host, root, builder.analyses, builder.call_tree);
+        builder.build(request)?;
+        builder.e.remarks.add(Graph::START, format_args!("built a second time: {gain}"));
     }
-    builder.run()?;
     Ok((builder.e, builder.dependencies))
 }
+
+type Analyses<'a> = FxHashMap<MethodId, Result<Rc<Analysis<'a>>, Bailout>>;
 
 struct Builder<'a> {
     e: Editor<'a>,
     host: &'a dyn Host,
     /// What stands in a dead slot.
     undefined: Node,
-    analyses: FxHashMap<MethodId, Result<Rc<Analysis<'a>>, Bailout>>,
+    analyses: Analyses<'a>,
+    call_tree: CallTree,
     /// The innermost method.
     at: Activation<'a>,
     /// The methods that it is inlined into, the root first.
@@ -101,8 +91,32 @@ struct Builder<'a> {
     dependencies: Vec<Dependency>,
 }
 
-impl Builder<'_> {
-    fn run(&mut self) -> Result<(), Bailout> {
+impl<'a> Builder<'a> {
+    fn new(host: &'a dyn Host, root: Rc<Analysis<'a>>, analyses: Analyses<'a>, call_tree: CallTree) -> Self {
+        let mut e = Editor::new(Graph::new(root.id), host);
+        e.remarks.phase = "build";
+        Self {
+            undefined: e.undefined(),
+            e,
+            host,
+            analyses,
+            call_tree,
+            at: Activation::root(root),
+            callers: Vec::new(),
+            facts: Facts::new(),
+            region: Region::ENTRY,
+            memory: KnownFields::default(),
+            injected_probabilities: FxHashMap::default(),
+            dependencies: Vec::new(),
+        }
+    }
+
+    fn build(&mut self, request: &Request) -> Result<(), Bailout> {
+        self.e.remarks.listening = request.wants_remarks;
+        match &request.osr {
+            None => self.enter_root(),
+            Some(osr) => self.enter_loop_of_root(osr)?,
+        }
         while self.e.node_count() <= MAX_NODES {
             if self.at.call.is_some() {
                 self.continue_call();
@@ -111,6 +125,7 @@ impl Builder<'_> {
             } else if let Some(caller) = self.callers.pop() {
                 self.return_to(caller);
             } else {
+                self.call_tree.charge(self.at.site, self.e.node_count());
                 return Ok(());
             }
         }

@@ -2,7 +2,7 @@
 
 use calix_classfile::{BasicType, FieldType};
 use calix_code::{ClassId, Dependency, Reason, Stub};
-use calix_ir::{Access, Comparison, Constant, Kind, Node, Op, Order, Place, Stamp, Test, Type};
+use calix_ir::{Comparison, Constant, Kind, Node, Op, Order, Stamp, Test, Type};
 use calix_layout::class::MIRROR;
 
 use super::Builder;
@@ -154,15 +154,12 @@ impl Builder<'_> {
 
     /// The class record of a `java.lang.Class` that is not null.
     pub(super) fn mirrored_class(&mut self, mirror: Node) -> Node {
-        self.known_mirrored_class(mirror).unwrap_or_else(|| {
-            let field = self.host.known_field(KnownField::MirroredClass);
-            let place = Place::Field { field, offset: self.host.field(field).offset };
-            self.e.load(Access { place, kind: Kind::Meta, order: Order::Immutable }, &[mirror], Stamp::of(Type::Meta))
-        })
+        let known = self.known_mirrored_class(mirror);
+        known.unwrap_or_else(|| self.load_pointer(mirror, KnownField::MirroredClass, Order::Immutable))
     }
 
     /// The same, if it takes no load.
-    pub(super) fn known_mirrored_class(&mut self, mirror: Node) -> Option<Node> {
+    fn known_mirrored_class(&mut self, mirror: Node) -> Option<Node> {
         let mirror = self.e.uncast(mirror);
         match self.e.op(mirror) {
             Op::Object(object) => Some(self.e.constant(Constant::Class(self.host.mirrored_class(object)?))),

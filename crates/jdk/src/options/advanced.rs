@@ -29,6 +29,9 @@ fn setter(name: &str) -> Option<Setter> {
             set(&mut o.flags.optimize, level == 4).filter(|()| level <= 4)
         }),
         "CompileThreshold" => Number(|o, count| set(&mut o.flags.compile_threshold, Some(count.try_into().ok()?))),
+        "Inline" => Switch(|o, on| o.flags.inline = on),
+        "MaxInlineSize" => Number(|o, size| set(&mut o.flags.max_inline_size, Some(size.try_into().ok()?))),
+        "UseOnStackReplacement" => Switch(|o, on| o.flags.on_stack_replacement = on),
         "CompileCommand" => Text(compile_command::apply),
         "CompileOnly" => Text(compile_command::apply_compile_only),
 
@@ -93,7 +96,7 @@ const FOREIGN_SWITCHES: &str = "
 const FOREIGN_VALUES: &str = "
     CICompilerCount CompressedClassSpaceSize ConcGCThreads FreqInlineSize G1HeapRegionSize G1ReservePercent GCTimeRatio
     HeapDumpPath InitialCodeCacheSize InitialRAMPercentage InitiatingHeapOccupancyPercent MaxGCPauseMillis
-    MaxHeapFreeRatio MaxInlineLevel MaxInlineSize MaxMetaspaceSize MaxNewSize MaxTenuringThreshold MetaspaceSize
+    MaxHeapFreeRatio MaxInlineLevel MaxMetaspaceSize MaxNewSize MaxTenuringThreshold MetaspaceSize
     MinHeapFreeRatio MinHeapSize MinRAMPercentage NativeMemoryTracking NewRatio NewSize ParallelGCThreads
     ReservedCodeCacheSize SharedArchiveFile SoftRefLRUPolicyMSPerMB StringTableSize SurvivorRatio";
 

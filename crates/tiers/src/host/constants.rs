@@ -2,7 +2,7 @@
 
 use calix_classfile::{BasicType, VmAnnotations};
 use calix_code::{ClassId, FieldId, ObjectId, Reason, Speculation};
-use calix_compiler::memory_kind;
+use calix_compiler::{KnownField, memory_kind};
 use calix_ir::{ClassFacts, Constant, Kind, Oracle, Subject};
 use calix_layout::class as layout;
 use calix_runtime::classes::well_known;
@@ -59,7 +59,11 @@ impl Oracle for VmHost<'_> {
 
     fn constant_field(&self, object: ObjectId, field: FieldId) -> Option<Constant> {
         let field = self.ids().field(field);
-        let Field::Declared(field) = field else { return self.mirrored_class(object).map(Constant::Class) };
+        let field = match field {
+            Field::Declared(field) => field,
+            Field::Injected(KnownField::MirroredClass) => return self.mirrored_class(object).map(Constant::Class),
+            Field::Injected(_) => return None,
+        };
         let (is_stable, is_trusted) = (field.annotations.contains(VmAnnotations::STABLE), is_trusted_final(field));
         if !is_stable && !is_trusted || field.is_static() && !field.holder.is_initialized() {
             return None;

@@ -33,26 +33,12 @@ impl Host for VmHost<'_> {
         }
     }
 
-    fn method(&self, method: MethodId) -> MethodInfo<'_> {
-        let method = self.method_ref(method);
-        let implementation = match method.kind {
-            MethodKind::Bytecode => method.bytecode().map_or(Implementation::Opaque, Implementation::Bytecode),
-            MethodKind::Polymorphic(Polymorphic::InvokeBasic) => Implementation::InvokeBasic,
-            MethodKind::Native | MethodKind::Failing(_) | MethodKind::Polymorphic(Polymorphic::LinkToNative) => {
-                Implementation::Opaque
-            }
-            MethodKind::Polymorphic(_) => Implementation::LinkToMember,
-        };
-        MethodInfo {
-            holder: self.class_id(method.holder),
-            name: method.name.as_bytes(),
-            descriptor: method.signature(),
-            raw_descriptor: method.descriptor.as_bytes(),
-            access: method.access,
-            annotations: method.annotations,
-            dispatch_index: method.dispatch_index,
-            implementation,
+    fn method(&self, id: MethodId) -> MethodInfo<'_> {
+        if let Some(info) = *self.ids().method_info(id) {
+            return info;
         }
+        let info = self.describe_method(self.method_ref(id));
+        *self.ids().method_info(id).insert(info)
     }
 
     fn field(&self, id: FieldId) -> FieldInfo {
@@ -61,16 +47,8 @@ impl Host for VmHost<'_> {
         }
         let field = self.ids().field(id);
         let info = match field {
-            Field::Declared(field) => self.describe(field),
-            Field::MirroredClass => FieldInfo {
-                holder: self.class_id(well_known().class),
-                offset: well_known().class_record as i32,
-                basic_type: BasicType::Int,
-                class: None,
-                access: AccessFlags::FINAL,
-                is_stable: false,
-                keeps_its_value: true,
-            },
+            Field::Declared(field) => self.describe_field(field),
+            Field::Injected(which) => self.describe_injected_field(which),
         };
         *self.ids().field_info(id).insert(info)
     }
@@ -87,13 +65,9 @@ impl Host for VmHost<'_> {
     }
 
     fn known_field(&self, which: KnownField) -> FieldId {
-        let known = well_known();
-        let (class, offset) = match which {
-            KnownField::MirroredClass => return self.ids().field_id(Field::MirroredClass),
-            KnownField::Referent => (known.reference, known.reference_referent),
-            KnownField::CallSiteTarget => (known.call_site, known.call_site_target),
-        };
-        self.field_id(instance_fields(class).find(|field| field.offset == offset).expect("a well-known field exists"))
+        let (class, offset) = place_of(which);
+        let declared = class.fields.pointers().find(|field| !field.is_static() && field.offset == offset);
+        self.ids().field_id(declared.map_or(Field::Injected(which), Field::Declared))
     }
 
     fn array_class(&self, component: ClassId) -> Option<ClassId> {
@@ -218,7 +192,44 @@ impl Host for VmHost<'_> {
 }
 
 impl VmHost<'_> {
-    fn describe(&self, field: FieldRef) -> FieldInfo {
+    fn describe_method(&self, method: MethodRef) -> MethodInfo<'static> {
+        let implementation = match method.kind {
+            MethodKind::Bytecode => method.bytecode().map_or(Implementation::Opaque, Implementation::Bytecode),
+            MethodKind::Polymorphic(Polymorphic::InvokeBasic) => Implementation::InvokeBasic,
+            MethodKind::Native | MethodKind::Failing(_) | MethodKind::Polymorphic(Polymorphic::LinkToNative) => {
+                Implementation::Opaque
+            }
+            MethodKind::Polymorphic(link) => {
+                Implementation::LinkToMember { is_static: link == Polymorphic::LinkToStatic }
+            }
+        };
+        MethodInfo {
+            holder: self.class_id(method.holder),
+            name: method.name.as_bytes(),
+            descriptor: method.signature(),
+            raw_descriptor: method.descriptor.as_bytes(),
+            access: method.access,
+            annotations: method.annotations,
+            dispatch_index: method.dispatch_index,
+            implementation,
+        }
+    }
+
+    fn describe_injected_field(&self, which: KnownField) -> FieldInfo {
+        let (holder, offset) = place_of(which);
+        FieldInfo {
+            holder: self.class_id(holder),
+            offset: offset as i32,
+            basic_type: BasicType::Int,
+            class: None,
+            access: AccessFlags::PRIVATE,
+            is_stable: false,
+            keeps_its_value: false,
+            known_as: Some(which),
+        }
+    }
+
+    fn describe_field(&self, field: FieldRef) -> FieldInfo {
         let holder = self.class_id(field.holder);
         // Unless its module is opened, only the JDK can write a final field of its own, and does so only in copies.
         let is_out_of_reach =
@@ -232,6 +243,9 @@ impl VmHost<'_> {
             access: field.access,
             is_stable: field.annotations.contains(VmAnnotations::STABLE),
             keeps_its_value: is_out_of_reach || is_trusted_final(field),
+            known_as: [KnownField::Referent, KnownField::CallSiteTarget, KnownField::HandleForm, KnownField::FormEntry]
+                .into_iter()
+                .find(|&which| !field.is_static() && place_of(which) == (field.holder, field.offset)),
         }
     }
 
@@ -246,6 +260,19 @@ impl VmHost<'_> {
             receiver_check: call.receiver_check.map(|interface| self.class_id(interface)),
             appendix: call.appendix.and_then(|root| self.root_id(root)),
         }
+    }
+}
+
+/// The class that has a field, and the field's offset.
+fn place_of(field: KnownField) -> (ClassRef, u32) {
+    let known = well_known();
+    match field {
+        KnownField::MirroredClass => (known.class, known.class_record),
+        KnownField::Referent => (known.reference, known.reference_referent),
+        KnownField::CallSiteTarget => (known.call_site, known.call_site_target),
+        KnownField::HandleForm => (known.method_handle, known.method_handle_form),
+        KnownField::FormEntry => (known.lambda_form, known.lambda_form_vmentry),
+        KnownField::MemberTarget => (known.member_name, known.member_name_target),
     }
 }
 

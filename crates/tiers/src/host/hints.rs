@@ -3,7 +3,7 @@
 use std::cell::RefMut;
 use std::sync::Mutex;
 
-use calix_classfile::BasicType;
+use calix_classfile::{BasicType, VmAnnotations};
 use calix_code::{MethodId, ObjectId, Reason};
 use calix_compiler::{Hints, TypeProfile};
 use calix_runtime::classes::well_known;
@@ -92,7 +92,11 @@ impl Hints for VmHost<'_> {
     }
 
     fn forbids_inlining(&self, method: MethodId) -> bool {
-        let commands = [CompileCommand::DontInline, CompileCommand::Exclude];
-        commands.into_iter().any(|command| flags().commands(command, self.method_ref(method)))
+        let (method, flags) = (self.method_ref(method), flags());
+        let is_too_long = |limit| method.body().is_some_and(|body| body.code.len() > limit);
+        // Method handles are no faster than an interpreter unless their forms are inlined.
+        let is_forced = method.annotations.contains(VmAnnotations::FORCE_INLINE);
+        [CompileCommand::DontInline, CompileCommand::Exclude].into_iter().any(|command| flags.commands(command, method))
+            || !is_forced && (!flags.inline || flags.max_inline_size.is_some_and(is_too_long))
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::hash::Hash;
 
 use calix_code::{ClassId, FieldId, MethodId, ObjectId};
-use calix_compiler::FieldInfo;
+use calix_compiler::{FieldInfo, KnownField, MethodInfo};
 use calix_runtime::{ClassRef, FieldRef, Global, MethodRef, Obj, Root, Thread};
 use rustc_hash::FxHashMap;
 
@@ -23,6 +23,7 @@ pub struct Tables {
 pub(super) struct Ids {
     classes: Numbering<ClassRef>,
     methods: Numbering<MethodRef>,
+    method_infos: Vec<Option<MethodInfo<'static>>>,
     fields: Numbering<Field>,
     field_infos: Vec<Option<FieldInfo>>,
     objects: Vec<Object>,
@@ -33,8 +34,8 @@ pub(super) struct Ids {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Field {
     Declared(FieldRef),
-    /// The injected pointer from a mirror to its class.
-    MirroredClass,
+    /// A pointer to metadata that the VM has added to a class of the JDK.
+    Injected(KnownField),
 }
 
 pub(super) struct Object {
@@ -70,7 +71,9 @@ impl Ids {
     }
 
     pub fn method_id(&mut self, method: MethodRef) -> MethodId {
-        MethodId(self.methods.number(method))
+        let id = MethodId(self.methods.number(method));
+        self.method_infos.resize(self.methods.items.len(), None);
+        id
     }
 
     pub fn field_id(&mut self, field: Field) -> FieldId {
@@ -110,6 +113,11 @@ impl Ids {
 
     pub fn field(&self, id: FieldId) -> Field {
         self.fields.items[id.index()]
+    }
+
+    /// Where the answer about a method is kept.
+    pub fn method_info(&mut self, id: MethodId) -> &mut Option<MethodInfo<'static>> {
+        &mut self.method_infos[id.index()]
     }
 
     /// Where the answer about a field is kept.

@@ -141,7 +141,7 @@ fn optimize(t: &mut Thread, frame: LowerFrame, site: &Site, heat: Heat) -> Optio
             return Some(x86::stubs().lower.restart as usize);
         }
     }
-    if !site.is(Marker::LoopHeader) || !heat.deserves_replacing() {
+    if !site.is(Marker::LoopHeader) || !heat.deserves_replacing() || !flags().on_stack_replacement {
         return None;
     }
     // The next call need not wait for its loop to be replaced too.

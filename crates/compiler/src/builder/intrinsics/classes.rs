@@ -23,8 +23,7 @@ pub(super) const FAMILIES: &[Family] = &[
 impl Builder<'_> {
     /// The class of a mirror that is a constant.
     pub(super) fn constant_class(&self, mirror: Node) -> Option<ClassId> {
-        let Op::Object(mirror) = self.e.op(self.e.uncast(mirror)) else { return None };
-        self.host.mirrored_class(mirror)
+        self.host.mirrored_class(self.as_object(mirror)?)
     }
 
     /// `object` is not null.

@@ -1,7 +1,7 @@
 //! What method handles ask of the compiler.
 
 use calix_code::Reason;
-use calix_ir::{Node, Op};
+use calix_ir::Node;
 
 use super::{Builder, Family, Invocation};
 use crate::builder::branches::MATURE_COUNT;
@@ -19,8 +19,7 @@ fn is_compile_constant(b: &mut Builder<'_>, call: &Invocation) -> Option<Node> {
 /// Uses the counts of one `guardWithTest` for the branch that follows, in place of those of its shared lambda form.
 fn profile_boolean(b: &mut Builder<'_>, call: &Invocation) -> Option<Node> {
     let [result, counters] = call.first();
-    let Op::Object(counters) = b.e.op(b.e.uncast(counters)) else { return None };
-    let (falses, trues) = b.host.handle_counts(counters)?;
+    let (falses, trues) = b.host.handle_counts(b.as_object(counters)?)?;
     let total = u64::from(falses) + u64::from(trues);
     if (falses == 0 || trues == 0) && total >= MATURE_COUNT && b.e.as_integer(result).is_none() {
         // The log is not asked, since all handles share this site. The lower tier counts the miss instead.
