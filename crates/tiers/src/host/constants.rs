@@ -113,7 +113,7 @@ impl Oracle for VmHost<'_> {
             Subject::Method(method) => Some(short_method_name(self.method_ref(method))),
             Subject::Field(field) => match self.ids().field(field) {
                 Field::Declared(field) => Some(field.name.to_string()),
-                Field::MirroredClass => None,
+                Field::Injected(_) => None,
             },
         }
     }
