@@ -17,7 +17,7 @@ pub use dependency::Dependency;
 pub use ids::{ClassId, FieldId, MethodId, ObjectId};
 pub use method::{CODE_ALIGNMENT, CompiledMethod, Relocation, RelocationKind, Target};
 pub use sites::{
-    Frame, FrameDescription, FrameId, FrameValues, Location, Lock, Reference, Resume, Site, SiteKind, Sites,
+    BoxCache, Frame, FrameDescription, FrameId, FrameValues, Location, Lock, Reference, Resume, Site, SiteKind, Sites,
     SitesBuilder, Value, VirtualField, VirtualObject,
 };
 pub use stub::{Convention, Stub};

@@ -124,7 +124,12 @@ impl Table<'_> {
         });
         let is_set =
             |field: &VirtualField| !matches!(field.value, calix_code::Value::Null | calix_code::Value::Constant(0));
-        VirtualObject { class: shape.class, length: shape.length, fields: fields.filter(is_set).collect() }
+        VirtualObject {
+            class: shape.class,
+            length: shape.length,
+            cache: shape.cache,
+            fields: fields.filter(is_set).collect(),
+        }
     }
 
     fn describe(&self, content: Content) -> calix_code::Value {

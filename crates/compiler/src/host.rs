@@ -7,7 +7,7 @@
 use calix_classfile::analysis::{Body, Descriptors};
 use calix_classfile::bytecode::InvokeKind;
 use calix_classfile::{AccessFlags, BasicType, FieldType, MethodDescriptor, VmAnnotations};
-use calix_code::{ClassId, FieldId, MethodId, ObjectId, Reason};
+use calix_code::{BoxCache, ClassId, FieldId, MethodId, ObjectId, Reason};
 use calix_ir::{Constant, Oracle};
 use smallvec::SmallVec;
 
@@ -45,6 +45,8 @@ pub trait Host: Oracle + Hints {
 
     /// The `java.lang.Class` of a class.
     fn mirror(&self, class: ClassId) -> ObjectId;
+    /// The boxes that `valueOf` of `Integer`, `Long`, `Short` or `Character` shares, and the field that holds a value.
+    fn box_cache(&self, class: ClassId) -> Option<(BoxCache, FieldId)>;
     /// The method that `invokeBasic` runs for a method handle.
     fn handle_entry(&self, handle: ObjectId) -> Option<MethodId>;
     /// The call that a `MemberName` stands for.

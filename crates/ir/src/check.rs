@@ -141,7 +141,8 @@ fn check_operands(graph: &Graph, node: Node) -> Result<(), String> {
         (Op::Virtual { shape, .. }, values) => {
             graph.shape(shape).slots.iter().map(|slot| slot.kind.ty()).eq(values.iter().copied())
         }
-        (Op::VirtualAgain(_), []) => true,
+        (Op::Box(shape), &[value]) => graph.shape(shape).slots[0].kind.ty() == value,
+        (Op::VirtualAgain(_) | Op::Checkpoint, []) => true,
         (Op::Load(access), address) => fits_place(access.place, address) && ty == access.kind.ty(),
         (Op::Atomic(Atomic::CompareAndSet | Atomic::CompareAndExchange, access), [address @ .., expected, value]) => {
             fits_place(access.place, address) && expected == value && *value == access.kind.ty()

@@ -10,8 +10,8 @@ use cranelift_entity::SecondaryMap;
 
 use crate::fold::fold;
 use crate::{
-    Access, Atomic, Block, Callee, Constant, Graph, Kind, Node, Nullness, OnThrow, Op, Oracle, Place, Schedule, Stamp,
-    Type,
+    Access, Atomic, Block, Callee, Constant, Graph, Kind, Node, Nullness, OnThrow, Op, Oracle, Place, Schedule, Shape,
+    Stamp, Type,
 };
 
 /// An endless loop is reported after this many blocks.
@@ -135,6 +135,15 @@ impl Run<'_, '_> {
                 0
             }
             (Op::Atomic(op, access), inputs) => self.atomic(op, access, inputs)?,
+            (Op::Box(shape), &[value]) => match self.cached_box(self.graph.shape(shape), value)? {
+                Some(cached) => cached,
+                None => {
+                    let shape = self.graph.shape(shape);
+                    let object = self.heap.allocate(shape.class, Vec::new());
+                    self.heap.object(object)?.fields.extend(shape.slots[0].field.map(|field| (field, value)));
+                    object
+                }
+            },
             (Op::New(class), _) => self.heap.allocate(class, Vec::new()),
             (Op::NewArray, &[class, length]) => self.heap.allocate(class_at(class), vec![0; length as usize]),
             (Op::MonitorEnter, &[object]) => {
@@ -144,7 +153,7 @@ impl Run<'_, '_> {
             (Op::MonitorExit, &[object]) => {
                 self.heap.locks.pop_if(|last| *last == object).ok_or("an unbalanced exit")?
             }
-            (Op::Fence(_) | Op::Poll | Op::EntryPoll | Op::KeepAlive | Op::SpinWait, _) => 0,
+            (Op::Fence(_) | Op::Checkpoint | Op::Poll | Op::EntryPoll | Op::KeepAlive | Op::SpinWait, _) => 0,
             _ => self.compute(node, &inputs)?,
         };
         self.define(node, value).map(|()| Step::Next)
@@ -199,6 +208,14 @@ impl Run<'_, '_> {
         let (Op::Virtual { number, .. } | Op::VirtualAgain(number)) = graph.op(node) else {
             return Ok((graph.ty(node), self.value(node)?));
         };
+        if let Op::Virtual { shape, .. } = graph.op(node)
+            && graph.shape(shape).cache.is_some()
+        {
+            let value = self.inputs(node)?.pop().unwrap_or(0);
+            if let Some(cached) = self.cached_box(graph.shape(shape), value)? {
+                return Ok((Type::Ref, cached));
+            }
+        }
         let reference = *rebuilt.entry(number).or_insert_with(|| self.heap.allocate(ClassId(0), Vec::new()));
         if let Op::Virtual { shape, .. } = graph.op(node) {
             let shape = graph.shape(shape);
@@ -217,6 +234,12 @@ impl Run<'_, '_> {
             *self.heap.object(reference)? = object;
         }
         Ok((Type::Ref, reference))
+    }
+
+    fn cached_box(&mut self, shape: &Shape, value: i64) -> Result<Option<i64>, String> {
+        let cache = shape.cache.ok_or("a box has no cache")?;
+        let boxes = &self.heap.object(i64::from(cache.array.0) + 1)?.elements;
+        Ok(boxes.get(value.wrapping_sub(cache.low.into()) as usize).copied())
     }
 
     fn cell(&mut self, access: Access, address: &[i64]) -> Result<&mut i64, String> {

@@ -40,6 +40,9 @@ pub type Inputs = SmallVec<[Node; 8]>;
 /// users up to date in its next sweep.
 #[derive(Clone)]
 pub struct Graph {
+    pub settings: Settings,
+    /// Cleared once the graph is seen to have no cycle of blocks, so that the loop phases need not look.
+    pub may_loop: bool,
     nodes: PrimaryMap<Node, NodeData>,
     stamps: PrimaryMap<Node, Stamp>,
     operands: Vec<Node>,
@@ -47,6 +50,33 @@ pub struct Graph {
     positions: PrimaryMap<Position, PositionData>,
     switches: Vec<Box<[Case]>>,
     shapes: Vec<Shape>,
+}
+
+/// Optimizations that are no phase of their own, and that the user may switch off.
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    /// Equal arithmetic is one node.
+    pub numbers_values: bool,
+    /// The schedule moves values out of loops.
+    pub hoists_values: bool,
+    /// `==` with a new object folds.
+    pub compares_pointers: bool,
+    /// An object that is never allocated is not locked.
+    pub elides_locks: bool,
+    /// The most operations in the body of a loop that was unrolled.
+    pub unroll_limit: usize,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            numbers_values: true,
+            hoists_values: true,
+            compares_pointers: true,
+            elides_locks: true,
+            unroll_limit: 60,
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -81,6 +111,8 @@ impl Graph {
 
     pub fn new(method: MethodId) -> Self {
         let mut graph = Self {
+            settings: Settings::default(),
+            may_loop: true,
             nodes: PrimaryMap::with_capacity(512),
             stamps: PrimaryMap::with_capacity(512),
             operands: Vec::with_capacity(2048),
@@ -432,6 +464,49 @@ impl Graph {
         while let Some(&successor) = self.successors(block).last() {
             self.unlink(block, successor);
         }
+    }
+
+    /// Moves a block's nodes from `index` on, and its successors, to a new block. The old one is left unfinished.
+    pub fn split_block(&mut self, block: Block, index: usize) -> Block {
+        let rest = self.new_block();
+        let nodes: Inputs = self.blocks[block].nodes.drain(index..).collect();
+        nodes.into_iter().for_each(|node| self.push(rest, node));
+        self.move_successors(block, rest);
+        rest
+    }
+
+    /// Makes the edges that leave one block leave another, which has none.
+    pub fn move_successors(&mut self, from: Block, to: Block) {
+        let successors = std::mem::take(&mut self.blocks[from].successors);
+        for &successor in &successors {
+            let edge = self.predecessor_index(successor, from);
+            self.blocks[successor].predecessors[edge] = to;
+        }
+        self.blocks[to].successors = successors;
+    }
+
+    /// Puts a new block before one that has a single predecessor, so that it can become a merge.
+    pub fn pad(&mut self, block: Block) -> Block {
+        let (from, pad) = (self.predecessors(block)[0], self.new_block());
+        let side = self.successors(from).iter().position(|&next| next == block).expect("the edge exists");
+        self.blocks[from].successors[side] = pad;
+        self.blocks[pad].predecessors = std::mem::take(&mut self.blocks[block].predecessors);
+        self.blocks[pad].probability = std::mem::replace(&mut self.blocks[block].probability, 1.0);
+        let caught = self.blocks[block].nodes.iter().position(|&node| self.op(node) == Op::Exception);
+        if let Some(index) = caught {
+            let exception = self.blocks[block].nodes.remove(index);
+            self.push(pad, exception);
+        }
+        self.end_with_jump(pad, block);
+        pad
+    }
+
+    /// Finishes a block with a jump. The caller extends the phis of `to`.
+    pub fn end_with_jump(&mut self, from: Block, to: Block) {
+        let position = self.blocks[to].nodes.last().map_or(Self::START, |&node| self.position(node));
+        let jump = self.new_node(Op::Jump, &[], None, Stamp::VOID, position);
+        self.push(from, jump);
+        self.link(from, to);
     }
 
     /// An anchor at the start of a block, which stands for all that is known on entry to it.

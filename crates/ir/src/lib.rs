@@ -24,7 +24,7 @@ mod text;
 pub use control::{Control, Loop, LoopData};
 pub use editor::{Editor, Test};
 pub use evaluate::{Callees, Heap, Object, Outcome, evaluate};
-pub use graph::{Block, BlockData, Graph, Inputs, Node, Position, PositionData};
+pub use graph::{Block, BlockData, Graph, Inputs, Node, Position, PositionData, Settings};
 pub use memory::{Alias, Order, Rules};
 pub use op::{
     Access, Atomic, Binary, Callee, Case, Comparison, Conversion, Division, Frame, Kind, LeafEffect, OnThrow, Op,

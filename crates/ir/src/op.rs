@@ -1,6 +1,6 @@
 //! What a node does. Each operation lists its inputs in order.
 
-use calix_code::{Action, ClassId, FieldId, MethodId, ObjectId, Reason, Resume, Stub};
+use calix_code::{Action, BoxCache, ClassId, FieldId, MethodId, ObjectId, Reason, Resume, Stub};
 
 use crate::{Alias, Order, Type, named_enum};
 
@@ -115,6 +115,11 @@ pub enum Op {
     New(ClassId),
     /// `(array class, length)`, state as above. The length is not negative.
     NewArray,
+    /// `(value)`, state as above: the box that `valueOf` gives, from the cache of the shape or new. It is lowered after
+    /// escape analysis.
+    Box(ShapeId),
+    /// State, from which execution may start again. Escape analysis can allocate here, and the node then goes.
+    Checkpoint,
     /// `(object)`, not null; state, which executes it again.
     MonitorEnter,
     /// `(object)`
@@ -202,7 +207,12 @@ impl Op {
     #[inline]
     pub fn is_safepoint(self) -> bool {
         use Op::*;
-        matches!(self, New(_) | NewArray | MonitorEnter | Poll | EntryPoll | Call { .. })
+        matches!(self, New(_) | NewArray | Box(_) | MonitorEnter | Poll | EntryPoll | Call { .. })
+    }
+
+    #[inline]
+    pub fn is_allocation(self) -> bool {
+        matches!(self, Self::New(_) | Self::NewArray | Self::Box(_))
     }
 
     /// Whether the node may go when nothing uses it. Memory is not promised to run out, so allocations may.
@@ -212,6 +222,7 @@ impl Op {
             Self::Load(access) => !access.order.is_ordered(),
             Self::Leaf { effect, .. } => !matches!(effect, LeafEffect::Writes(_) | LeafEffect::Any),
             Self::Phi | Self::Parameter(_) | Self::OsrValue(_) | Self::Anchor | Self::Exception | Self::New(_) => true,
+            Self::Box(_) => true,
             _ => self.floats(),
         }
     }
@@ -490,6 +501,8 @@ pub struct Shape {
     /// The length, if it is an array.
     pub length: Option<u32>,
     pub slots: Vec<Slot>,
+    /// For a box, where `valueOf` looks first.
+    pub cache: Option<BoxCache>,
 }
 
 /// A field or an element of a virtual object.

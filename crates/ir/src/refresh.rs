@@ -133,6 +133,11 @@ impl Substitution {
         self.copies.insert(old, new);
     }
 
+    /// What a phi or fixed node was exchanged for, or the node itself.
+    pub fn get(&self, node: Node) -> Node {
+        self.copies.get(&node).copied().unwrap_or(node)
+    }
+
     pub fn value(&mut self, e: &mut Editor, node: Node) -> Node {
         let node = e.resolve(node);
         let op = e.op(node);

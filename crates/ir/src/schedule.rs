@@ -157,7 +157,7 @@ impl Placer<'_> {
         let control = self.control;
         debug_assert!(control.dominates(earliest, latest), "a value of {earliest} is used in {latest}");
         let (mut best, mut block) = (latest, latest);
-        while let Some(around) = control.innermost_loop(block) {
+        while let Some(around) = control.innermost_loop(block).filter(|_| self.graph.settings.hoists_values) {
             block = control.dominator(control.loops[around].header);
             if !control.dominates(earliest, block) {
                 break;

@@ -68,6 +68,8 @@ pub struct Flags {
     pub verify_compiler: bool,
     /// `-XX:DisablePhases`
     pub disabled_phases: Vec<String>,
+    /// `-XX:LoopUnrollLimit`
+    pub loop_unroll_limit: Option<usize>,
     /// `-XX:+PrintCounters`
     pub print_counters: bool,
     /// `-XX:+DumpPerfMap`
@@ -106,6 +108,7 @@ impl Default for Flags {
             print_phases: false,
             verify_compiler: false,
             disabled_phases: Vec::new(),
+            loop_unroll_limit: None,
             print_counters: false,
             perf_map: false,
         }

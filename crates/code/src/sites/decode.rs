@@ -91,6 +91,7 @@ impl<'a> Site<'a> {
         self.rest.at(position).list(|reader| VirtualObject {
             class: ClassId(reader.word()),
             length: reader.optional(),
+            cache: reader.optional().map(|array| super::BoxCache { array: ObjectId(array), low: reader.word() as i32 }),
             fields: reader.list(|reader| VirtualField {
                 offset: reader.word(),
                 size: reader.word() as u8,

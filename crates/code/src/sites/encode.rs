@@ -83,6 +83,8 @@ impl SitesBuilder {
             for object in objects {
                 out.integer(object.class.0.into());
                 out.optional(object.length);
+                out.optional(object.cache.map(|cache| cache.array.0));
+                object.cache.iter().for_each(|cache| out.integer((cache.low as u32).into()));
                 out.integer(object.fields.len() as u64);
                 for field in &object.fields {
                     out.integer(field.offset.into());

@@ -134,6 +134,16 @@ pub struct VirtualObject {
     pub length: Option<u32>,
     /// The fields or elements that are not known to be zero.
     pub fields: Vec<VirtualField>,
+    /// For a box that `valueOf` made: the cache that holds the object if its one field is in range.
+    pub cache: Option<BoxCache>,
+}
+
+/// An array of the boxes for a range of integers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BoxCache {
+    pub array: ObjectId,
+    /// The value of the first element.
+    pub low: i32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -37,6 +37,7 @@ fn a_site_reads_back_as_it_was_written() {
     let objects = [VirtualObject {
         class: ClassId(9),
         length: Some(0),
+        cache: Some(super::BoxCache { array: ObjectId(3), low: -128 }),
         fields: vec![VirtualField { offset: 12, size: 4, value: Value::Virtual(0) }],
     }];
     let mut builder = SitesBuilder::default();

@@ -24,6 +24,18 @@ impl Builder<'_> {
         self.e.append(Op::New(class), &[], Some(state), Stamp::exactly(class))
     }
 
+    /// Lets escape analysis allocate, just before the current instruction, the new objects that it may let escape.
+    pub(super) fn offer_checkpoint(&mut self, operands: &[Node]) {
+        let was_made_earlier = |&operand: &Node| {
+            let object = self.e.uncast(operand);
+            self.e.op(object).is_allocation() && self.e.block_of(object) != self.e.current()
+        };
+        if operands.iter().any(was_made_earlier) {
+            let state = self.state_before();
+            self.e.append(Op::Checkpoint, &[], Some(state), Stamp::VOID);
+        }
+    }
+
     /// Whether `Object.<init>` must register the object for finalization.
     pub(super) fn has_finalizer(&mut self, object: Node) -> Test {
         if let Some(class) = self.e.stamp(object).exact_class() {

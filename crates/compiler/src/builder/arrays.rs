@@ -30,6 +30,7 @@ impl Builder<'_> {
             BasicType::Byte => value = self.byte_or_boolean(address[0], value),
             _ => {}
         }
+        self.offer_checkpoint(&[value]);
         self.e.store(Access::plain(Place::Element, memory_kind(element)), &address, value);
         Some(())
     }

@@ -130,6 +130,7 @@ impl Builder<'_> {
             BasicType::Reference | BasicType::Void => self.declared_stamp(info.holder, info.descriptor.result()),
             primitive => Stamp::of_kind(memory_kind(primitive)),
         };
+        self.offer_checkpoint(&invocation.arguments);
         let state = self.state_during_call();
         let value = self.emit_call(callee, &invocation.arguments, state, result);
         self.add_result(value);

@@ -23,6 +23,7 @@ impl Builder<'_> {
         let value = self.pop(info.basic_type.kind().expect("no field is void"));
         let object = self.pop_holder(&info)?;
         let value = if info.basic_type == BasicType::Boolean { self.narrow_to(info.basic_type, value) } else { value };
+        self.offer_checkpoint(&[value]);
         self.store_field(object, field, value, order_of(&info));
         let is_frozen = info.access.is_final() || info.is_stable || info.access.is_volatile();
         self.at.wrote_final_field |= is_frozen && self.at.method.info.name == b"<init>";

@@ -60,12 +60,7 @@ pub fn join_blocks(graph: &mut Graph, blocks: &[Block]) {
                 graph.push(block, node);
             }
             graph.block_mut(next).predecessors.clear();
-            let successors = std::mem::take(&mut graph.block_mut(next).successors);
-            for &successor in &successors {
-                let edge = graph.predecessor_index(successor, next);
-                graph.block_mut(successor).predecessors[edge] = block;
-            }
-            graph.block_mut(block).successors = successors;
+            graph.move_successors(next, block);
         }
     }
 }

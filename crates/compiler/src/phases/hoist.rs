@@ -7,18 +7,22 @@
 //! A load can move once the checks under its inputs have. A guard that moves deoptimizes to the start of the loop, so
 //! the lower tier still throws at the right point.
 
-use calix_ir::{Access, Comparison, Control, Editor, Graph, Node, Op, Order, Place, Test};
+use calix_ir::{Access, Binary, Comparison, Control, Editor, Graph, Node, Op, Order, Place, Test};
 use rustc_hash::FxHashMap;
 
 use super::loops::{Entry, Kills};
 
 pub fn run(e: &mut Editor) -> bool {
+    if !e.may_loop {
+        return false;
+    }
     let control = Control::compute(e);
     let kills = Kills::of_loops(e, &control);
     let mut changed = false;
     for id in control.loops.keys().rev() {
         if let Some(mut entry) = Entry::of(e, &control, id) {
             changed |= hoist_from(e, &mut entry, &kills[id]);
+            changed |= control.loops[id].is_innermost && reassociate(e, &mut entry);
         }
     }
     changed
@@ -56,9 +60,43 @@ fn hoist_from(e: &mut Editor, entry: &mut Entry, kills: &Kills) -> bool {
     changed
 }
 
+/// `(varying + a) + b => varying + (a + b)`, which leaves one operation in the loop. A constant `b` is free in an
+/// address, and stays.
+fn reassociate(e: &mut Editor, entry: &mut Entry) -> bool {
+    let mut changed = false;
+    for node in entry.varying_values(e) {
+        let Op::Binary(op @ (Binary::Add | Binary::Mul | Binary::And | Binary::Or | Binary::Xor)) = e.op(node) else {
+            continue;
+        };
+        let mut split = |e: &Editor, node: Node| {
+            let [x, y] = e.args(node).map(|input| e.resolve(input));
+            [(x, y), (y, x)].into_iter().find(|&(_, other)| entry.is_invariant(e, other))
+        };
+        if e.ty(node).is_integer()
+            && let Some((inner, b)) =
+                split(e, node).filter(|&(inner, b)| e.op(inner) == Op::Binary(op) && !e.op(b).is_constant())
+            && let Some((varying, a)) = split(e, inner)
+        {
+            e.position = e.position(node);
+            let both = e.binary(op, a, b);
+            // The simplifier would take `(x + m) + (y + n)` apart again.
+            if e.split_offset(varying).1 == 0 || e.split_offset(both).1 == 0 {
+                let new = e.binary(op, varying, both);
+                e.replace(node, new);
+                changed = true;
+            }
+        }
+    }
+    changed
+}
+
 fn can_move(e: &mut Editor, entry: &mut Entry, kills: &Kills, load: Node, access: Access) -> bool {
+    !kills.disturbs(access.alias(), access.order == Order::Immutable) && is_safe_ahead(e, entry, load, access)
+}
+
+/// Whether a load reads one place in every iteration, and could read it before the loop.
+pub fn is_safe_ahead(e: &mut Editor, entry: &mut Entry, load: Node, access: Access) -> bool {
     !access.order.is_ordered()
-        && !kills.disturbs(access.alias(), access.order == Order::Immutable)
         && e.inputs(load).iter().all(|&input| entry.is_invariant(e, input))
         && match access.place {
             // The class in the stamp is what proves that the object has the field.

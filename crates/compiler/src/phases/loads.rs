@@ -23,9 +23,9 @@ struct Known {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-struct Location {
-    alias: Alias,
-    object: Option<Node>,
+pub struct Location {
+    pub alias: Alias,
+    pub object: Option<Node>,
     index: Option<Node>,
 }
 
@@ -85,7 +85,7 @@ fn at_merge(
     known
 }
 
-fn locate(e: &Editor, node: Node, access: Access) -> Option<Location> {
+pub fn locate(e: &Editor, node: Node, access: Access) -> Option<Location> {
     let input = |index| Some(e.uncast(e.input(node, index)));
     let (object, index) = match access.place {
         Place::Field { .. } => (input(0), None),
@@ -97,7 +97,7 @@ fn locate(e: &Editor, node: Node, access: Access) -> Option<Location> {
 }
 
 /// Whether two locations of one alias class are sure to differ.
-fn are_apart(e: &Editor, a: Location, b: Location) -> bool {
+pub fn are_apart(e: &Editor, a: Location, b: Location) -> bool {
     let differ = |(x, y)| match (e.as_integer(x), e.as_integer(y)) {
         (Some(x), Some(y)) => x != y,
         _ => e.split_offset(x).0 == e.split_offset(y).0 && e.split_offset(x).1 != e.split_offset(y).1,

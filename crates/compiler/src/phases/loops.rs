@@ -5,7 +5,7 @@ use calix_ir::{
     Alias, Block, Comparison, Control, Editor, Graph, Loop, Node, Op, Position, Stamp, Substitution, Test, Type,
 };
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The memory that a loop may change, as this thread sees it.
 #[derive(Clone, Default)]
@@ -110,6 +110,50 @@ impl<'a> Entry<'a> {
         graph.insert_before_end(self.preheader, node);
     }
 
+    pub fn trips(&self) -> f32 {
+        self.control.loops[self.id].trips
+    }
+
+    /// The blocks that jump back to the header.
+    pub fn latches<'g>(&self, graph: &'g Graph) -> impl Iterator<Item = Block> + use<'g> {
+        let preheader = self.preheader;
+        graph.predecessors(self.header).iter().copied().filter(move |&from| from != preheader)
+    }
+
+    pub fn nodes<'g>(&self, graph: &'g Graph) -> impl Iterator<Item = Node> + use<'g, 'a> {
+        self.control.body(self.id).iter().flat_map(|&block| graph.block(block).nodes.iter().copied())
+    }
+
+    /// The floating nodes that the loop computes, other than for frame states; each after its inputs.
+    pub fn varying_values(&mut self, graph: &Graph) -> Vec<Node> {
+        let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
+        let phis = self.control.body(self.id).iter().flat_map(|&block| graph.block(block).phis.iter().copied());
+        for user in self.nodes(graph).chain(phis) {
+            self.find_varying(graph, user, &mut seen, &mut found);
+        }
+        found
+    }
+
+    fn find_varying(&mut self, graph: &Graph, user: Node, seen: &mut FxHashSet<Node>, found: &mut Vec<Node>) {
+        for input in graph.inputs(user).iter().map(|&input| graph.resolve(input)) {
+            if graph.op(input).floats() && !self.is_invariant(graph, input) && seen.insert(input) {
+                self.find_varying(graph, input, seen, found);
+                found.push(input);
+            }
+        }
+    }
+
+    /// Roughly the number of instructions in one iteration.
+    pub fn size(&mut self, graph: &Graph) -> usize {
+        let weight = |node| match graph.op(node) {
+            Op::Anchor | Op::Cast | Op::Jump | Op::Forward | Op::Poll | Op::Checkpoint | Op::Fence(_) => 0,
+            op if op.is_condition() => 0,
+            op if op.is_safepoint() => 10,
+            _ => 1,
+        };
+        self.varying_values(graph).into_iter().chain(self.nodes(graph)).map(weight).sum()
+    }
+
     /// The constant that every back edge adds to an int phi of the header.
     pub fn stride(&self, graph: &Graph, phi: Node) -> Option<i64> {
         if graph.op(phi) != Op::Phi || graph.block_of(phi) != Some(self.header) || graph.ty(phi) != Type::Int {
@@ -127,8 +171,7 @@ impl<'a> Entry<'a> {
     /// The tests of a counter against a limit that every iteration must pass to repeat, the earliest first.
     pub fn counters(&mut self, graph: &Graph) -> Vec<Counter> {
         let control = self.control;
-        let latches = graph.predecessors(self.header).iter().copied().filter(|&from| from != self.preheader);
-        let mut block = latches.reduce(|a, b| control.common_dominator(a, b)).unwrap_or(self.header);
+        let mut block = self.latches(graph).reduce(|a, b| control.common_dominator(a, b)).unwrap_or(self.header);
         let mut counters = Vec::new();
         while block != self.header {
             if let &[from] = graph.predecessors(block)

@@ -1,7 +1,9 @@
 //! The phases between the graph builder and the scheduler, and the driver that runs them.
 
 mod barriers;
+mod boxes;
 mod conditions;
+mod copy;
 mod dead_code;
 mod escape;
 mod facts;
@@ -9,18 +11,23 @@ mod hoist;
 mod loads;
 mod loops;
 mod lower;
+mod peel;
 mod polls;
 mod predicate;
+mod promote;
 mod repair;
 mod selects;
 mod simplify;
+mod stores;
 mod thread;
+mod unroll;
+mod unswitch;
 
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
 use std::time::Instant;
 
-use calix_ir::Editor;
+use calix_ir::{Editor, Settings};
 
 /// A transformation of the graph.
 pub struct Phase {
@@ -28,6 +35,14 @@ pub struct Phase {
     /// Says whether it left something for the simplifier.
     run: fn(&mut Editor) -> bool,
     needs: Needs,
+    /// If there are any, the phase runs only after one of these has changed the graph.
+    triggers: &'static [&'static str],
+}
+
+impl Phase {
+    const fn only_after(self, triggers: &'static [&'static str]) -> Self {
+        Self { triggers, ..self }
+    }
 }
 
 /// What a phase wants of the graph. The driver runs the simplifier only for those that want it.
@@ -39,38 +54,73 @@ enum Needs {
 }
 
 const fn phase(name: &'static str, run: fn(&mut Editor) -> bool, needs: Needs) -> Phase {
-    Phase { name, run, needs }
+    Phase { name, run, needs, triggers: &[] }
 }
 
 const SIMPLIFY: Phase = phase("simplify", simplify::run, Needs::Nothing);
-/// The back end depends on it, so it cannot be switched off.
-const LOWER: Phase = phase("lower", lower::run, Needs::Nothing);
+/// The back end depends on these, so they cannot be switched off.
+const REQUIRED: [&str; 3] = ["simplify", "boxes", "lower"];
+const COPIES_LOOPS: &[&str] = &["peel", "unswitch"];
 
 /// Every phase, in order.
 pub const PIPELINE: &[Phase] = &[
     SIMPLIFY,
     phase("thread", thread::run, Needs::Simplified),
+    // Constant indices let small arrays dissolve.
+    phase("unroll-fully", unroll::fully, Needs::Simplified),
     phase("escape", escape::run, Needs::Simplified),
+    phase("boxes", boxes::run, Needs::Nothing),
     phase("loads", loads::run, Needs::Simplified),
     phase("conditions", conditions::run, Needs::Nothing),
     phase("selects", selects::run, Needs::Simplified),
     phase("hoist", hoist::run, Needs::Nothing),
+    // These two take the invariant tests that are left.
+    phase("peel", peel::run, Needs::Nothing),
+    phase("unswitch", unswitch::run, Needs::Nothing),
+    phase("loads", loads::run, Needs::Simplified).only_after(COPIES_LOOPS),
+    phase("conditions", conditions::run, Needs::Nothing).only_after(COPIES_LOOPS),
+    phase("hoist", hoist::run, Needs::Simplified).only_after(COPIES_LOOPS),
+    phase("promote", promote::run, Needs::Nothing),
     phase("predicate", predicate::run, Needs::Nothing),
-    // The two before take their frame states from the polls.
+    // The phases that move guards take their frame states from the polls.
     phase("polls", polls::run, Needs::Nothing),
-    // A poll that went is one safepoint less.
+    phase("unroll", unroll::partly, Needs::Nothing),
+    // A poll that went is one safepoint less, for both of these.
+    phase("stores", stores::run, Needs::Nothing),
     phase("barriers", barriers::run, Needs::Nothing),
-    LOWER,
+    phase("lower", lower::run, Needs::Nothing),
 ];
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// Check the graph at first and after each phase.
     pub verify: bool,
-    /// The names of phases to leave out.
+    /// The names of phases to leave out. `numbering` and `pointer-comparison` name [`Settings`].
     pub disabled: Vec<String>,
+    /// Overrides [`Settings::unroll_limit`]. Zero leaves every loop in its shape.
+    pub unroll_limit: Option<usize>,
     /// Print the graph at first, and after each phase with the time that it took.
     pub trace: bool,
+}
+
+impl Options {
+    /// What the graph must be given before it is built.
+    pub fn settings(&self) -> Settings {
+        Settings {
+            numbers_values: self.allows("numbering"),
+            hoists_values: self.allows("hoist"),
+            compares_pointers: self.allows("pointer-comparison"),
+            elides_locks: self.allows("elide-locks"),
+            unroll_limit: self.unroll_limit.unwrap_or(Settings::default().unroll_limit),
+        }
+    }
+
+    fn allows(&self, name: &str) -> bool {
+        let shapes_loops = || matches!(name, "unroll" | "unroll-fully" | "peel" | "unswitch" | "predicate");
+        let is_off =
+            self.disabled.iter().any(|disabled| disabled == name) || self.unroll_limit == Some(0) && shapes_loops();
+        !is_off || REQUIRED.contains(&name)
+    }
 }
 
 /// A panic in a phase, or a broken graph after it.
@@ -89,9 +139,7 @@ impl fmt::Display for Failure {
 /// Makes a graph that was just built ready for scheduling.
 pub fn optimize(editor: &mut Editor, options: &Options) -> Result<(), Failure> {
     step(editor, &phase("build", |_| false, Needs::Nothing), options)?;
-    let is_required = |phase: &Phase| phase.name == SIMPLIFY.name || phase.name == LOWER.name;
-    let is_wanted = |phase: &&Phase| is_required(phase) || !options.disabled.iter().any(|name| name == phase.name);
-    run_phases(editor, PIPELINE.iter().filter(is_wanted), options)
+    run_phases(editor, PIPELINE.iter().filter(|phase| options.allows(phase.name)), options)
 }
 
 /// Runs phases on a graph that is simplified, unless the first does that, and leaves it simplified.
@@ -100,12 +148,18 @@ pub fn run_phases<'a>(
     phases: impl IntoIterator<Item = &'a Phase>,
     options: &Options,
 ) -> Result<(), Failure> {
-    let mut is_untidy = false;
+    let (mut is_untidy, mut have_changed) = (false, Vec::new());
     for phase in phases {
+        if !phase.triggers.is_empty() && !phase.triggers.iter().any(|name| have_changed.contains(name)) {
+            continue;
+        }
         if is_untidy && phase.needs == Needs::Simplified {
             is_untidy = step(editor, &SIMPLIFY, options)?;
         }
-        is_untidy |= step(editor, phase, options)?;
+        if step(editor, phase, options)? {
+            is_untidy = true;
+            have_changed.push(phase.name);
+        }
     }
     if is_untidy {
         step(editor, &SIMPLIFY, options)?;

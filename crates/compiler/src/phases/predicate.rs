@@ -20,6 +20,9 @@ const MAX_DEPTH: u32 = 4;
 const MIN_TRIPS: f32 = 4.0;
 
 pub fn run(e: &mut Editor) -> bool {
+    if !e.may_loop {
+        return false;
+    }
     let control = Control::compute(e);
     let mut changed = false;
     for id in control.loops.keys().rev().filter(|&id| control.loops[id].trips >= MIN_TRIPS) {

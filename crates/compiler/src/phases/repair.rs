@@ -3,7 +3,7 @@
 //! Each use looks backwards for the definitions that reach it, and makes a phi where different ones meet, as in Braun
 //! et al., "Simple and Efficient Construction of Static Single Assignment Form". The graph must be reducible.
 
-use calix_ir::{Block, Editor, Inputs, Node, Op, Stamp, Test, Type};
+use calix_ir::{Block, Editor, Inputs, Node, Op, Stamp, Substitution, Test, Type};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
@@ -11,6 +11,9 @@ use rustc_hash::FxHashMap;
 pub struct Repair {
     /// What a redefined node is at the end of a block, as it was written before the repair.
     definitions: FxHashMap<(Node, Block), Node>,
+    /// Blocks that are right as they are, each with the index of what its copy of a loop has for the original's nodes.
+    regions: SecondaryMap<Block, Option<usize>>,
+    copies: Vec<Substitution>,
     /// Whether a node is redefined, or floats above one that is.
     is_affected: SecondaryMap<Node, Option<bool>>,
     repaired: FxHashMap<(Node, Block), Node>,
@@ -23,6 +26,17 @@ impl Repair {
     /// From the end of `block` on, `value` stands for the phi or fixed node `original`. The block must not use it.
     pub fn define(&mut self, original: Node, block: Block, value: Node) {
         self.definitions.insert((original, block), value);
+        self.track(original);
+    }
+
+    /// These blocks need no repair, and at their ends `copies` has what stands for the redefined nodes.
+    pub fn add_region(&mut self, blocks: impl IntoIterator<Item = Block>, copies: Substitution) {
+        blocks.into_iter().for_each(|block| self.regions[block] = Some(self.copies.len()));
+        self.copies.push(copies);
+    }
+
+    /// Says that regions redefine a phi or fixed node.
+    pub fn track(&mut self, original: Node) {
         self.is_affected[original] = Some(true);
     }
 
@@ -34,18 +48,26 @@ impl Repair {
             self.is_header[block] = e.predecessors(block).iter().any(|&from| !is_visited[from]);
             is_visited[block] = true;
         }
-        let phis: Vec<Node> = order.iter().flat_map(|&block| e.block(block).phis.iter().copied()).collect();
+        let phis: Vec<Node> = order
+            .iter()
+            .flat_map(|&block| e.block(block).phis.iter().copied())
+            .filter(|&phi| e.op(phi) == Op::Phi)
+            .collect();
         for phi in phis {
             let block = e.block_of(phi).expect("a phi has a block");
             for (edge, from) in e.block(block).predecessors.clone().into_iter().enumerate() {
-                let input = self.value(e, e.input(phi, edge), from);
-                e.set_operand(phi, edge, input);
+                if self.regions[from].is_none() {
+                    let input = self.value(e, e.input(phi, edge), from);
+                    e.set_operand(phi, edge, input);
+                }
             }
         }
         for &block in &order {
-            for index in 0..e.block(block).nodes.len() {
+            let count = if self.regions[block].is_none() { e.block(block).nodes.len() } else { 0 };
+            for index in 0..count {
                 let node = e.block(block).nodes[index];
-                for index in 0..e.operands(node).len() {
+                let count = if e.op(node) == Op::Forward { 0 } else { e.operands(node).len() };
+                for index in 0..count {
                     let operand = self.value(e, e.operands(node)[index], block);
                     e.set_operand(node, index, operand);
                 }
@@ -57,6 +79,7 @@ impl Repair {
     }
 
     fn is_affected(&mut self, e: &Editor, node: Node) -> bool {
+        let node = e.resolve(node);
         if self.is_affected[node].is_none() {
             let is_affected =
                 e.op(node).floats() && e.operands(node).iter().any(|&operand| self.is_affected(e, operand));
@@ -66,8 +89,11 @@ impl Repair {
     }
 
     fn value(&mut self, e: &mut Editor, node: Node, block: Block) -> Node {
+        let node = e.resolve(node);
         if !self.is_affected(e, node) || e.block_of(node) == Some(block) {
             return node;
+        } else if let Some(region) = self.regions[block] {
+            return self.copies[region].get(node);
         } else if let Some(&known) = self.repaired.get(&(node, block)) {
             return known;
         }

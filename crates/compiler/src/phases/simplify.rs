@@ -18,6 +18,7 @@ pub fn run(e: &mut Editor) -> bool {
     for sweeps in 1.. {
         let mut sweep =
             Sweep { refresher: Refresher::new(e), is_visited: sized_map(e.block_count()), lost_edge: false };
+        e.may_loop = false;
         order.iter().for_each(|&block| sweep.block(e, block));
         if order.iter().all(|&block| sweep.is_visited[block] || e.predecessors(block).is_empty()) {
             e.settle();
@@ -61,6 +62,7 @@ impl Sweep {
             index += 1;
         }
         if let &[next] = e.successors(block) {
+            e.may_loop |= self.is_visited[next];
             let edge = e.predecessor_index(next, block);
             for index in 0..e.block(next).phis.len() {
                 let phi = e.block(next).phis[index];

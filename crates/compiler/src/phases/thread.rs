@@ -77,7 +77,7 @@ fn thread(e: &mut Editor, control: &Control, repair: &mut Repair, merge: Block, 
         }
         let target = data.successors[side];
         if e.successors(merge)[side] == target {
-            split_edge(e, merge, side);
+            e.pad(target);
         }
         e.unlink(from, merge);
         e.link(from, target);
@@ -86,16 +86,4 @@ fn thread(e: &mut Editor, control: &Control, repair: &mut Repair, merge: Block, 
         let successor = e.successors(merge)[side];
         e.block_mut(successor).probability = traffic[side] / (traffic[0] + traffic[1]);
     }
-}
-
-/// Puts an empty block on an edge, so that its target can become a merge.
-fn split_edge(e: &mut Editor, from: Block, side: usize) {
-    let (to, between) = (e.successors(from)[side], e.new_block());
-    let jump = e.graph.new_node(Op::Jump, &[], None, Stamp::VOID, e.position(e.terminator(from)));
-    e.push(between, jump);
-    e.block_mut(from).successors[side] = between;
-    e.block_mut(between).predecessors.push(from);
-    e.block_mut(to).predecessors.clear();
-    e.block_mut(to).probability = 1.0;
-    e.link(between, to);
 }

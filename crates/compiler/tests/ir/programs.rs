@@ -147,6 +147,17 @@ impl Program {
         let (int, shape) = (self.choices.below(INTS), INTS + self.choices.below(SHAPES));
         let effect = match self.choices.below(if self.depth < MAX_DEPTH { 20 } else { 14 }) {
             0..=2 => return self.variables[int] = self.int(),
+            3 if self.choices.below(2) == 0 => {
+                let text = format!("Box[class8 object1 -1 Int 32 field3] {} {}", self.int(), self.state());
+                let boxed = self.define(text);
+                self.branch("(Less %x, 1)".into(), |this, _| {
+                    (0..this.choices.below(2)).for_each(|_| this.variables[int] = this.int())
+                });
+                self.line(format_args!("Guard[false Unreached] (Equal %y, 1) @(State[0] {boxed})"));
+                self.variables[int] = self.define(format!("Load[Int field3] {boxed}"));
+                let state = self.state();
+                format!("Checkpoint {state}")
+            }
             3..=5 => {
                 let text = format!("New[class{}] {}", self.choices.pick(&[2, 3, 3]), self.state());
                 return self.variables[shape] = self.define(text);

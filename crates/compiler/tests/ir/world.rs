@@ -17,6 +17,9 @@ pub const CLASS_COUNT: u32 = 8;
 
 /// `object0` is a circle in which this field is the constant 7.
 const CONSTANT_FIELD: FieldId = FieldId(9);
+/// The cache for boxes of `class8`, whose `field3` holds -1, 0 and 1.
+const BOXES: ObjectId = ObjectId(1);
+const BOX: ClassId = ClassId(8);
 /// Fields from this one up to the constant one hold references.
 const FIRST_REFERENCE_FIELD: FieldId = FieldId(4);
 
@@ -47,12 +50,12 @@ impl Oracle for World {
             )
     }
 
-    fn class_of(&self, _: ObjectId) -> ClassId {
-        CIRCLE
+    fn class_of(&self, object: ObjectId) -> ClassId {
+        if object == BOXES { OBJECTS } else { CIRCLE }
     }
 
-    fn array_length(&self, _: ObjectId) -> Option<i32> {
-        None
+    fn array_length(&self, object: ObjectId) -> Option<i32> {
+        (object == BOXES).then_some(3)
     }
 
     fn constant_field(&self, _: ObjectId, field: FieldId) -> Option<Constant> {
@@ -89,6 +92,12 @@ pub fn observe(e: &Editor, arguments: &str) -> Result<Observation, String> {
     let mut heap = Heap::default();
     let constant = heap.allocate(CIRCLE, Vec::new());
     heap.object(constant)?.fields.insert(CONSTANT_FIELD, 7);
+    let boxes = heap.allocate(OBJECTS, Vec::new());
+    for value in -1..=1 {
+        let shared = heap.allocate(BOX, Vec::new());
+        heap.object(shared)?.fields.insert(FieldId(3), value);
+        heap.object(boxes)?.elements.push(shared);
+    }
     let mut values = Vec::new();
     for word in arguments.split_whitespace() {
         let number = |text: &str| text.parse::<i64>().map_err(|error| format!("{text}: {error}"));

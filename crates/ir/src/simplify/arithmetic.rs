@@ -57,6 +57,11 @@ impl Editor<'_> {
 
             (Add, View::Binary(Sub, a, b), _) if b == y => a, // (a - y) + y
             (Add, _, View::Binary(Sub, a, b)) if b == x => a,
+            // (a + m) ± (b + n) => (a ± b) + (m ± n)
+            (Add | Sub, View::With(Add, a, m), View::With(Add, b, n)) => {
+                let rest = self.binary(op, a, b);
+                self.binary_with(Add, rest, fold(Op::Binary(op), ty, ty, &[m, n])?)
+            }
             (Add, _, View::Unary(Unary::Neg, b)) => self.binary(Sub, x, b),
             (Add, View::Unary(Unary::Neg, a), _) => self.binary(Sub, y, a),
 

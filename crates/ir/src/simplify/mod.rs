@@ -40,7 +40,12 @@ impl Editor<'_> {
             (Op::Metadata { offset, kind }, &[pointer, _]) => self.constant_metadata(pointer, offset, kind),
             _ => None,
         };
-        simpler.unwrap_or_else(|| self.intern(op, inputs, None, stamp))
+        simpler.unwrap_or_else(|| match op {
+            Op::Unary(_) | Op::Binary(_) | Op::Divide(_) | Op::Convert(_) if !self.settings.numbers_values => {
+                self.graph.new_node(op, inputs, None, stamp, self.position)
+            }
+            _ => self.intern(op, inputs, None, stamp),
+        })
     }
 
     /// The simplest test for a condition.

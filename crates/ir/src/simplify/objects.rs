@@ -6,9 +6,16 @@ use calix_layout::class::MIRROR;
 use crate::{Access, Comparison, Constant, Editor, Kind, Node, Op, Place, Stamp, Test, Type};
 
 impl Editor<'_> {
-    /// The value of a load, if it is a constant.
+    /// The value of a load, if it is a constant or what was put in a box.
     pub fn constant_load(&mut self, access: Access, address: &[Node]) -> Option<Node> {
-        let Op::Object(object) = self.op(self.uncast(*address.first()?)) else { return None };
+        let base = self.uncast(*address.first()?);
+        let object = match (self.op(base), access.place) {
+            (Op::Object(object), _) => object,
+            (Op::Box(shape), Place::Field { field, .. }) if self.shape(shape).slots[0].field == Some(field) => {
+                return Some(self.resolve(self.input(base, 0)));
+            }
+            _ => return None,
+        };
         let constant = match access.place {
             Place::Field { field, .. } => self.oracle.constant_field(object, field),
             Place::Element => self.oracle.constant_element(object, self.as_integer(address[1])? as i32),
@@ -74,7 +81,9 @@ impl Editor<'_> {
             return Some(self.truth(true));
         } else if self.stamp(y).is_null() {
             return Some(self.is_null(x));
-        } else if self.stamp(x).intersect(self.stamp(y), self.oracle).is_none() || self.are_distinct(a, b) {
+        } else if self.stamp(x).intersect(self.stamp(y), self.oracle).is_none()
+            || self.are_distinct(a, b) && (self.settings.compares_pointers || self.op(a).is_constant())
+        {
             return Some(self.truth(false));
         }
         let is_mirror = |node| self.op(node) == Op::Metadata { offset: MIRROR, kind: Kind::Ref };

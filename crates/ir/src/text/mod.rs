@@ -21,7 +21,8 @@ pub use parse::parse;
 use crate::Op;
 
 /// The operations whose name is all there is to them.
-const PLAIN: [(Op, &str); 26] = [
+const PLAIN: [(Op, &str); 27] = [
+    (Op::Checkpoint, "Checkpoint"),
     (Op::FusedMultiplyAdd, "FusedMultiplyAdd"),
     (Op::Select, "Select"),
     (Op::Cast, "Cast"),

@@ -1,6 +1,6 @@
 use std::str::FromStr;
 
-use calix_code::{Action, ClassId, FieldId, MethodId, ObjectId, Reason, Resume, Stub};
+use calix_code::{Action, BoxCache, ClassId, FieldId, MethodId, ObjectId, Reason, Resume, Stub};
 use rustc_hash::FxHashMap;
 
 use super::PLAIN;
@@ -99,6 +99,7 @@ impl<'t> Parser<'_, 't> {
         let stamp = expression.stamp.unwrap_or(match expression.op {
             Op::Load(access) => Stamp::of_kind(access.kind),
             Op::New(class) => Stamp::exactly(class),
+            Op::Box(shape) => Stamp::exactly(self.editor.shape(shape).class),
             _ => Stamp::VOID,
         });
         let node = self.editor.new_node(expression.op, &[], None, stamp, Graph::START);
@@ -153,18 +154,8 @@ impl<'t> Parser<'_, 't> {
                 locals: w.number().unwrap_or(u16::MAX),
                 stack: w.number().unwrap_or(0),
             }),
-            "Virtual" => {
-                let (number, class, length) = (w.number()?, ClassId(w.id("class")?), w.number());
-                let slot = || {
-                    Some(Slot {
-                        kind: w.take(Kind::from_name)?,
-                        offset: w.number()?,
-                        field: w.id("field").map(FieldId),
-                    })
-                };
-                let slots = std::iter::from_fn(slot).collect();
-                Op::Virtual { number, shape: self.editor.intern_shape(Shape { class, length, slots }) }
-            }
+            "Virtual" => Op::Virtual { number: w.number()?, shape: self.editor.intern_shape(w.shape()?) },
+            "Box" => Op::Box(self.editor.intern_shape(w.shape()?)),
             "VirtualAgain" => Op::VirtualAgain(w.number()?),
             "Parameter" => Op::Parameter(w.number()?),
             "OsrValue" => Op::OsrValue(w.number()?),
@@ -301,6 +292,19 @@ impl<'t> Words<'t> {
             },
         };
         Some(Access { place, kind, order: self.take(Order::from_name).unwrap_or(Order::Plain) })
+    }
+
+    fn shape(&mut self) -> Option<Shape> {
+        let (class, length) = (ClassId(self.id("class")?), self.number());
+        let cache = self.id("object").and_then(|array| Some(BoxCache { array: ObjectId(array), low: self.number()? }));
+        let slot = || {
+            Some(Slot {
+                kind: self.take(Kind::from_name)?,
+                offset: self.number()?,
+                field: self.id("field").map(FieldId),
+            })
+        };
+        Some(Shape { class, length, cache, slots: std::iter::from_fn(slot).collect() })
     }
 
     fn callee(&mut self) -> Option<Callee> {

@@ -4,7 +4,7 @@ use cranelift_entity::SecondaryMap;
 
 use super::PLAIN;
 use crate::fold::{bits, real};
-use crate::{Access, Callee, Graph, IntStamp, LeafEffect, Node, Nullness, Op, Order, Place, Stamp, Type};
+use crate::{Access, Callee, Graph, IntStamp, LeafEffect, Node, Nullness, Op, Order, Place, Shape, Stamp, Type};
 
 /// Prints the reachable blocks, with each floating node before its first use.
 impl Display for Graph {
@@ -123,16 +123,8 @@ fn write_op(f: &mut Formatter<'_>, graph: &Graph, op: Op) -> fmt::Result {
         Op::State(frame) => {
             write!(f, "State[{} {} {} {} {}]", frame.bci, frame.method, frame.resume, frame.locals, frame.stack)
         }
-        Op::Virtual { number, shape } => {
-            let shape = graph.shape(shape);
-            write!(f, "Virtual[{number} {}", shape.class)?;
-            shape.length.map_or(Ok(()), |length| write!(f, " {length}"))?;
-            for slot in &shape.slots {
-                write!(f, " {} {}", slot.kind, slot.offset)?;
-                slot.field.map_or(Ok(()), |field| write!(f, " {field}"))?;
-            }
-            f.write_str("]")
-        }
+        Op::Virtual { number, shape } => write!(f, "Virtual[{number} {}]", graph.shape(shape)),
+        Op::Box(shape) => write!(f, "Box[{}]", graph.shape(shape)),
         Op::VirtualAgain(number) => write!(f, "VirtualAgain[{number}]"),
         Op::Parameter(slot) => write!(f, "Parameter[{slot}]"),
         Op::OsrValue(slot) => write!(f, "OsrValue[{slot}]"),
@@ -154,6 +146,18 @@ fn write_op(f: &mut Formatter<'_>, graph: &Graph, op: Op) -> fmt::Result {
             Some((_, name)) => f.write_str(name),
             None => write!(f, "{op:?}"),
         },
+    }
+}
+
+impl Display for Shape {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.class)?;
+        self.length.map_or(Ok(()), |length| write!(f, " {length}"))?;
+        self.cache.map_or(Ok(()), |cache| write!(f, " {} {}", cache.array, cache.low))?;
+        self.slots.iter().try_for_each(|slot| {
+            write!(f, " {} {}", slot.kind, slot.offset)?;
+            slot.field.map_or(Ok(()), |field| write!(f, " {field}"))
+        })
     }
 }
 

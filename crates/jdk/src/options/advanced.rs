@@ -71,9 +71,19 @@ fn setter(name: &str) -> Option<Setter> {
         "PrintGC" => Switch(|o, on| o.flags.print_gc = on),
         "PrintPhases" => Switch(|o, on| o.flags.print_phases = on),
         "VerifyCompiler" => Switch(|o, on| o.flags.verify_compiler = on),
-        "DisablePhases" => {
-            Text(|o, names| set(&mut o.flags.disabled_phases, names.split(',').map(String::from).collect()))
-        }
+        "DisablePhases" => Text(|o, names| {
+            o.flags.disabled_phases.extend(names.split(',').map(String::from));
+            Some(())
+        }),
+        "UseGVN" => Switch(|o, on| switch_phases(o, on, &["numbering", "conditions", "thread"])),
+        "EliminateLoads" => Switch(|o, on| switch_phases(o, on, &["loads", "stores", "promote"])),
+        "DoEscapeAnalysis" => Switch(|o, on| switch_phases(o, on, &["escape", "elide-locks"])),
+        "EliminateAllocations" => Switch(|o, on| switch_phases(o, on, &["escape"])),
+        "EliminateLocks" => Switch(|o, on| switch_phases(o, on, &["coarsen-locks", "elide-locks"])),
+        "EliminateNestedLocks" => Switch(|o, on| switch_phases(o, on, &["nested-locks"])),
+        "OptimizePtrCompare" => Switch(|o, on| switch_phases(o, on, &["pointer-comparison"])),
+        "UseLoopInvariantCodeMotion" => Switch(|o, on| switch_phases(o, on, &["hoist", "promote", "peel"])),
+        "LoopUnrollLimit" => Number(|o, limit| set(&mut o.flags.loop_unroll_limit, Some(limit))),
         "PrintCounters" => Switch(|o, on| o.flags.print_counters = on),
         "DumpPerfMap" | "DumpPerfMapAtExit" => Switch(|o, on| o.flags.perf_map = on),
 
@@ -83,10 +93,22 @@ fn setter(name: &str) -> Option<Setter> {
     })
 }
 
+/// A phase that two switches have turned off is listed twice, so that one of them cannot turn it on again.
+fn switch_phases(options: &mut Options, on: bool, names: &[&str]) {
+    let disabled = &mut options.flags.disabled_phases;
+    for &name in names {
+        if !on {
+            disabled.push(name.to_owned());
+        } else if let Some(index) = disabled.iter().position(|other| other == name) {
+            disabled.remove(index);
+        }
+    }
+}
+
 /// Start scripts tune the stock VM with these. They are accepted, so that the scripts work, and have no effect.
 const FOREIGN_SWITCHES: &str = "
     AlwaysPreTouch AutoCreateSharedArchive CompactStrings CreateCoredumpOnCrash DebugNonSafepoints
-    DisableAttachMechanism DoEscapeAnalysis EliminateAllocations EliminateLocks EnableDynamicAgentLoading
+    DisableAttachMechanism EnableDynamicAgentLoading
     ExplicitGCInvokesConcurrent HeapDumpOnOutOfMemoryError IgnoreUnrecognizedVMOptions OmitStackTraceInFastThrow
     OptimizeStringConcat ParallelRefProcEnabled PerfDisableSharedMem PreserveFramePointer PrintWarnings
     SegmentedCodeCache UnlockDiagnosticVMOptions UnlockExperimentalVMOptions UseAdaptiveSizePolicy UseCodeCacheFlushing

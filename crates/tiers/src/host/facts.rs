@@ -3,10 +3,10 @@
 use calix_classfile::analysis::Descriptors;
 use calix_classfile::bytecode::InvokeKind;
 use calix_classfile::{AccessFlags, BasicType, FieldType, VmAnnotations};
-use calix_code::{ClassId, FieldId, MethodId, ObjectId};
+use calix_code::{BoxCache, ClassId, FieldId, MethodId, ObjectId};
 use calix_compiler::{Call, ClassInfo, Dispatch, FieldAccess, FieldInfo, Host, Implementation};
 use calix_compiler::{KnownClass, KnownField, MethodInfo};
-use calix_ir::Constant;
+use calix_ir::{Constant, Oracle};
 use calix_layout::class::ShapeKind;
 use calix_runtime::classes::{find_loaded_class, well_known};
 use calix_runtime::linking::{self, Invoke, Loaded};
@@ -180,6 +180,20 @@ impl Host for VmHost<'_> {
         let dispatch = dispatches.into_iter().find(|&it| it as i32 == dispatch)?;
         let receiver_check = (dispatch == linking::Dispatch::Interface).then_some(method.holder);
         Some(self.translate(linking::Call { method, dispatch, receiver_check, appendix: None }))
+    }
+
+    fn box_cache(&self, class: ClassId) -> Option<(BoxCache, FieldId)> {
+        let class = self.class_ref(class);
+        let name = class.name.as_bytes();
+        let holder = Symbol::lookup(&[name, b"$", name.strip_prefix(b"java/lang/")?, b"Cache"].concat())?;
+        let holder = find_loaded_class(LoaderRef::boot(), holder).filter(|holder| holder.is_initialized())?;
+        let field = |of: ClassRef, name: &[u8]| of.fields.pointers().find(|field| field.name.as_bytes() == name);
+        let (value, cache) = (field(class, b"value")?, self.field_id(field(holder, b"cache")?));
+        let Constant::Object(array) = self.constant_field(self.mirror(self.class_id(holder)), cache)? else {
+            return None;
+        };
+        let low = if value.basic_type == BasicType::Char { 0 } else { -128 };
+        Some((BoxCache { array, low }, self.field_id(value)))
     }
 
     fn call_site_target(&self, call_site: ObjectId) -> Option<ObjectId> {

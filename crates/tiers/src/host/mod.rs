@@ -90,6 +90,7 @@ fn translate(host: &VmHost<'_>, request: &Request<'_>) -> calix_compiler::Reques
     let phases = phases::Options {
         verify: flags().verify_compiler,
         disabled: flags().disabled_phases.clone(),
+        unroll_limit: flags().loop_unroll_limit,
         trace: request.print && flags().print_phases,
     };
     let wants_remarks = request.print || request.detail >= Detail::Remarks;

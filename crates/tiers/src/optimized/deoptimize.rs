@@ -243,7 +243,22 @@ impl<'t> Reader<'t> {
             Value::Compressed(location) => u64::from(self.frame.read(location) as u32) << REFERENCE_SHIFT,
             Value::Constant(bits) => bits as u64,
             Value::Object(id) => Obj::address_of(self.frame.code.tables.objects[id.index()].get(self.t)) as u64,
-            Value::Virtual(index) => self.objects[index as usize].0.obj(self.t).address() as u64,
+            Value::Virtual(index) => {
+                let (made, description) = &self.objects[index as usize];
+                self.cached_box(description).unwrap_or_else(|| made.obj(self.t)).address() as u64
+            }
         }
+    }
+
+    /// The shared object that `valueOf` would have given.
+    fn cached_box(&self, object: &VirtualObject) -> Option<Obj<'t>> {
+        let cache = object.cache?;
+        let value = object.fields.first().map_or(0, |field| {
+            let bits = self.bits(field.value);
+            if field.size == 8 { bits as i64 } else { (bits as i32).into() }
+        });
+        let array = self.object(Value::Object(cache.array))?;
+        let index = usize::try_from(value.checked_sub(cache.low.into())?).ok()?;
+        (index < array.length()).then(|| array.element(index))?
     }
 }

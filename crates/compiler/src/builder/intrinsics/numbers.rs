@@ -1,6 +1,6 @@
 //! `Math`, and the bit operations of the primitive types.
 
-use calix_ir::{Binary, Comparison, Conversion, Division, Node, Op, Type, Unary};
+use calix_ir::{Binary, Comparison, Conversion, Division, Node, Op, Shape, Slot, Stamp, Type, Unary};
 
 use super::{Builder, Expand, Family, Invocation};
 
@@ -9,6 +9,10 @@ pub(super) const FAMILIES: &[Family] = &[
     ("java/lang/StrictMath", MATH),
     ("java/lang/Integer", BITS),
     ("java/lang/Long", BITS),
+    ("java/lang/Integer", &[("valueOf", "(I)", cached_box)]),
+    ("java/lang/Long", &[("valueOf", "(J)", cached_box)]),
+    ("java/lang/Short", &[("valueOf", "(S)", cached_box)]),
+    ("java/lang/Character", &[("valueOf", "(C)", cached_box)]),
     ("java/lang/Short", &[("reverseBytes", "", |b, call| reverse_two_bytes(b, call, Binary::Shr))]),
     ("java/lang/Character", &[("reverseBytes", "", |b, call| reverse_two_bytes(b, call, Binary::UShr))]),
     (
@@ -114,4 +118,14 @@ fn check_index(b: &mut Builder<'_>, call: &Invocation) -> Option<Node> {
     let is_within = b.e.compare(Comparison::Below, index, length);
     b.require(is_within)?;
     Some(index)
+}
+
+fn cached_box(b: &mut Builder<'_>, call: &Invocation) -> Option<Node> {
+    let class = b.host.method(call.method).holder;
+    let (cache, field) = b.host.box_cache(class)?;
+    let info = b.host.field(field);
+    let slot = Slot { offset: info.offset, kind: crate::memory_kind(info.basic_type), field: Some(field) };
+    let shape = b.e.intern_shape(Shape { class, length: None, slots: vec![slot], cache: Some(cache) });
+    let (value, state) = (b.e.narrow(slot.kind, call.arguments[0]), b.state_before());
+    Some(b.e.append(Op::Box(shape), &[value], Some(state), Stamp::exactly(class)))
 }

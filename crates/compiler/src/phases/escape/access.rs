@@ -13,10 +13,12 @@ impl Walk<'_, '_> {
     /// Does the node's work on a virtual object, if that can be done; the node then goes.
     pub fn virtualize(&mut self, objects: &mut Objects, block: Block, node: Node) -> bool {
         let done = match self.e.op(node) {
-            Op::New(_) | Op::NewArray if !self.lessons.kept.contains(&node) => self.create(objects, node),
+            op if op.is_allocation() && !self.lessons.kept.contains(&node) => self.create(objects, node),
             Op::Load(access) if !objects.by_name.is_empty() => self.load(objects, block, node, access),
             Op::Store { access, .. } if !objects.by_name.is_empty() => self.store(objects, node, access),
-            op @ (Op::MonitorEnter | Op::MonitorExit) => self.lock(objects, node, op == Op::MonitorEnter),
+            op @ (Op::MonitorEnter | Op::MonitorExit) if self.e.settings.elides_locks => {
+                self.lock(objects, node, op == Op::MonitorEnter)
+            }
             _ => None,
         };
         if done.is_some() {
@@ -37,7 +39,9 @@ impl Walk<'_, '_> {
             }
         }
         match self.e.op(node) {
-            Op::New(_) | Op::NewArray | Op::Poll => self.resume_from(objects, operands.last().copied()),
+            Op::New(_) | Op::NewArray | Op::Box(_) | Op::Poll | Op::Checkpoint => {
+                self.resume_from(objects, operands.last().copied())
+            }
             Op::Guard { .. } | Op::Anchor | Op::Jump | Op::Branch | Op::Switch(_) | Op::Fence(Order::Freeze) => {}
             op if op.is_removable() && op != Op::Exception => {}
             _ => objects.resume = None,
@@ -52,13 +56,16 @@ impl Walk<'_, '_> {
 
     fn create(&mut self, objects: &mut Objects, node: Node) -> Option<()> {
         let object = if let Op::New(class) = self.e.op(node) {
-            Virtual { class, element: None, values: smallvec![], locks: 0 }
+            Virtual { class, element: None, values: smallvec![], locks: 0, boxed: None }
+        } else if let Op::Box(shape) = self.e.op(node) {
+            let values = smallvec![Some(self.value(objects, self.e.input(node, 0)))];
+            Virtual { class: self.e.shape(shape).class, element: None, values, locks: 0, boxed: Some(shape) }
         } else {
             let [class, length] = self.e.args(node).map(|input| self.plain(objects, input));
             let Op::Class(class) = self.e.op(class) else { return None };
             let length = self.e.as_integer(length).filter(|length| (0..=MAX_ARRAY_LENGTH).contains(length))?;
             let element = Some(self.e.oracle.class_facts(class).element?);
-            Virtual { class, element, values: smallvec![None; length as usize], locks: 0 }
+            Virtual { class, element, values: smallvec![None; length as usize], locks: 0, boxed: None }
         };
         let state = self.e.state(node).map(|state| self.plain(objects, state));
         self.resume_from(objects, state);
@@ -78,6 +85,9 @@ impl Walk<'_, '_> {
             return None;
         }
         let index = match (access.place, object.element) {
+            (Place::Field { field, .. }, None) if object.boxed.is_some() => {
+                (matches!(self.e.op(node), Op::Load(_)) && self.slot(object, 0).field == Some(field)).then_some(0)?
+            }
             (Place::Field { field, offset }, None) => {
                 self.lessons.field_index(object.class, Slot { offset, kind: access.kind, field: Some(field) })
             }
@@ -119,7 +129,8 @@ impl Walk<'_, '_> {
     }
 
     fn lock(&mut self, objects: &mut Objects, node: Node, enters: bool) -> Option<()> {
-        let object = objects.get_virtual_mut(self.name_of(self.e.input(node, 0))?)?;
+        let object =
+            objects.get_virtual_mut(self.name_of(self.e.input(node, 0))?).filter(|object| object.boxed.is_none())?;
         object.locks = object.locks.checked_add_signed(if enters { 1 } else { -1 })?;
         Some(())
     }

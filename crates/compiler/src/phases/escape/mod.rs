@@ -8,7 +8,7 @@
 //! frame states describe it instead of pointing to it. The first real use *materializes* it there. The method is that of
 //! Stadler et al., "Partial Escape Analysis and Scalar Replacement for Java".
 //!
-//! An allocation needs a state that executes it again. A late one takes that of the last allocation or poll, which is
+//! An allocation needs a state that executes it again. A late one takes that of the last allocation, poll or checkpoint, which is
 //! right as long as nothing visible has happened since.
 //!
 //! The walk is optimistic, above all at loop headers, and leaves the graph alone. When a hope fails it notes the
@@ -83,7 +83,7 @@ impl Lessons {
         let mut has_candidate = false;
         for block in e.reverse_postorder() {
             for &node in e.block(block).nodes.iter().rev() {
-                let is_allocation = |node| matches!(e.op(node), Op::New(_) | Op::NewArray);
+                let is_allocation = |node| e.op(node).is_allocation();
                 let escaping = match (e.op(node), e.inputs(node)) {
                     (Op::Store { access, .. }, [base, .., value]) => {
                         let base = e.uncast(*base);

@@ -1,7 +1,7 @@
 //! What is known of the tracked objects at one point, and how one of them becomes real.
 
 use calix_code::ClassId;
-use calix_ir::{Access, Block, Constant, Kind, Node, Op, Order, Place, Slot, Stamp};
+use calix_ir::{Access, Block, Constant, Kind, Node, Op, Order, Place, ShapeId, Slot, Stamp};
 use smallvec::SmallVec;
 
 use super::Walk;
@@ -27,6 +27,8 @@ pub struct Virtual {
     /// Fields that are `None`, or beyond the end, are zero.
     pub values: SmallVec<[Option<Value>; 4]>,
     pub locks: u32,
+    /// For a box, which may turn out to be a shared one.
+    pub boxed: Option<ShapeId>,
 }
 
 /// What a field, an element or a phi holds.
@@ -65,22 +67,23 @@ impl Objects {
 
 impl Virtual {
     pub fn is_like(&self, other: &Self) -> bool {
-        (self.class, self.locks) == (other.class, other.locks)
+        (self.class, self.locks, self.boxed) == (other.class, other.locks, other.boxed)
             && (self.element.is_none() || self.values.len() == other.values.len())
     }
 }
 
 impl Walk<'_, '_> {
     pub fn slot(&self, object: &Virtual, index: usize) -> Slot {
-        match object.element {
-            Some(kind) => Slot::element(kind, index as i32),
-            None => self.lessons.fields[&object.class][index],
+        match (object.element, object.boxed) {
+            (Some(kind), _) => Slot::element(kind, index as i32),
+            (_, Some(shape)) => self.e.shape(shape).slots[index],
+            _ => self.lessons.fields[&object.class][index],
         }
     }
 
     /// The number of slots that are known for objects like this.
     pub fn slot_count(&self, object: &Virtual) -> usize {
-        if object.element.is_some() {
+        if object.element.is_some() || object.boxed.is_some() {
             object.values.len()
         } else {
             self.lessons.fields.get(&object.class).map_or(0, Vec::len)
@@ -142,7 +145,11 @@ impl Walk<'_, '_> {
 
         self.e.position = self.e.position(name);
         let stamp = Stamp::exactly(object.class);
-        let node = if object.element.is_some() {
+        let node = if let Some(shape) = object.boxed {
+            let value =
+                stores.pop().map_or_else(|| self.e.zero(self.e.shape(shape).slots[0].kind.ty()), |(_, value)| value);
+            self.new_node(Op::Box(shape), &[value], objects.resume, stamp)
+        } else if object.element.is_some() {
             let inputs = [self.e.constant(Constant::Class(object.class)), self.e.int(object.values.len() as i32)];
             self.new_node(Op::NewArray, &inputs, objects.resume, stamp)
         } else {

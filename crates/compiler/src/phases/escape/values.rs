@@ -91,7 +91,14 @@ impl Walk<'_, '_> {
             (Op::ArrayLength, Some(array), _) => return Some(self.e.int(array.values.len() as i32)),
             (Op::ClassOf, Some(object), _) => return Some(self.e.constant(Constant::Class(object.class))),
             (Op::IsNull, ..) => false,
-            (Op::Compare(Comparison::Equal), ..) => names[0] == names[1],
+            (Op::Compare(Comparison::Equal), ..) if !self.e.settings.compares_pointers => return None,
+            (Op::Compare(Comparison::Equal), ..) if names[0] == names[1] => true,
+            // Two boxes may be the same shared one.
+            (Op::Compare(Comparison::Equal), ..)
+                if [first, second].iter().flatten().any(|object| object.boxed.is_none()) =>
+            {
+                false
+            }
             (Op::InstanceOf { class, .. }, Some(object), _) => self.e.oracle.is_subtype(object.class, class),
             (Op::CanStore, Some(array), value) => {
                 let component = self.e.oracle.class_facts(array.class).component?;
@@ -143,7 +150,8 @@ impl Walk<'_, '_> {
         }
         path.pop();
         let length = object.element.map(|_| object.values.len() as u32);
-        let shape = self.e.intern_shape(Shape { class: object.class, length, slots });
+        let cache = object.boxed.and_then(|shape| self.e.shape(shape).cache);
+        let shape = self.e.intern_shape(Shape { class: object.class, length, slots, cache });
         self.e.virtual_object(Op::Virtual { number, shape }, &values)
     }
 }
