@@ -113,6 +113,7 @@ impl<'a> Builder<'a> {
 
     fn build(&mut self, request: &Request) -> Result<(), Bailout> {
         self.e.remarks.listening = request.wants_remarks;
+        self.e.settings = request.phases.settings();
         match &request.osr {
             None => self.enter_root(),
             Some(osr) => self.enter_loop_of_root(osr)?,
