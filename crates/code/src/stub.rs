@@ -48,6 +48,14 @@ named_enum! {
         FloatMultiplyAdd,
         /// `(double, double, double) -> double`
         DoubleMultiplyAdd,
+        /// `(double) -> double`, as are the next four.
+        Sine,
+        Cosine,
+        Tangent,
+        Exponential,
+        Logarithm,
+        /// `(base: double, exponent: double) -> double`
+        Power,
         /// `(product: address, x: address, x length: int, y: address, y length: int)`, on magnitudes of `BigInteger`.
         MultiplyMagnitudes,
         /// `(product: address, x: address, y: address, modulus: address, length: int, inverse: long)`

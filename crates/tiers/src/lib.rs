@@ -7,6 +7,7 @@ pub mod listener;
 mod lower;
 mod native;
 mod optimized;
+mod replacements;
 mod walker;
 mod x86;
 

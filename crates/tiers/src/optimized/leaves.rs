@@ -3,6 +3,7 @@
 use calix_code::Stub;
 
 use super::limbs;
+use crate::replacements::math;
 
 /// The C function behind a leaf stub.
 pub(super) fn address_of(stub: Stub) -> usize {
@@ -11,6 +12,12 @@ pub(super) fn address_of(stub: Stub) -> usize {
         Stub::DoubleRemainder => double_remainder as *const () as usize,
         Stub::FloatMultiplyAdd => float_multiply_add as *const () as usize,
         Stub::DoubleMultiplyAdd => double_multiply_add as *const () as usize,
+        Stub::Sine => math::sine as *const () as usize,
+        Stub::Cosine => math::cosine as *const () as usize,
+        Stub::Tangent => math::tangent as *const () as usize,
+        Stub::Exponential => math::exponential as *const () as usize,
+        Stub::Logarithm => math::logarithm as *const () as usize,
+        Stub::Power => math::power as *const () as usize,
         Stub::MultiplyMagnitudes => limbs::multiply as *const () as usize,
         Stub::MontgomeryMultiply => limbs::montgomery_multiply as *const () as usize,
         _ => unreachable!("{stub} is no leaf"),

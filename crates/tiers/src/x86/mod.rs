@@ -8,6 +8,7 @@ mod intrinsics;
 mod lower_stubs;
 mod method_handles;
 pub(crate) mod optimized;
+pub(crate) mod replacements;
 
 use std::fmt::Display;
 use std::sync::OnceLock;
@@ -48,7 +49,7 @@ pub(crate) fn first_entry(method: MethodRef) -> usize {
         MethodKind::Native | MethodKind::Failing(_) => stubs().calls.native_entry(method) as usize,
         MethodKind::Polymorphic(kind) => return method_handles::entry(kind, method.argument_slots.into()),
     };
-    intrinsics::entry(method, entry).unwrap_or(entry)
+    intrinsics::entry(method, entry).or_else(|| replacements::entry(method, entry)).unwrap_or(entry)
 }
 
 /// Installs a stub that has one entry, and gives its address.

@@ -7,6 +7,7 @@
 mod arrays;
 mod bulk;
 mod classes;
+mod elementary;
 mod invoke;
 mod numbers;
 mod objects;
@@ -35,6 +36,7 @@ const FAMILIES: &[&[Family]] = &[
     arrays::FAMILIES,
     bulk::FAMILIES,
     classes::FAMILIES,
+    elementary::FAMILIES,
     invoke::FAMILIES,
     numbers::FAMILIES,
     objects::FAMILIES,
