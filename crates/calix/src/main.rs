@@ -2,16 +2,19 @@
 
 mod java;
 mod jdk;
+mod replay;
 
 use std::env;
 use std::process::ExitCode;
 
 const USAGE: &str = "\
 Usage: calix java [options] <main class | -jar file | -m module | source file> [arguments]
+       calix replay [options] <file>
        calix jdk
        calix --version
 
 `calix java` takes the command line of the JDK's `java`. `calix java --help` lists its options.
+`calix replay` repeats a compilation that -XX:CompileCommand=DumpReplay has recorded.
 `calix jdk` prints the home folder of the JDK that Calix uses.";
 
 fn main() -> ExitCode {
@@ -19,6 +22,7 @@ fn main() -> ExitCode {
     let command = arguments.next().unwrap_or_default();
     match command.to_string_lossy().as_ref() {
         "java" => return java::run(arguments.collect()),
+        "replay" => return replay::run(arguments.collect()),
         "jdk" => match jdk::find_or_install() {
             Ok(home) => println!("{}", home.display()),
             Err(advice) => {

@@ -159,6 +159,7 @@ entity_impl!(SiteId, "site");
 pub struct Site {
     pub kind: SiteKind,
     pub state: StateId,
+    pub node: Node,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -3,6 +3,8 @@
 //! A compilation is a function of the answers. A *fact* stays true for as long as the code may run, unless its method
 //! says that it needs a [`Dependency`](calix_code::Dependency). A *hint* may be wrong, and only changes how fast the
 //! code is. No question loads a class, runs Java code or blocks.
+//!
+//! Compilations can be recorded, for which each question needs a line in `crates/dumps/src/replay/transcript.rs`.
 
 use calix_classfile::analysis::{Body, Descriptors};
 use calix_classfile::bytecode::InvokeKind;
@@ -53,6 +55,10 @@ pub trait Host: Oracle + Hints {
     fn member_call(&self, member: ObjectId) -> Option<Call>;
     /// The target of a `CallSite`. It needs a dependency.
     fn call_site_target(&self, call_site: ObjectId) -> Option<ObjectId>;
+
+    /// The name of the file that a class was compiled from.
+    fn source_file(&self, class: ClassId) -> Option<&[u8]>;
+    fn line_number(&self, method: MethodId, bci: u32) -> Option<u16>;
 }
 
 /// What the program has done so far, and what the user prefers. `None` means that nothing was recorded.

@@ -1,5 +1,6 @@
 //! The VM's options, which are fixed before it boots.
 
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use crate::MethodRef;
@@ -74,6 +75,20 @@ pub struct Flags {
     pub print_counters: bool,
     /// `-XX:+DumpPerfMap`
     pub perf_map: bool,
+    /// `-XX:JitDumpPath`
+    pub jitdump_folder: Option<PathBuf>,
+    /// `-XX:+DebuggerSymbols`; by default, whether the VM starts under a debugger.
+    pub debugger_symbols: Option<bool>,
+    /// `-XX:+PrintAssembly`
+    pub print_assembly: bool,
+    /// `-XX:+DumpReplayDataOnError`
+    pub record_failed_compilations: bool,
+    /// `-Djdk.graal.Dump`
+    pub dump_graphs: bool,
+    /// `-Djdk.graal.MethodFilter`
+    pub graph_dump_filter: String,
+    /// `-Djdk.graal.DumpPath`
+    pub graph_dump_folder: Option<PathBuf>,
 }
 
 impl Default for Flags {
@@ -111,6 +126,13 @@ impl Default for Flags {
             loop_unroll_limit: None,
             print_counters: false,
             perf_map: false,
+            jitdump_folder: None,
+            debugger_symbols: None,
+            print_assembly: false,
+            record_failed_compilations: false,
+            dump_graphs: false,
+            graph_dump_filter: String::new(),
+            graph_dump_folder: None,
         }
     }
 }
@@ -150,6 +172,8 @@ pub enum CompileCommand {
     DontInline,
     /// Show how the optimizer compiles the method.
     Print,
+    /// Record the compilation for `calix replay`.
+    DumpReplay,
 }
 
 /// A class's internal name and a method's name, each with an optional `*` at either end, and a descriptor's start.

@@ -6,16 +6,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
-use std::fs::File;
-use std::io::Write;
 use std::ops::Range;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Mutex, OnceLock};
 
+use calix_dumps::SourceMap;
 use calix_layout::space::CODE;
 use calix_runtime::MethodRef;
 
-use crate::optimized;
+use crate::{native_tools, optimized};
 
 /// The instructions of a blob start on this boundary.
 const GRANULE: usize = calix_code::CODE_ALIGNMENT;
@@ -25,7 +24,6 @@ const BLOBS: Range<usize> = CODE.start + GRANULE - HEADER_SIZE..CODE.end - HEADE
 
 static BLOB_OF_GRANULE: [AtomicU32; (CODE.end - CODE.start) / GRANULE] = [const { AtomicU32::new(0) }; _];
 static FREE_SPACE: Mutex<FreeSpace> = Mutex::new(FreeSpace::new());
-static PERF_MAP: OnceLock<File> = OnceLock::new();
 
 /// One piece of installed code.
 pub struct Blob {
@@ -80,16 +78,13 @@ impl Blob {
         self as *const Blob as usize + HEADER_SIZE
     }
 
-    pub fn code(&self) -> Range<usize> {
-        self.start()..self.start() + self.code_size as usize
-    }
-
     /// Gives the blob's memory back.
     ///
     /// # Safety
     /// No thread may run the code, return into it or use the blob again, and each must have passed a safepoint since
     /// it last could.
     pub unsafe fn free(&'static self) {
+        native_tools::forget(self);
         let extent = extent(self.start() - HEADER_SIZE, self.code_size as usize);
         point_granules(&extent, 0);
         FREE_SPACE.lock().unwrap().release(extent);
@@ -116,8 +111,8 @@ impl Reservation {
         self.address + HEADER_SIZE
     }
 
-    /// Copies the code in. `name` is what profilers show.
-    pub fn install(self, kind: BlobKind, code: &[u8], name: impl Display) -> &'static Blob {
+    /// Copies the code in. `name` and `source` are what profilers and debuggers show.
+    pub fn install(self, kind: BlobKind, code: &[u8], name: impl Display, source: Option<&SourceMap>) -> &'static Blob {
         assert_eq!(code.len(), self.code_size);
         let record = self.address as *mut Blob;
         // SAFETY: the reserved memory is mapped, large enough and nobody else's.
@@ -127,29 +122,15 @@ impl Reservation {
             &*record
         };
         point_granules(&extent(self.address, code.len()), self.address as u32);
-        name_for_profilers(blob.code(), name);
+        native_tools::announce(blob, code, name, source);
         blob
     }
 }
 
-/// Maps the space. With `perf_map`, all code is listed in the file from which `perf` takes the names of frames.
-pub fn initialize(perf_map: bool) {
+/// Maps the space.
+pub fn initialize() {
     calix_runtime::reserve(CODE, true);
     FREE_SPACE.lock().unwrap().release(BLOBS);
-    if perf_map {
-        let path = format!("/tmp/perf-{}.map", std::process::id());
-        match File::create(&path) {
-            Ok(file) => drop(PERF_MAP.set(file)),
-            Err(error) => eprintln!("Warning: cannot create {path}: {error}"),
-        }
-    }
-}
-
-fn name_for_profilers(code: Range<usize>, name: impl Display) {
-    if let Some(mut file) = PERF_MAP.get() {
-        // A missing line only leaves a frame without a name.
-        let _ = file.write_all(format!("{:x} {:x} {name}\n", code.start, code.len()).as_bytes());
-    }
 }
 
 /// A blob's granules. They reach past its end, where the return address of a final call points.

@@ -5,17 +5,18 @@ use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use calix_heap::RootVisitor;
 use calix_runtime::metadata::MethodKind;
-use calix_runtime::{ClassRef, Engine, Handle, JavaFrame, MethodRef, NativeFn, Outcome, Thread, flags};
+use calix_runtime::{ClassRef, Engine, Handle, JavaFrame, MethodRef, NativeFn, Outcome, Thread};
 
 use crate::code_space::{self, Blob};
 use crate::walker::RawFrame;
-use crate::{optimized, walker, x86};
+use crate::{native_tools, optimized, walker, x86};
 
 /// Generates the interpreter and the stubs, and installs the engine. The flags must be set; no class need be loaded.
 ///
 /// `unbound_native` is called for a native method until that has a function of its own.
 pub fn initialize(unbound_native: NativeFn) {
-    code_space::initialize(flags().perf_map);
+    code_space::initialize();
+    native_tools::initialize();
     x86::generate_stubs();
     calix_runtime::install_engine(Box::leak(Box::new(Tiers { unbound_native })));
 }

@@ -6,6 +6,7 @@ mod host;
 pub mod listener;
 mod lower;
 mod native;
+mod native_tools;
 mod optimized;
 mod replacements;
 mod walker;

@@ -86,6 +86,10 @@ fn setter(name: &str) -> Option<Setter> {
         "LoopUnrollLimit" => Number(|o, limit| set(&mut o.flags.loop_unroll_limit, Some(limit))),
         "PrintCounters" => Switch(|o, on| o.flags.print_counters = on),
         "DumpPerfMap" | "DumpPerfMapAtExit" => Switch(|o, on| o.flags.perf_map = on),
+        "JitDumpPath" => Text(|o, folder| set(&mut o.flags.jitdump_folder, Some(folder.into()))),
+        "DebuggerSymbols" => Switch(|o, on| o.flags.debugger_symbols = Some(on)),
+        "PrintAssembly" => Switch(|o, on| o.flags.print_assembly = on),
+        "DumpReplayDataOnError" => Switch(|o, on| o.flags.record_failed_compilations = on),
 
         _ if FOREIGN_SWITCHES.split_ascii_whitespace().any(|known| known == name) => Switch(|_, _| ()),
         _ if FOREIGN_VALUES.split_ascii_whitespace().any(|known| known == name) => Text(|_, _| Some(())),
@@ -120,7 +124,7 @@ const FOREIGN_VALUES: &str = "
     HeapDumpPath InitialCodeCacheSize InitialRAMPercentage InitiatingHeapOccupancyPercent MaxGCPauseMillis
     MaxHeapFreeRatio MaxInlineLevel MaxMetaspaceSize MaxNewSize MaxTenuringThreshold MetaspaceSize
     MinHeapFreeRatio MinHeapSize MinRAMPercentage NativeMemoryTracking NewRatio NewSize ParallelGCThreads
-    ReservedCodeCacheSize SharedArchiveFile SoftRefLRUPolicyMSPerMB StringTableSize SurvivorRatio";
+    PrintAssemblyOptions ReservedCodeCacheSize SharedArchiveFile SoftRefLRUPolicyMSPerMB StringTableSize SurvivorRatio";
 
 /// `setting` is what follows `-XX:`.
 pub(super) fn apply(options: &mut Options, setting: &str) -> Result<(), OptionError> {

@@ -16,6 +16,7 @@ pub(super) fn apply(options: &mut Options, text: &str) -> Option<()> {
         "compileonly" => CompileCommand::CompileOnly,
         "dontinline" => CompileCommand::DontInline,
         "print" => CompileCommand::Print,
+        "dumpreplay" => CompileCommand::DumpReplay,
         "quiet" => {
             options.quiet = true;
             return Some(());

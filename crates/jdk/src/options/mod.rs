@@ -4,6 +4,7 @@ mod advanced;
 mod assertions;
 mod compile_command;
 pub(crate) mod container;
+mod graal;
 #[cfg(test)]
 mod tests;
 
@@ -144,6 +145,7 @@ impl Options {
             if key == "java.compiler" && (value.is_empty() || value.eq_ignore_ascii_case("NONE")) {
                 self.flags.compile = false;
             }
+            graal::apply(&mut self.flags, key, value)?;
             self.set_property(key, value);
         } else if let Some(setting) = option.strip_prefix("-XX:") {
             advanced::apply(self, setting)?;

@@ -24,6 +24,9 @@ struct Header {
 }
 
 impl Symbol {
+    /// Where the C string is, from the symbol's address.
+    pub const TEXT_OFFSET: usize = size_of::<Header>();
+
     pub fn intern(text: impl AsRef<[u8]>) -> Symbol {
         Self::intern_bytes(text.as_ref())
     }
@@ -49,7 +52,7 @@ impl Symbol {
     /// The bytes as a C string, which lives as long as the VM.
     #[inline]
     pub fn as_c_str(self) -> *const std::ffi::c_char {
-        (self.address() as usize + size_of::<Header>()) as *const _
+        (self.address() as usize + Self::TEXT_OFFSET) as *const _
     }
 
     #[inline]

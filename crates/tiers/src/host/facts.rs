@@ -53,6 +53,14 @@ impl Host for VmHost<'_> {
         *self.ids().field_info(id).insert(info)
     }
 
+    fn source_file(&self, class: ClassId) -> Option<&[u8]> {
+        self.class_ref(class).source_file().map(Symbol::as_bytes)
+    }
+
+    fn line_number(&self, method: MethodId, bci: u32) -> Option<u16> {
+        self.method_ref(method).line_number(bci)
+    }
+
     fn known_class(&self, which: KnownClass) -> ClassId {
         let known = well_known();
         self.class_id(match which {

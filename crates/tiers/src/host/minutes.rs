@@ -8,7 +8,7 @@ use calix_ir::{Graph, Node, Position};
 use rustc_hash::FxHashMap;
 
 use super::Request;
-use crate::listener::{self, Compilation, Detail, Location, MachineCode, Names, Origin, Remark, Snapshot};
+use crate::listener::{self, Compilation, Detail, Line, Location, MachineCode, Names, Origin, Remark, Snapshot};
 
 /// A compilation that waits for its code to get an address.
 pub struct Minutes {
@@ -23,6 +23,7 @@ impl Minutes {
         names: Names,
         result: calix_compiler::Compilation,
         code: &CompiledMethod,
+        lines: Vec<Line>,
     ) -> Self {
         let calix_compiler::Compilation { graph, remarks, mut graphs, .. } = result;
         let mut locations = Locations { graph: &graph, names: &names, known: FxHashMap::default() };
@@ -56,6 +57,7 @@ impl Minutes {
                 frame_size: code.frame_size,
                 relocations: code.relocations.clone(),
                 origins,
+                lines,
                 ..MachineCode::default()
             },
         };

@@ -13,9 +13,11 @@ mod waits;
 use std::time::Instant;
 
 use calix_code::{CompiledMethod, Reason};
-use calix_compiler::phases;
+use calix_compiler::{Host, phases};
+use calix_dumps::replay::{Job, Transcript};
+use calix_dumps::{Listing, SourceMap};
 use calix_ir::Schedule;
-use calix_runtime::{ClassRef, MethodRef, Thread, flags};
+use calix_runtime::{ClassRef, CompileCommand, MethodRef, Thread, flags};
 
 pub use calix_compiler::Bailout;
 pub use hierarchy::holds;
@@ -25,6 +27,7 @@ pub use waits::EndlessWait;
 
 use self::vm::VmHost;
 use crate::listener::{CompilationId, Detail};
+use crate::native_tools;
 
 pub struct Request<'a> {
     pub id: CompilationId,
@@ -32,7 +35,7 @@ pub struct Request<'a> {
     pub osr: Option<Osr>,
     /// The guesses about a method that have failed, by bci.
     pub failed: &'a dyn Fn(MethodRef) -> Vec<(u32, Reason)>,
-    /// Show the remarks and the final graph.
+    /// Show the remarks, the final graph and the code.
     pub print: bool,
     /// What listeners want to know.
     pub detail: Detail,
@@ -52,33 +55,66 @@ pub struct Product {
     pub endless_waits: Box<[EndlessWait]>,
     /// For the listeners, if any has asked.
     pub minutes: Option<Minutes>,
+    /// For `perf` and `gdb`, if they are to be told.
+    pub source: Option<SourceMap>,
 }
 
 /// Compiles a method. The thread is safe meanwhile, but for moments.
 pub fn compile(t: &mut Thread, request: &Request<'_>) -> Result<Product, Bailout> {
     let (start, is_heard) = (Instant::now(), request.detail > Detail::Nothing);
-    let ((code, endless_waits, minutes), tables) = VmHost::run(t, request.failed, |host| {
-        let mut compilation = calix_compiler::compile(host, &translate(host, request))?;
-        if request.print {
-            report::print(host, request, &compilation);
+    let (is_printed, wants_source) = (request.print || flags().print_assembly, native_tools::want_sources());
+    let ((code, endless_waits, minutes, source), tables) = VmHost::run(t, request.failed, |vm| {
+        let transcript = flags().commands(CompileCommand::DumpReplay, request.method).then(|| recorded(vm, request));
+        let host: &dyn Host = transcript.as_ref().map_or(vm, |transcript| transcript);
+        let translated = translate(vm, request);
+        let mut compilation = calix_compiler::compile(host, &translated)?;
+        if report::wants_graphs(request.method) {
+            report::dump_graphs(host, request, &compilation.graphs);
         }
         if request.osr.is_none() {
             hints::note_compiled_size(request.method, compilation.built_nodes);
         }
-        let schedule = Schedule::compute(&compilation.graph);
-        let options = calix_codegen::Options {
-            verify: flags().verify_compiler,
-            count_polls: flags().deoptimize_a_lot,
-            origins: is_heard,
-            ..Default::default()
-        };
-        let code = calix_codegen::generate(&compilation.graph, &schedule, host, options);
+        let graph = &compilation.graph;
+        let schedule = Schedule::compute(graph);
+        let options = calix_codegen::Options { origins: is_heard || is_printed || wants_source, ..back_end() };
+        let code = calix_codegen::generate(graph, &schedule, host, options);
+        let listing = (is_printed || request.detail >= Detail::FinalGraph).then(|| Listing::new(host, graph, &code));
+        match &listing {
+            Some(listing) if request.print => {
+                report::print(format_args!("{}{listing}", calix_dumps::report(host, &translated, &compilation)));
+            }
+            Some(listing) if is_printed => report::print(listing),
+            _ => {}
+        }
+        let lines = listing.map(|listing| listing.lines).unwrap_or_default();
+        let source = wants_source.then(|| SourceMap::of(host, graph, &code));
         let code = CompiledMethod { dependencies: std::mem::take(&mut compilation.dependencies), ..code };
-        let endless_waits = waits::find(host, &mut compilation, &schedule);
-        let minutes = is_heard.then(|| Minutes::take(request, start, host.ids().names(), compilation, &code));
-        Ok::<_, Bailout>((code, endless_waits, minutes))
+        let endless_waits = waits::find(vm, &mut compilation, &schedule);
+        let minutes = is_heard.then(|| Minutes::take(request, start, vm.ids().names(), compilation, &code, lines));
+        Ok::<_, Bailout>((code, endless_waits, minutes, source))
     })?;
-    Ok(Product { code, tables, endless_waits, minutes })
+    Ok(Product { code, tables, endless_waits, minutes, source })
+}
+
+/// Compiles a method only to write the file for a replay.
+pub fn record(t: &mut Thread, request: &Request<'_>) {
+    // An error, since no tables are wanted.
+    let _ = VmHost::run(t, request.failed, |vm| {
+        recorded(vm, request);
+        Err::<(), ()>(())
+    });
+}
+
+/// Writes the file for a replay, and gives a host that goes on to answer as in that file.
+fn recorded<'h>(vm: &'h VmHost<'_>, request: &Request<'_>) -> Transcript<'h> {
+    let transcript = Transcript::of(vm);
+    report::record(&transcript, request, Job { request: translate(vm, request), back_end: back_end() });
+    transcript
+}
+
+fn back_end() -> calix_codegen::Options {
+    let (verify, count_polls) = (flags().verify_compiler, flags().deoptimize_a_lot);
+    calix_codegen::Options { verify, count_polls, ..Default::default() }
 }
 
 fn translate(host: &VmHost<'_>, request: &Request<'_>) -> calix_compiler::Request {
@@ -94,5 +130,6 @@ fn translate(host: &VmHost<'_>, request: &Request<'_>) -> calix_compiler::Reques
         trace: request.print && flags().print_phases,
     };
     let wants_remarks = request.print || request.detail >= Detail::Remarks;
-    calix_compiler::Request { method, osr, wants_remarks, wants_graphs: request.detail == Detail::EveryPhase, phases }
+    let wants_graphs = request.detail == Detail::EveryPhase || report::wants_graphs(request.method);
+    calix_compiler::Request { method, osr, wants_remarks, wants_graphs, phases }
 }

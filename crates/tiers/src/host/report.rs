@@ -1,30 +1,55 @@
-//! What `-XX:CompileCommand=print` shows.
+//! What the options ask to be printed or written of a compilation.
 
-use std::fmt::{self, Write};
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::time::SystemTime;
 
-use calix_compiler::{Compilation, MethodName};
-use calix_ir::Remark;
+use calix_compiler::Host;
+use calix_dumps::bgv::{self, MethodFilter};
+use calix_dumps::replay::{self, Job, Transcript};
+use calix_ir::Graph;
+use calix_runtime::{MethodRef, flags};
 
 use super::Request;
-use super::vm::VmHost;
+use crate::listener::short_method_name;
 
-/// Prints the remarks, indented by their depth of inlining, then the graph and what its ids stand for.
-pub(super) fn print(host: &VmHost<'_>, request: &Request<'_>, compilation: &Compilation) {
-    let mut text = String::new();
-    write_report(&mut text, host, request, compilation).expect("a string takes all text");
-    print!("{text}");
+/// In one piece, so that the texts of two compilations do not mix.
+pub(super) fn print(text: impl Display) {
+    // A closed pipe is no reason to fail the compilation.
+    let _ = io::stdout().write_all(text.to_string().as_bytes());
 }
 
-fn write_report(out: &mut String, host: &VmHost<'_>, request: &Request<'_>, compilation: &Compilation) -> fmt::Result {
-    let entry = request.osr.as_ref().map_or(String::new(), |osr| format!(" from bci {}", osr.bci));
-    writeln!(out, "Compilation of {}{entry}, {} nodes built", request.method, compilation.built_nodes)?;
-    let graph = &compilation.graph;
-    for Remark { phase, position, text, .. } in &compilation.remarks {
-        let at = graph.position_data(*position);
-        let indent = 2 * std::iter::successors(Some(at), |at| Some(graph.position_data(at.caller?))).count();
-        writeln!(out, "{phase:>10}{:indent$}{} @{}: {text}", "", MethodName(host, at.method), at.bci)?;
+pub(super) fn wants_graphs(method: MethodRef) -> bool {
+    let filter = MethodFilter(&flags().graph_dump_filter);
+    flags().dump_graphs && filter.matches(&method.holder.name.dotted(), &method.name.to_string(), method.signature())
+}
+
+pub(super) fn dump_graphs(host: &dyn Host, request: &Request<'_>, graphs: &[(&'static str, Graph)]) {
+    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
+        let seconds = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+        let fresh = || Path::new("graal_dumps").join(format!("{seconds}-{}", std::process::id()));
+        let folder = flags().graph_dump_folder.clone().unwrap_or_else(fresh);
+        eprintln!("Dumping IGV graphs in {}", std::path::absolute(&folder).as_ref().unwrap_or(&folder).display());
+        folder
+    });
+
+    let is_safe = |c: char| c.is_ascii_alphanumeric() || "._$".contains(c);
+    let name: String =
+        short_method_name(request.method).chars().take(150).map(|c| if is_safe(c) { c } else { '_' }).collect();
+    let (id, osr) = (request.id.0, if request.osr.is_some() { "OSR" } else { "" });
+    save(&FOLDER.join(format!("Calix{osr}Compilation-{id}[{name}].bgv")), &bgv::dump(host, id, graphs));
+}
+
+pub(super) fn record(transcript: &Transcript<'_>, request: &Request<'_>, job: Job) {
+    let path = format!("replay_pid{}_compid{}.log", std::process::id(), request.id.0);
+    if save(path.as_ref(), replay::record(transcript, job).as_bytes()) {
+        eprintln!("Recorded the compilation of {} in {path}", short_method_name(request.method));
     }
-    writeln!(out, "{graph}")?;
-    host.ids().write_legend(out)?;
-    compilation.dependencies.iter().try_for_each(|dependency| writeln!(out, "; depends on {dependency:?}"))
+}
+
+fn save(path: &Path, bytes: &[u8]) -> bool {
+    let outcome = calix_dumps::write_whole(path, bytes);
+    outcome.inspect_err(|error| eprintln!("Warning: cannot write {}: {error}", path.display())).is_ok()
 }

@@ -1,6 +1,5 @@
 //! The ids of one compilation, and what they stand for.
 
-use std::fmt;
 use std::hash::Hash;
 
 use calix_code::{ClassId, FieldId, MethodId, ObjectId};
@@ -127,14 +126,6 @@ impl Ids {
 
     pub fn object(&mut self, id: ObjectId) -> &mut Object {
         &mut self.objects[id.index()]
-    }
-
-    /// Lists what the ids stand for, as comments of the graph's text form.
-    pub fn write_legend(&self, out: &mut dyn fmt::Write) -> fmt::Result {
-        (0..).zip(&self.classes.items).try_for_each(|(id, class)| writeln!(out, "; {} = {class}", ClassId(id)))?;
-        (0..).zip(&self.methods.items).try_for_each(|(id, method)| writeln!(out, "; {} = {method}", MethodId(id)))?;
-        (0..).zip(&self.fields.items).try_for_each(|(id, field)| writeln!(out, "; {} = {field:?}", FieldId(id)))?;
-        (0..).zip(&self.objects).try_for_each(|(id, object)| writeln!(out, "; {} = a {}", ObjectId(id), object.class))
     }
 
     pub fn names(&self) -> Names {

@@ -10,7 +10,7 @@ use calix_code::{Dependency, Relocation};
 use calix_ir::{Graph, Node, Position, RemarkKind};
 use calix_runtime::MethodRef;
 
-use super::Names;
+use super::{Line, Names};
 
 /// Compilations are numbered from 1, in the order in which they start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -63,6 +63,8 @@ pub struct MachineCode {
     pub relocations: Vec<Relocation>,
     /// By ascending offset. Only the prologue comes before the first.
     pub origins: Vec<Origin>,
+    /// The instructions as text, from [`Detail::FinalGraph`](super::Detail::FinalGraph) on.
+    pub lines: Vec<Line>,
 }
 
 /// The instructions from `offset` up to the next origin were made for a node of the final graph.

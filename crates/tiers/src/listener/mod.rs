@@ -8,6 +8,7 @@ use std::sync::{Arc, RwLock};
 use calix_code::Reason;
 use calix_runtime::MethodRef;
 
+pub use calix_dumps::Line;
 pub use compilation::{Compilation, CompilationId, Location, MachineCode, Origin, Remark, Snapshot};
 pub use names::{Names, short_class_name, short_method_name};
 

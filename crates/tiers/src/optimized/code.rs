@@ -52,7 +52,7 @@ impl Code {
         t: &mut Thread,
         id: CompilationId,
         entry: Entry,
-        Product { code: mut compiled, tables, endless_waits, minutes }: Product,
+        Product { code: mut compiled, tables, endless_waits, minutes, source }: Product,
     ) -> Result<&'static Code, Rejection> {
         // Whatever breaks a dependency holds this lock too, so it either shows now or finds the code registered.
         let _hierarchy = lock_hierarchy(t);
@@ -81,7 +81,7 @@ impl Code {
             tolerated_failures: AtomicU32::new(0),
             is_retired: AtomicBool::new(false),
         }));
-        room.install(BlobKind::Optimized(code), &compiled.bytes, format_args!("{entry} [optimized]"));
+        room.install(BlobKind::Optimized(code), &compiled.bytes, format_args!("{entry} [optimized]"), source.as_ref());
         if let Some(minutes) = minutes {
             t.safe(|| minutes.announce(code.start, &compiled.bytes));
         }

@@ -36,9 +36,13 @@ pub(super) fn run(t: &mut Thread, Task { entry, slot_classes, .. }: Task) {
     let start = Instant::now();
     CURRENT.set(Some(entry.method));
     let outcome = panic::catch_unwind(AssertUnwindSafe(|| host::compile(t, &request)));
-    CURRENT.set(None);
     // A panic may have left the thread safe.
     t.safe(|| ());
+    let has_failed = outcome.as_ref().map_or(true, |result| result.as_ref().is_err_and(|why| !why.is_refusal()));
+    if has_failed && flags().record_failed_compilations {
+        host::record(t, &request);
+    }
+    CURRENT.set(None);
     let time = start.elapsed();
     Counter::OptimizerMicroseconds.add(time.as_micros() as u64);
 

@@ -6,6 +6,8 @@ use calix_classfile::Kind;
 use calix_classfile::bytecode::{Condition, Instruction};
 use calix_codegen::x86::abi::{ARGUMENTS, RESULT, overflow_argument};
 use calix_codegen::x86::*;
+use calix_dumps::{Scope, SourceMap};
+use calix_runtime::{MethodRef, Symbol};
 use smallvec::SmallVec;
 
 use super::generator::stack::{Source, Stack, Value, local};
@@ -16,6 +18,7 @@ use super::{Installed, stubs};
 use crate::code_space::BlobKind;
 use crate::lower::frame::{self, SLOT_SIZE};
 use crate::lower::program::{Branch, Edge, Format, Goto, Landing, Program, Site, Step, Switch};
+use crate::native_tools;
 
 /// Installs the code, lets the interpreter hand over to it, and gives its entry. `None` if the code space is full.
 pub(crate) fn compile(program: &'static Program, profiles: bool) -> Option<usize> {
@@ -28,6 +31,7 @@ pub(crate) fn compile(program: &'static Program, profiles: bool) -> Option<usize
     emit_prologue(&mut g.a, program);
     let receiver_bit = u64::from(g.tier.keeps_receiver());
     let mut falls_through = true;
+    let mut starts = native_tools::want_sources().then(Vec::new);
     while let Some(&(site, label)) = g.tier.sites.get(g.tier.current) {
         if let Some(label) = label {
             if falls_through {
@@ -38,14 +42,18 @@ pub(crate) fn compile(program: &'static Program, profiles: bool) -> Option<usize
             g.stack.non_null_locals = receiver_bit;
         }
         debug_assert_eq!(g.stack.values.len(), usize::from(site.depth), "{} at {}", program.method, site.bci);
+        if let Some(starts) = &mut starts {
+            starts.extend([(g.a.position(), site.bci), (g.a.cold_position(), site.bci)]);
+        }
         let step = site.opcode.step();
         g.emit(step);
         falls_through = step.falls_through();
         g.tier.current += 1;
     }
 
-    let kind = BlobKind::Baseline(program.method);
-    let installed = Installed::try_new(g.a, kind, kind)?;
+    let (kind, code) = (BlobKind::Baseline(program.method), g.a.finish());
+    let source = starts.map(|starts| source_map(program.method, &code, starts));
+    let installed = Installed::try_new(code, kind, kind, source.as_ref())?;
     for (site, label) in g.tier.sites {
         if let (Some(landing), Some(label)) = (site.record::<Landing>(), label) {
             landing.baseline.store(installed.address(label), Release);
@@ -53,6 +61,14 @@ pub(crate) fn compile(program: &'static Program, profiles: bool) -> Option<usize
     }
     // The interpreter's entry checks the stack for a large frame, and then hands over.
     Some(if program.frame_size > SMALL_FRAME { stubs().interpreter.entry } else { installed.start as usize })
+}
+
+/// `starts` tells where the code for each bci begins.
+fn source_map(method: MethodRef, code: &Code, mut starts: Vec<(Position, u16)>) -> SourceMap {
+    starts.sort_by_key(|&(position, _)| position);
+    let file = method.holder.source_file().map(Symbol::as_bytes);
+    let line = |(position, bci): (_, u16)| (code.offset_at(position), method.line_number(bci.into()).unwrap_or(0));
+    SourceMap::flat(Scope::new(&method.holder.name, &method.name, file), starts.into_iter().map(line))
 }
 
 fn emit_prologue(a: &mut Assembler, program: &'static Program) {

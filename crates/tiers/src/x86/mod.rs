@@ -15,6 +15,7 @@ use std::sync::OnceLock;
 
 pub(crate) use baseline::compile as compile_baseline;
 use calix_codegen::x86::{Assembler, Code, Label};
+use calix_dumps::SourceMap;
 use calix_runtime::MethodRef;
 use calix_runtime::metadata::MethodKind;
 
@@ -67,18 +68,17 @@ struct Installed {
 
 impl Installed {
     /// `None` if the space is full.
-    fn try_new(a: Assembler, kind: BlobKind, name: impl Display) -> Option<Self> {
-        let mut code = a.finish();
+    fn try_new(mut code: Code, kind: BlobKind, name: impl Display, source: Option<&SourceMap>) -> Option<Self> {
         let reservation = Reservation::new(code.bytes.len())?;
         let start = reservation.start() as u32;
         code.relocate(start);
-        reservation.install(kind, &code.bytes, name);
+        reservation.install(kind, &code.bytes, name, source);
         Some(Self { code, start })
     }
 
     /// For the stubs, which the VM cannot do without.
     fn new(a: Assembler, kind: BlobKind, name: impl Display) -> Self {
-        Self::try_new(a, kind, name).expect("the code space is full")
+        Self::try_new(a.finish(), kind, name, None).expect("the code space is full")
     }
 
     fn address(&self, label: Label) -> u32 {

@@ -39,6 +39,7 @@ pub fn select(graph: &Graph, schedule: &Schedule, oracle: &dyn Oracle, cpu: Cpu)
         block: Graph::ENTRY,
         block_start: 0,
         null_check: None,
+        origin: None,
     };
     for (number, &block) in schedule.order.iter().enumerate() {
         selector.numbers[block] = number;
@@ -67,6 +68,8 @@ struct Selector<'a> {
     block_start: usize,
     /// A guard against null that waits for an access to make it implicitly.
     null_check: Option<(Value, SiteId)>,
+    /// The node that is being lowered.
+    origin: Option<Node>,
 }
 
 impl Selector<'_> {
@@ -94,9 +97,8 @@ impl Selector<'_> {
                 };
                 data.phi_inputs = graph.block(target).phis.iter().map(input).collect();
             }
-            let first = self.function.instructions.len();
+            self.origin = Some(node);
             self.node(node);
-            self.function.instructions[first..].iter_mut().for_each(|instruction| instruction.origin = Some(node));
         }
         data.instructions = self.block_start..self.operations.len();
         self.function.blocks.push(data);
@@ -175,12 +177,14 @@ impl Selector<'_> {
     fn emit_with(&mut self, operation: Operation, site: Option<SiteId>, fault: Option<SiteId>) {
         let fault = self.settle_null_check(&operation, fault);
         self.operations.push(operation);
-        self.function.instructions.push(Instruction { site, fault, ..Instruction::default() });
+        // A null check may have waited for later nodes.
+        let origin = site.map(|site| self.function.sites[site].node).or(self.origin);
+        self.function.instructions.push(Instruction { site, fault, origin, ..Instruction::default() });
     }
 
     fn site(&mut self, node: Node, kind: SiteKind) -> SiteId {
         let state = self.state(self.graph.state(node).expect("the node has a state"));
-        self.function.sites.push(Site { kind, state })
+        self.function.sites.push(Site { kind, state, node })
     }
 
     fn why(&self, node: Node, reason: Reason, action: Action) -> Deoptimization {

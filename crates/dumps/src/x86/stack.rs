@@ -1,0 +1,165 @@
+//! Finds where the return address is at each instruction, by following what the code does to the stack pointer.
+//!
+//! Java frames have no frame pointer, so a debugger needs this for all code. Reading it from the instructions costs
+//! the generators nothing, and cannot get out of step with them.
+
+use gimli::X86_64;
+use iced_x86::{Decoder, DecoderOptions, Instruction, Mnemonic, OpKind, Register};
+
+/// What lies between the stack pointer and the return address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Depth {
+    pub bytes: i32,
+    /// Above those bytes lies an interpreter's frame, which tells its own size.
+    pub has_sized_frame: bool,
+}
+
+impl Depth {
+    pub const CALLED: Self = Self { bytes: 0, has_sized_frame: false };
+    const IN_SIZED_FRAME: Self = Self { bytes: 0, has_sized_frame: true };
+}
+
+pub struct Stack {
+    /// The offsets at which the depth changes, from zero.
+    pub depths: Vec<(u32, Depth)>,
+    /// The registers that the code pushes first for its C caller, in order.
+    pub saved: Vec<gimli::Register>,
+}
+
+/// Code that no jump leads to is taken to be a further entry or, if `is_one_method`, to run in the frame that the first
+/// entry makes.
+pub fn follow_stack(code: &[u8], at_entry: Depth, is_one_method: bool) -> Stack {
+    let instructions: Vec<_> = Decoder::new(64, code, DecoderOptions::NONE).into_iter().collect();
+    let mut depths = vec![None; instructions.len()];
+    let mut unreached = at_entry;
+    for start in 0..instructions.len() {
+        if depths[start].is_some() {
+            continue;
+        }
+        // What drops a sized frame that it has not made must have been jumped to from within one.
+        if !spread(&instructions, &mut depths, start, unreached) {
+            spread(&instructions, &mut depths, start, Depth::IN_SIZED_FRAME);
+        }
+        if start == 0 && is_one_method {
+            let makes_frame = |index: &usize| changes_stack(&instructions[*index], Mnemonic::Sub);
+            let body = (0..instructions.len()).find(makes_frame).and_then(|index| *depths.get(index + 1)?);
+            unreached = body.unwrap_or(unreached);
+        }
+    }
+    let known = instructions.iter().zip(depths).filter_map(|(instruction, depth)| Some((instruction.ip32(), depth?)));
+    let mut depths: Vec<_> = known.collect();
+    depths.dedup_by_key(|&mut (_, depth)| depth);
+    Stack { depths, saved: instructions.iter().map_while(saved_register).collect() }
+}
+
+/// Fills in all that `start` leads to, unless that contradicts `depth`.
+fn spread(instructions: &[Instruction], depths: &mut [Option<Depth>], start: usize, depth: Depth) -> bool {
+    let (mut pending, mut filled) = (vec![(start, depth)], Vec::new());
+    while let Some((index, depth)) = pending.pop() {
+        let Some(slot @ None) = depths.get_mut(index) else { continue };
+        *slot = Some(depth);
+        filled.push(index);
+        let instruction = &instructions[index];
+        let Some(depth) = after(instruction, depth) else {
+            filled.into_iter().for_each(|index| depths[index] = None);
+            return false;
+        };
+        let mnemonic = instruction.mnemonic();
+        if instruction.op0_kind() == OpKind::NearBranch64 && mnemonic != Mnemonic::Call {
+            let target = instructions.binary_search_by_key(&instruction.near_branch_target(), Instruction::ip);
+            pending.extend(target.map(|target| (target, depth)));
+        }
+        if !matches!(mnemonic, Mnemonic::Jmp | Mnemonic::Ret | Mnemonic::Ud2 | Mnemonic::Int3) {
+            pending.push((index + 1, depth));
+        }
+    }
+    true
+}
+
+fn after(instruction: &Instruction, depth: Depth) -> Option<Depth> {
+    let deeper = |bytes: i32| Depth { bytes: depth.bytes.wrapping_add(bytes), ..depth };
+    let amount = || instruction.try_immediate(1).ok().map(|amount| amount as i32);
+    Some(match instruction.mnemonic() {
+        Mnemonic::Push => deeper(8),
+        // A stub drops its return address only to go on in the frame of a lower tier.
+        Mnemonic::Pop if depth == Depth::CALLED => Depth::IN_SIZED_FRAME,
+        Mnemonic::Pop => deeper(-8),
+        mnemonic if !changes_stack(instruction, mnemonic) => depth,
+        Mnemonic::Sub => amount().map_or(Depth::IN_SIZED_FRAME, deeper),
+        Mnemonic::Add => match amount() {
+            Some(amount) => deeper(amount.wrapping_neg()),
+            None => depth.has_sized_frame.then_some(Depth::CALLED)?,
+        },
+        Mnemonic::Lea => deeper((instruction.memory_displacement64() as i32).wrapping_neg()),
+        // Deoptimization is about to return into the frames that it has made.
+        Mnemonic::Mov => Depth::CALLED,
+        _ => depth,
+    })
+}
+
+fn changes_stack(instruction: &Instruction, mnemonic: Mnemonic) -> bool {
+    instruction.mnemonic() == mnemonic && instruction.op0_register() == Register::RSP
+}
+
+fn saved_register(instruction: &Instruction) -> Option<gimli::Register> {
+    match (instruction.mnemonic(), instruction.op0_register()) {
+        (Mnemonic::Push, Register::RBX) => Some(X86_64::RBX),
+        (Mnemonic::Push, Register::RBP) => Some(X86_64::RBP),
+        (Mnemonic::Push, Register::R12) => Some(X86_64::R12),
+        (Mnemonic::Push, Register::R13) => Some(X86_64::R13),
+        (Mnemonic::Push, Register::R14) => Some(X86_64::R14),
+        (Mnemonic::Push, Register::R15) => Some(X86_64::R15),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use calix_codegen::x86::{Assembler, Cond, Rax, Rcx, Rsp, S64};
+
+    use super::*;
+
+    /// Each depth is its bytes, negated less one within a sized frame.
+    fn check(is_one_method: bool, emit: impl FnOnce(&mut Assembler), expected: &[i32]) {
+        let mut a = Assembler::new();
+        emit(&mut a);
+        let stack = follow_stack(&a.finish().bytes, Depth::CALLED, is_one_method);
+        let short = |&(_, depth): &(u32, Depth)| if depth.has_sized_frame { !depth.bytes } else { depth.bytes };
+        assert_eq!(stack.depths.iter().map(short).collect::<Vec<_>>(), expected);
+    }
+
+    #[test]
+    fn code_after_a_return_is_in_the_frame_again() {
+        let emit = |a: &mut Assembler| {
+            a.sub(S64, Rsp, 24);
+            a.rarely(Cond::Below, |a| {
+                a.push(Rax);
+                a.pop(Rax);
+            });
+            a.add(S64, Rsp, 24);
+            a.ret();
+        };
+        check(true, emit, &[0, 24, 0, 24, 32, 24]);
+    }
+
+    #[test]
+    fn unreached_code_is_a_handler_or_an_entry() {
+        let emit = |a: &mut Assembler| {
+            a.sub(S64, Rsp, Rcx);
+            a.jump_to(Rax);
+            a.push(Rax);
+            a.ud2();
+        };
+        check(true, emit, &[0, !0, !8]);
+        check(false, emit, &[0, !0, 0, 8]);
+    }
+
+    #[test]
+    fn a_stub_that_drops_a_sized_frame_starts_in_one() {
+        let emit = |a: &mut Assembler| {
+            a.add(S64, Rsp, Rcx);
+            a.ret();
+        };
+        check(false, emit, &[!0, 0]);
+    }
+}
