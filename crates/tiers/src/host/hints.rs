@@ -97,6 +97,7 @@ impl Hints for VmHost<'_> {
         // Method handles are no faster than an interpreter unless their forms are inlined.
         let is_forced = method.annotations.contains(VmAnnotations::FORCE_INLINE);
         [CompileCommand::DontInline, CompileCommand::Exclude].into_iter().any(|command| flags.commands(command, method))
+            || crate::replacements::find(method).is_some()
             || !is_forced && (!flags.inline || flags.max_inline_size.is_some_and(is_too_long))
     }
 }
