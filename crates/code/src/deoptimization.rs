@@ -39,6 +39,8 @@ named_enum! {
         Unresolved,
         /// A class was not initialized.
         Uninitialized,
+        /// The initializer of a class has finished, and the code was compiled while it ran.
+        Initialized,
         /// Exact arithmetic overflowed.
         Overflow,
         /// The arguments of an intrinsic need the method's own code.

@@ -39,6 +39,8 @@ named_enum! {
         NewMultiArray,
         /// `(object)`: registers it if its class has a finalizer.
         RegisterFinalizer,
+        /// `(class)`: returns once this thread may use the class.
+        InitializeClass,
 
         /// `(float, float) -> float`
         FloatRemainder,

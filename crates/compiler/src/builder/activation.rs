@@ -141,6 +141,9 @@ impl<'a> Builder<'a> {
     }
 
     pub(super) fn return_from_method(&mut self, value: Option<Node>) -> Option<()> {
+        if self.callers.is_empty() {
+            self.offer_checkpoint(value.as_slice());
+        }
         let result = self.at.method.info.descriptor.result().basic_type();
         let value = value.map(|value| self.narrow_to(result, value));
         if self.at.wrote_final_field {

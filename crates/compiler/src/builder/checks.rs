@@ -4,13 +4,11 @@
 //! can be recompiled only as often as it has guesses.
 
 use calix_classfile::Kind;
-use calix_code::{Action, ClassId, Reason, Speculation, Stub};
-use calix_ir::{Access, Comparison, Constant, Node, Op, Order, Place, Stamp, Test};
-use calix_layout::class::{INITIALIZED, STATE};
+use calix_code::{Action, Reason, Speculation, Stub};
+use calix_ir::{Node, Op, Stamp, Test};
 
 use super::Builder;
 use super::facts::Proof;
-use crate::ClassName;
 
 /// A method in which this many guesses of one kind have failed is not guessed about in that way at all.
 const MAX_FAILURES: usize = 12;
@@ -90,26 +88,5 @@ impl Builder<'_> {
             self.deoptimize(Reason::Unresolved, if cannot_link { Action::Keep } else { Action::Recompile });
         }
         entry
-    }
-
-    pub(super) fn require_initialized(&mut self, class: ClassId) -> Option<()> {
-        // Whoever called a static method has seen to its class.
-        let vouches = |method: &super::Analysis<'_>| method.info.holder == class && method.info.access.is_static();
-        if self.host.class(class).is_initialized || self.callers.iter().chain([&self.at]).any(|at| vouches(&at.method))
-        {
-            return Some(());
-        }
-        if self.may_guess(Reason::Uninitialized) {
-            self.remark(format_args!("left to a lower tier: {} is not initialized", ClassName(self.host, class)));
-            self.deoptimize(Reason::Uninitialized, Action::Recompile);
-            return None;
-        }
-        // The initializer is still running, or has failed.
-        let address = [self.e.constant(Constant::Class(class)), self.e.long(STATE.into())];
-        let access = Access { place: Place::Raw, kind: calix_ir::Kind::Byte, order: Order::Acquire };
-        let state = self.effect(Op::Load(access), &address, None, Stamp::of_kind(access.kind));
-        let initialized = self.e.int(INITIALIZED.into());
-        let is_initialized = self.e.compare(Comparison::Equal, state, initialized);
-        self.guard_for(is_initialized, Reason::Uninitialized, Action::Keep).map(drop)
     }
 }

@@ -14,6 +14,8 @@ use crate::{Call, ClassName, Dispatch, MethodName};
 const MIN_SHARE_TO_INLINE: f32 = 0.08;
 /// A test and a direct call beat the table only for a method that is this common.
 const MIN_SHARE_TO_CALL: f32 = 0.6;
+/// A rarer call is not worth the code for several tests.
+const MIN_FREQUENCY_TO_TEST: f32 = 0.002;
 
 /// A method that the profile has seen selected.
 struct Choice {
@@ -102,7 +104,9 @@ impl Builder<'_> {
         let class_count = choices.iter().map(|choice| choice.classes.len()).sum();
         let invocation_of =
             |choice: &Choice| Invocation { method: choice.method, share: site.share * choice.share, ..site.clone() };
-        if !is_complete || choices.len() > 2 {
+        if self.site_frequency() * site.share < MIN_FREQUENCY_TO_TEST && !(is_complete && class_count == 1) {
+            choices.clear();
+        } else if !is_complete || choices.len() > 2 {
             let seen = choices.len();
             let min_share = if is_complete { 0.0 } else { MIN_SHARE_TO_INLINE };
             choices.retain(|choice| {

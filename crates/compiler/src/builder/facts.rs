@@ -19,7 +19,7 @@ impl Region {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Fact {
-    /// The node is a condition with this value.
+    /// The node is a condition with this value; or a class, which this thread may use.
     Outcome(bool, Proof),
     /// The node is a reference, and this cast of it may be used.
     Refined(Node),

@@ -34,6 +34,9 @@ impl Builder<'_> {
     fn pop_holder(&mut self, field: &FieldInfo) -> Option<Node> {
         if field.access.is_static() {
             self.require_initialized(field.holder)?;
+            if field.access.is_final() {
+                self.await_constant_of(field.holder)?;
+            }
             Some(self.mirror(field.holder))
         } else {
             self.pop_non_null()

@@ -28,6 +28,7 @@ mod fields;
 mod flow;
 mod frame;
 mod handles;
+mod initialization;
 mod inlining;
 mod instructions;
 mod intrinsics;

@@ -29,7 +29,14 @@ extern "C" fn float_remainder(dividend: f32, divisor: f32) -> f32 {
 }
 
 extern "C" fn double_remainder(dividend: f64, divisor: f64) -> f64 {
-    dividend % divisor
+    // Languages without integers take remainders of whole numbers, for which the general method is slow.
+    let (x, y) = (dividend as i64, divisor as i64);
+    let is_whole = |whole: i64, number: f64| whole as f64 == number && whole.unsigned_abs() < 1 << 62;
+    if y != 0 && is_whole(x, dividend) && is_whole(y, divisor) {
+        ((x % y) as f64).copysign(dividend)
+    } else {
+        dividend % divisor
+    }
 }
 
 extern "C" fn float_multiply_add(x: f32, y: f32, addend: f32) -> f32 {

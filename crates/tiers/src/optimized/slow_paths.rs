@@ -37,6 +37,7 @@ pub(super) fn of(stub: Stub) -> SlowPath {
             path!(|t| throws(fail_receiver_check(t, object(t, 0).class(t), class(t, 1), Invoke::Interface)))
         }
         Stub::NewMultiArray => path!(|t| t.new_multi_array(class(t, 0), &object(t, 1).obj(t).to_vec())),
+        Stub::InitializeClass => path!(|t| class(t, 0).initialize(t)),
         Stub::RegisterFinalizer => path!(register_finalizer),
         _ => unreachable!("{stub} has no slow path"),
     }

@@ -26,7 +26,7 @@ impl Builder<'_> {
     }
 
     /// How often the current call runs.
-    pub(super) fn site_frequency(&self) -> f32 {
+    pub(in crate::builder) fn site_frequency(&self) -> f32 {
         let method = &self.at.method;
         // Unrelated handles share a lambda form, and with it its counts.
         if method.info.annotations.contains(VmAnnotations::LAMBDA_FORM_COMPILED) {

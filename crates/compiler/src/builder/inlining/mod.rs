@@ -11,7 +11,7 @@ use std::fmt;
 use std::rc::Rc;
 
 use calix_classfile::VmAnnotations;
-use calix_ir::{Node, Op, Type};
+use calix_ir::{Node, Op, RemarkKind, Type};
 
 pub(super) use self::tree::{CallTree, Site};
 use self::tree::{Candidate, Tie, allowance};
@@ -19,7 +19,7 @@ use super::Builder;
 use super::activation::Activation;
 use super::analysis::Analysis;
 use super::calls::Invocation;
-use crate::{Implementation, MethodName};
+use crate::Implementation;
 
 /// A method of this many bytes is no larger than a call to it.
 const TRIVIAL_SIZE: usize = 14;
@@ -49,6 +49,10 @@ pub(super) struct Inlined<'a> {
 enum Decision {
     Never(&'static str),
     Always(&'static str),
+    TooLarge {
+        cost: f32,
+        limit: f32,
+    },
     /// By the plan that was made after the first build.
     Planned(bool),
     Weighed {
@@ -61,7 +65,7 @@ enum Decision {
 impl Decision {
     fn inlines(&self) -> bool {
         match *self {
-            Self::Never(_) => false,
+            Self::Never(_) | Self::TooLarge { .. } => false,
             Self::Always(_) => true,
             Self::Planned(is_chosen) => is_chosen,
             Self::Weighed { cost, allowance, .. } => cost <= allowance,
@@ -78,12 +82,14 @@ impl<'a> Builder<'a> {
         if decision.inlines() && method.is_none() {
             decision = Decision::Never("it cannot be compiled");
         }
-        let (verb, name) =
-            (if method.is_some() { "inlined" } else { "called" }, MethodName(self.host, invocation.method));
-        self.remark(format_args!("{verb} {name}: {decision}"));
+        let (callee, name) = (invocation.method, self.e.named(invocation.method));
+        match method {
+            Some(_) => self.remark_call(RemarkKind::Inlined, callee, format_args!("inlined {name}: {decision}")),
+            None => self.remark_call(RemarkKind::NotInlined, callee, format_args!("{name} not inlined: {decision}")),
+        }
 
         let (benefit, cost, tie) = match decision {
-            Decision::Never(_) => return None,
+            Decision::Never(_) | Decision::TooLarge { .. } => return None,
             Decision::Always(_) | Decision::Planned(_) => (0.0, 0.0, Tie::Always),
             Decision::Weighed { benefit, cost, .. } if self.has_outside_argument(invocation) => {
                 (benefit, cost, Tie::ByArgument)
@@ -111,24 +117,24 @@ impl<'a> Builder<'a> {
 
     fn decide_inlining(&mut self, invocation: &Invocation, frequency: f32) -> Decision {
         let (id, info) = (invocation.method, self.host.method(invocation.method));
-        let Implementation::Bytecode(body) = info.implementation else { return Decision::Never("it has no bytecode") };
+        let Implementation::Bytecode(body) = info.implementation else { return Decision::Never("it is native") };
         if info.annotations.contains(VmAnnotations::DONT_INLINE) || self.host.forbids_inlining(id) {
-            return Decision::Never("it must not be inlined");
+            return Decision::Never("an option or an annotation forbids it");
         } else if self.e.node_count() > MAX_FORCED_NODES || self.callers.len() >= MAX_FORCED_DEPTH {
-            return Decision::Never("the graph is full");
+            return Decision::Never("the caller has grown too large");
         }
         let recurs = self.activations().filter(|at| at.method.id == id).count() > MAX_RECURSION;
         let is_lambda_form = info.annotations.contains(VmAnnotations::LAMBDA_FORM_COMPILED);
         if info.annotations.contains(VmAnnotations::FORCE_INLINE) && (is_lambda_form || !recurs) {
-            Decision::Always("forced")
+            Decision::Always("the JDK asks for it")
         } else if recurs && !self.has_new_receiver(invocation) {
-            Decision::Never("recursive")
+            Decision::Never("it calls itself")
         } else if body.code.len() <= TRIVIAL_SIZE {
-            Decision::Always("trivial")
+            Decision::Always("it is tiny")
         } else if self.e.node_count() > MAX_NODES {
-            Decision::Never("the graph is full")
+            Decision::Never("the caller has grown too large")
         } else if self.activations().filter(|at| counts_for_depth(&at.method)).count() > MAX_DEPTH {
-            Decision::Never("too deep")
+            Decision::Never("the calls are nested too deeply")
         } else if let Some(is_chosen) = self.call_tree.verdict(self.at.site, self.at.bci, id) {
             Decision::Planned(is_chosen)
         } else {
@@ -151,7 +157,7 @@ impl<'a> Builder<'a> {
         if let Some(nodes) = self.host.compiled_size(invocation.method) {
             cost = cost.max(nodes as f32 * COMPILED_SHARE / saving.sqrt());
         }
-        if cost > limit { Decision::Never("too large") } else { Decision::Weighed { benefit, cost, allowance } }
+        if cost > limit { Decision::TooLarge { cost, limit } } else { Decision::Weighed { benefit, cost, allowance } }
     }
 
     /// What the callee is likely to save by knowing this argument.
@@ -198,10 +204,14 @@ impl fmt::Display for Decision {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Never(why) | Self::Always(why) => f.write_str(why),
-            Self::Planned(true) => f.write_str("among the best of the call tree"),
-            Self::Planned(false) => f.write_str("others in the call tree are better"),
-            Self::Weighed { benefit, cost, allowance } => {
-                write!(f, "about {cost:.0} nodes, where a benefit of {benefit:.3} allows {allowance:.0}")
+            Self::Planned(true) => f.write_str("it is among the calls that gain most for their size"),
+            Self::Planned(false) => f.write_str("other calls gain more for their size"),
+            Self::TooLarge { cost, limit } => write!(f, "it is too large: {cost:.0} nodes, where {limit:.0} may be"),
+            Self::Weighed { cost, allowance, .. } if cost <= allowance => {
+                write!(f, "{cost:.0} nodes, where this call is worth {allowance:.0}")
+            }
+            Self::Weighed { cost, allowance, .. } => {
+                write!(f, "the call is too rare for {cost:.0} nodes: it is worth {allowance:.0}")
             }
         }
     }
