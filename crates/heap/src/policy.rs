@@ -14,9 +14,9 @@ use crate::spaces::Spaces;
 const MB: usize = 1 << 20;
 const INITIAL_EDEN: usize = 8 * MB;
 /// How far eden may grow however little is alive.
-const EDEN_ALLOWANCE: usize = 96 * MB;
+const EDEN_ALLOWANCE: usize = 224 * MB;
 /// How far the old generation may grow however little is alive.
-const OLD_ALLOWANCE: usize = 32 * MB;
+const OLD_ALLOWANCE: usize = 64 * MB;
 /// Eden grows while young pauses take more than this share of the time.
 const GROW_ABOVE: f64 = 0.015;
 /// Eden shrinks while they take less than this.

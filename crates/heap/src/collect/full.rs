@@ -1,21 +1,18 @@
 //! A full collection marks what is reachable, then slides it, in order, to the start of the old space.
 //! The nursery is empty afterwards. Large objects stay where they are.
 
-use std::collections::VecDeque;
 use std::ops::Range;
 
 use calix_layout::class::ShapeKind;
 
 use super::bitmap::LiveMap;
 use super::references::{self, Discovered, Discovery, Trace};
+use super::window::PrefetchWindow;
 use crate::cards::Cards;
 use crate::object::{Header, Object, Slot, slide, slots};
 use crate::roots::{ReferencePolicy, Roots};
 use crate::spaces::{OldSpace, Spaces};
-use crate::x86::prefetch;
 
-/// How many objects are being prefetched while one is scanned.
-const PREFETCH_DISTANCE: usize = 8;
 /// An array is scanned in pieces of this many bytes, to bound the work list.
 const PIECE: usize = 4096;
 
@@ -33,7 +30,6 @@ pub(crate) fn collect_fully(
         live,
         large: spaces.large.range(),
         stack: Vec::new(),
-        prefetched: VecDeque::with_capacity(PREFETCH_DISTANCE),
         arrays: Vec::new(),
         discovered: Discovered::default(),
         policy,
@@ -81,7 +77,6 @@ struct Marker<'a> {
     large: Range<usize>,
     /// Objects that were unmarked when they were pushed.
     stack: Vec<Object>,
-    prefetched: VecDeque<Object>,
     /// The unscanned elements of arrays.
     arrays: Vec<Range<usize>>,
     discovered: Discovered,
@@ -104,14 +99,9 @@ impl Marker<'_> {
     }
 
     fn drain(&mut self) {
+        let mut window = PrefetchWindow::new(Object(0));
         loop {
-            while self.prefetched.len() < PREFETCH_DISTANCE
-                && let Some(object) = self.stack.pop()
-            {
-                prefetch(object.0);
-                self.prefetched.push_back(object);
-            }
-            if let Some(object) = self.prefetched.pop_front() {
+            if let Some(object) = window.next(&mut self.stack, |object| object) {
                 self.scan(object);
             } else if let Some(elements) = self.arrays.pop() {
                 self.scan_elements(elements);

@@ -3,6 +3,7 @@
 mod bitmap;
 mod full;
 mod references;
+mod window;
 mod young;
 
 pub(crate) use self::bitmap::LiveMap;

@@ -1,15 +1,17 @@
 //! A young collection copies the live objects of the nursery to a survivor space or, once they have proved
 //! long-lived, to the old space. Its roots are the VM's and the slots under dirty cards.
 //!
-//! The work list is a stack of slots that still refer to condemned objects. A stack makes the order depth first,
-//! which lays children next to their parents and keeps the list short. An object is prefetched when its slot is
-//! pushed, and scanned right after it is copied, while it is in the cache.
+//! The work list holds slots that still refer to condemned objects. The order in which it is worked off decides both
+//! the pause and how the program's data lies afterwards. A child that lay close to its parent is in the cache already
+//! and was probably made with it, so it is copied next, depth first, and stays close. Any other child would be a
+//! cache miss, and goes through a prefetch window.
 
 use std::ops::Range;
 
 use calix_layout::class::{Shape, ShapeKind};
 
 use super::references::{self, Discovered, Discovery, Trace};
+use super::window::PrefetchWindow;
 use crate::cards::Cards;
 use crate::object::{AGES, Header, Object, Slot, objects, slots};
 use crate::roots::{ReferencePolicy, Roots};
@@ -18,6 +20,8 @@ use crate::x86::prefetch;
 
 /// The slots of a large array or a run of cards are scanned in pieces of this many bytes, to bound the work list.
 const PIECE: usize = 1024;
+/// Objects are close if they start no more than this many bytes apart.
+const CLOSE: usize = 192;
 
 /// When a young object is promoted.
 #[derive(Clone, Copy, Debug)]
@@ -54,7 +58,8 @@ pub(crate) fn collect_young(
         tenuring_age: tenuring.age,
         old: &mut spaces.old,
         cards,
-        stack: Vec::with_capacity(1024),
+        close: Vec::new(),
+        distant: Vec::new(),
         reached_large: Vec::new(),
         survival: Survival::default(),
         discovered: Discovered::default(),
@@ -118,7 +123,8 @@ struct Worker<'a> {
     tenuring_age: usize,
     old: &'a mut OldSpace,
     cards: Cards,
-    stack: Vec<Slot>,
+    close: Vec<Slot>,
+    distant: Vec<Slot>,
     /// Large objects that are yet to be scanned.
     reached_large: Vec<Object>,
     survival: Survival,
@@ -185,7 +191,7 @@ impl Worker<'_> {
     /// Lets a few slots gather first, so that their prefetches overlap.
     #[inline]
     fn drain_if_long(&mut self) {
-        if self.stack.len() >= 32 {
+        if self.close.len() + self.distant.len() >= 64 {
             self.drain();
         }
     }
@@ -200,7 +206,8 @@ impl Worker<'_> {
 
     #[inline(never)]
     fn drain(&mut self) {
-        while let Some(slot) = self.stack.pop() {
+        let mut window = PrefetchWindow::new(Slot(0));
+        while let Some(slot) = self.close.pop().or_else(|| window.next(&mut self.distant, Slot::load)) {
             let copy = self.evacuate(slot.load());
             slot.store(copy);
             if slot.0 < self.condemned.nursery_start && copy.0 >= self.condemned.nursery_start {
@@ -231,18 +238,18 @@ impl Worker<'_> {
             object.copy_with_slack(size, self.old.allocate(size))
         };
         object.set_header(Header::forwarding_to(copy));
-        copy.for_each_field(shape, |slot| self.push(slot));
+        copy.for_each_field(shape, |slot| self.push_from(object, slot));
         if !is_instance && shape.kind != ShapeKind::PrimitiveArray {
-            self.scan_beyond_fields(copy, shape);
+            self.scan_beyond_fields(object, copy, shape);
         }
         copy
     }
 
     #[inline(never)]
-    fn scan_beyond_fields(&mut self, object: Object, shape: &Shape) {
-        slots(object.elements(shape)).rev().for_each(|slot| self.push(slot));
-        if let Some(referent) = object.referent(shape) {
-            self.scan_referent(object, shape, referent);
+    fn scan_beyond_fields(&mut self, original: Object, copy: Object, shape: &Shape) {
+        slots(copy.elements(shape)).rev().for_each(|slot| self.push_from(original, slot));
+        if let Some(referent) = copy.referent(shape) {
+            self.scan_referent(copy, shape, referent);
         }
     }
 
@@ -252,13 +259,19 @@ impl Worker<'_> {
         }
     }
 
-    /// Sees to a slot: a condemned object is put on the work list, and an old one needs nothing.
     #[inline(always)]
     fn push(&mut self, slot: Slot) {
+        self.push_from(Object(0), slot);
+    }
+
+    /// Sees to a slot of the object that lay at `parent`: a condemned target is listed, and an old one needs nothing.
+    #[inline(always)]
+    fn push_from(&mut self, parent: Object, slot: Slot) {
         let object = slot.load();
         if self.condemned.contains(object) {
             prefetch(object.0);
-            self.stack.push(slot);
+            let is_close = (object.0 + CLOSE).wrapping_sub(parent.0) <= 2 * CLOSE;
+            std::hint::select_unpredictable(is_close, &mut self.close, &mut self.distant).push(slot);
         } else if object.0 >= self.condemned.large_start {
             self.scan_unmoving(slot, object);
         }
