@@ -15,6 +15,7 @@ mod peel;
 mod polls;
 mod predicate;
 mod promote;
+mod recurrences;
 mod repair;
 mod selects;
 mod simplify;
@@ -50,6 +51,8 @@ impl Phase {
 enum Needs {
     /// No replaced node is in use, and no dead node stands in a block.
     Simplified,
+    /// The same, unless the graph has no loop.
+    SimplifiedLoops,
     Nothing,
 }
 
@@ -67,7 +70,7 @@ pub const PIPELINE: &[Phase] = &[
     SIMPLIFY,
     phase("thread", thread::run, Needs::Simplified),
     // Constant indices let small arrays dissolve.
-    phase("unroll-fully", unroll::fully, Needs::Simplified),
+    phase("unroll-fully", unroll::fully, Needs::SimplifiedLoops),
     phase("escape", escape::run, Needs::Simplified),
     phase("boxes", boxes::run, Needs::Nothing),
     phase("loads", loads::run, Needs::Simplified),
@@ -88,6 +91,7 @@ pub const PIPELINE: &[Phase] = &[
     // A poll that went is one safepoint less, for both of these.
     phase("stores", stores::run, Needs::Nothing),
     phase("barriers", barriers::run, Needs::Nothing),
+    phase("recurrences", recurrences::run, Needs::SimplifiedLoops),
     phase("lower", lower::run, Needs::Nothing),
 ];
 
@@ -153,7 +157,7 @@ pub fn run_phases<'a>(
         if !phase.triggers.is_empty() && !phase.triggers.iter().any(|name| have_changed.contains(name)) {
             continue;
         }
-        if is_untidy && phase.needs == Needs::Simplified {
+        if is_untidy && (phase.needs == Needs::Simplified || phase.needs == Needs::SimplifiedLoops && editor.may_loop) {
             is_untidy = step(editor, &SIMPLIFY, options)?;
         }
         if step(editor, phase, options)? {

@@ -119,7 +119,12 @@ impl Program {
             }
             0..=4 => return self.choices.pick(&self.variables[..INTS]),
             5 | 6 => return self.choices.pick(&["0", "1", "2", "3", "-1"]).into(),
-            7 => format!("Add {}, {}", self.int(), self.choices.pick(&[1, -1, 2])),
+            7 => format!(
+                "{} {}, {}",
+                self.choices.pick(&["Add", "Add", "Mul"]),
+                self.int(),
+                self.choices.pick(&[1, -1, 2, 7])
+            ),
             8 => format!("{} {}, {}", self.choices.pick(&["Add", "Sub", "And", "Mul", "Min"]), self.int(), self.int()),
             9 => format!("Load[Int field{}] {}", self.choices.below(2), self.object()),
             10 => format!("ArrayLength {}", self.non_null("%a", "class5 exact")),
