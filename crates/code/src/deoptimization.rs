@@ -49,6 +49,8 @@ named_enum! {
         LoopPredicate,
         /// A local at an on-stack replacement was not like the one that the code was compiled for.
         OsrEntry,
+        /// Two reads of one field gave different objects to lock.
+        SameMonitor,
         /// The bytecode throws a linkage error, or does something else that only the lower tiers do.
         Unsupported,
     }

@@ -17,8 +17,8 @@ pub use dependency::Dependency;
 pub use ids::{ClassId, FieldId, MethodId, ObjectId};
 pub use method::{CODE_ALIGNMENT, CompiledMethod, Relocation, RelocationKind, Target};
 pub use sites::{
-    BoxCache, Frame, FrameDescription, FrameId, FrameValues, Location, Lock, Reference, Resume, Site, SiteKind, Sites,
-    SitesBuilder, Value, VirtualField, VirtualObject,
+    BoxCache, Frame, FrameDescription, FrameId, FrameValues, Holding, Location, Lock, Reference, Resume, Site,
+    SiteKind, Sites, SitesBuilder, Value, VirtualField, VirtualObject,
 };
 pub use stub::{Convention, Stub};
 

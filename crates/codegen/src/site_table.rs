@@ -1,8 +1,8 @@
 //! Describes the sites of an allocated function for the runtime.
 
 use calix_code::{
-    Deoptimization, FrameDescription, FrameId, Location, Lock, Reference, Resume, SiteKind, Sites, SitesBuilder,
-    VirtualField, VirtualObject,
+    Deoptimization, FrameDescription, FrameId, Holding, Location, Lock, Reference, Resume, SiteKind, Sites,
+    SitesBuilder, VirtualField, VirtualObject,
 };
 use cranelift_entity::SecondaryMap;
 
@@ -103,11 +103,15 @@ impl Table<'_> {
         let mut values = std::mem::take(&mut self.values);
         values.clear();
         values.extend(state.slots.iter().map(|&content| self.describe(content)));
-        let calix_ir::Frame { method, bci, locals, stack, resume } = state.frame;
+        let calix_ir::Frame { method, bci, locals, stack, resume, .. } = state.frame;
         let (locals, rest) = values.split_at(locals.into());
         let (stack, locks) = rest.split_at(stack.into());
-        let lock = |&object| Lock { object, elided: matches!(object, calix_code::Value::Virtual(_)) };
-        let locks: Vec<_> = locks.iter().map(lock).collect();
+        let lock = |(index, &object)| match (object, state.frame.holding(index, locks.len())) {
+            (calix_code::Value::Virtual(_), Holding::Surplus) => None,
+            (calix_code::Value::Virtual(_), _) => Some(Lock { object, holding: Holding::Elided }),
+            (_, holding) => Some(Lock { object, holding }),
+        };
+        let locks: Vec<_> = locks.iter().enumerate().filter_map(lock).collect();
         let (resume, stack) =
             if exception.is_some() { (Resume::Rethrow, exception.as_slice()) } else { (resume, stack) };
         let frame = self.builder.frame(FrameDescription { caller, method, bci, resume, locals, stack, locks: &locks });

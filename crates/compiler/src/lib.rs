@@ -8,6 +8,7 @@ mod audit;
 mod builder;
 mod host;
 pub mod phases;
+mod summaries;
 
 use std::fmt;
 
@@ -23,13 +24,20 @@ pub use host::{
 
 /// Builds and optimizes the graph of a method.
 pub fn compile(host: &dyn Host, request: &Request) -> Result<Compilation, Bailout> {
-    let (mut editor, dependencies) = builder::build(host, request)?;
+    let summaries = summaries::BytecodeSummaries::new(host);
+    let (mut editor, mut dependencies) = builder::build(host, request)?;
+    editor.summaries = Some(&summaries);
     editor.remarks.graphs = request.wants_graphs.then(Vec::new);
     let built_nodes = editor.node_count();
     let inventory = request.wants_remarks.then(|| audit::Inventory::of(&editor));
     phases::optimize(&mut editor, &request.phases).map_err(|failure| Bailout::Phase(failure.to_string()))?;
     if let Some(inventory) = inventory {
         inventory.compare(host, &mut editor);
+    }
+    for dependency in std::mem::take(&mut editor.dependencies) {
+        if !dependencies.contains(&dependency) {
+            dependencies.push(dependency);
+        }
     }
     let (remarks, graphs) = (editor.remarks.heard, editor.remarks.graphs.unwrap_or_default());
     Ok(Compilation { graph: editor.graph, dependencies, remarks, graphs, built_nodes })

@@ -4,12 +4,12 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::{Deref, DerefMut, Not};
 
-use calix_code::{Action, Reason};
+use calix_code::{Action, Dependency, Reason};
 use rustc_hash::FxHasher;
 
 use crate::{
     Access, Binary, Block, Case, Comparison, Constant, Conversion, Division, Frame, Graph, Kind, Node, Op, Oracle,
-    Position, Remarks, Stamp, Type, Unary,
+    Position, Remarks, Stamp, Summaries, Type, Unary,
 };
 
 /// A graph under construction or change.
@@ -19,6 +19,10 @@ use crate::{
 pub struct Editor<'a> {
     pub graph: Graph,
     pub oracle: &'a dyn Oracle,
+    /// Without them, every call is taken to publish its arguments.
+    pub summaries: Option<&'a dyn Summaries>,
+    /// What phases have come to rely on.
+    pub dependencies: Vec<Dependency>,
     pub remarks: Remarks,
     /// Given to every new node.
     pub position: Position,
@@ -49,7 +53,17 @@ impl<'a> Editor<'a> {
     pub fn new(graph: Graph, oracle: &'a dyn Oracle) -> Self {
         let (position, current) = (Graph::START, Some(Graph::ENTRY));
         let numbered = vec![None; 512];
-        Self { graph, oracle, remarks: Remarks::default(), position, current, numbered, numbered_count: 0 }
+        Self {
+            graph,
+            oracle,
+            summaries: None,
+            dependencies: Vec::new(),
+            remarks: Remarks::default(),
+            position,
+            current,
+            numbered,
+            numbered_count: 0,
+        }
     }
 
     /// Leaves a remark at the position of a node.

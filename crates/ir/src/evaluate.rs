@@ -109,6 +109,7 @@ impl Run<'_, '_> {
     }
 
     fn execute(&mut self, node: Node) -> Result<Step, String> {
+        self.check_locks(node)?;
         let inputs = self.inputs(node)?;
         let value = match (self.graph.op(node), &inputs[..]) {
             (Op::Jump, _) => return Ok(Step::Go(0)),
@@ -159,6 +160,20 @@ impl Run<'_, '_> {
         self.define(node, value).map(|()| Step::Next)
     }
 
+    /// A state must list the locks that are held, and none may be held when the method is left.
+    fn check_locks(&mut self, node: Node) -> Result<(), String> {
+        let graph = self.graph;
+        let listed = match (graph.op(node), graph.state(node)) {
+            (Op::Return | Op::Unwind, _) => Vec::new(),
+            (Op::Call { .. }, Some(state)) if graph.frame(state).surplus > 0 => return Err("a surplus lock".into()),
+            (op, Some(state)) if !op.floats() => {
+                graph.lock_stack(state).iter().map(|&object| self.value(object)).collect::<Result<_, _>>()?
+            }
+            _ => return Ok(()),
+        };
+        if listed == self.heap.locks { Ok(()) } else { Err(format!("{:?} are held, not {listed:?}", self.heap.locks)) }
+    }
+
     fn call(&mut self, node: Node, callee: Callee, on_throw: OnThrow, arguments: &[i64]) -> Result<Step, String> {
         match ((self.callees)(self.heap, callee, arguments), on_throw) {
             (Ok(value), _) => {
@@ -195,7 +210,8 @@ impl Run<'_, '_> {
         let Op::State(frame) = graph.op(state) else { return Err("a bad state".into()) };
         let (mut values, mut rebuilt) = (Vec::new(), BTreeMap::new());
         for state in std::iter::successors(Some(state), |&state| graph.state(state)) {
-            for &input in graph.inputs(state) {
+            let inputs = graph.inputs(state);
+            for &input in &inputs[..inputs.len() - usize::from(graph.frame(state).surplus)] {
                 values.push(self.rebuild(input, &mut rebuilt)?);
             }
         }

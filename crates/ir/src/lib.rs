@@ -11,6 +11,7 @@ mod editor;
 mod evaluate;
 mod fold;
 mod graph;
+mod locks;
 mod memory;
 mod op;
 mod oracle;
@@ -19,6 +20,7 @@ mod remark;
 mod schedule;
 mod simplify;
 mod stamp;
+mod summary;
 mod text;
 
 pub use control::{Control, Loop, LoopData};
@@ -36,6 +38,7 @@ pub use remark::{Named, Remark, RemarkKind, Remarks, Subject};
 pub use schedule::{Schedule, ScheduledBlock};
 pub use simplify::infer;
 pub use stamp::{IntStamp, Nullness, RefStamp, Stamp, Type};
+pub use summary::{Escape, Leak, Role, Summaries, Summary};
 pub use text::parse;
 
 use calix_code::named_enum;

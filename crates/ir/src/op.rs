@@ -477,6 +477,10 @@ pub struct Frame {
     pub locals: u16,
     pub stack: u16,
     pub resume: Resume,
+    /// A bit for each lock that the code has not taken, although its object is real.
+    pub elided: u16,
+    /// How many locks, at the end, the code holds but the bytecode does not. Only the innermost frame has any.
+    pub surplus: u8,
 }
 
 /// Names the cases of a switch in its graph.

@@ -64,7 +64,7 @@ impl Program {
         let folder = Path::new(SCRATCH).join(format!("{}-{:016x}", self.class(), inputs.finish()));
         if !folder.join("transcript").exists() {
             process::succeed(javac().args(self.directive("javac")).arg("-d").arg(&folder).arg(&self.source))?;
-            let outcome = self.execute(&mut stock("java"), &folder)?;
+            let outcome = self.execute(stock("java").args(self.directive("stock")), &folder)?;
             if outcome.stdout.is_empty() {
                 return Err(format!("the program prints nothing on the stock JVM\n{}", outcome.stderr).into());
             }

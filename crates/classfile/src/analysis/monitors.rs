@@ -14,12 +14,15 @@ pub struct Monitors {
     /// The deepest nesting, without the monitor of a synchronized method.
     pub max_depth: u16,
     depth_at_entry: Vec<Option<u16>>,
+    /// Empty if the method enters no monitor.
+    levels_at_entry: Vec<Option<Frame<Levels>>>,
 }
 
 impl Monitors {
     /// Succeeds if, on every path, each `monitorexit` provably releases the last object entered and none stays held.
     pub fn compute(body: Body, blocks: &Blocks, pool: &dyn Descriptors) -> Option<Self> {
-        let mut monitors = Self { max_depth: 0, depth_at_entry: vec![None; blocks.all().len()] };
+        let mut monitors =
+            Self { max_depth: 0, depth_at_entry: vec![None; blocks.all().len()], levels_at_entry: Vec::new() };
         let mut instructions = blocks.all().iter().flat_map(|block| block.instructions(body.code));
         if !instructions
             .any(|decoded| matches!(decoded.instruction, Instruction::MonitorEnter | Instruction::MonitorExit))
@@ -54,7 +57,13 @@ impl Monitors {
             let exit = state.levels_by_slot();
             block.successors.iter().try_for_each(|&next| monitors.merge(&mut flow, next, &exit, state.depth))?;
         }
-        Some(monitors)
+        Some(Self { levels_at_entry: flow.at_entry, ..monitors })
+    }
+
+    /// The locals that are sure to have the object of a monitor at a block's start. The oldest has level 0.
+    pub fn locals_holding(&self, block: BlockId, level: u16) -> impl Iterator<Item = usize> {
+        let locals = self.levels_at_entry.get(block.index()).into_iter().flatten().flat_map(|frame| &frame.locals);
+        locals.enumerate().filter_map(move |(local, levels)| (levels >> level & 1 != 0).then_some(local))
     }
 
     /// The monitors held at a block's start, without that of a synchronized method.

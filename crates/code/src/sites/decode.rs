@@ -2,7 +2,9 @@
 
 use std::iter;
 
-use super::{FrameValues, Location, Lock, Reference, Resume, SiteKind, Sites, Value, VirtualField, VirtualObject, tag};
+use super::{
+    FrameValues, Holding, Location, Lock, Reference, Resume, SiteKind, Sites, Value, VirtualField, VirtualObject, tag,
+};
 use crate::{Action, ClassId, Deoptimization, MethodId, ObjectId, Reason, Speculation};
 
 impl Sites {
@@ -116,7 +118,7 @@ impl Frame<'_> {
         FrameValues {
             locals: reader.list(Reader::value),
             stack: reader.list(Reader::value),
-            locks: reader.list(|reader| Lock { object: reader.value(), elided: reader.word() == 1 }),
+            locks: reader.list(|reader| Lock { object: reader.value(), holding: Holding::ALL[reader.word() as usize] }),
         }
     }
 }

@@ -27,7 +27,7 @@ impl SitesBuilder {
             out.integer(frame.locks.len() as u64);
             for lock in frame.locks {
                 out.value(lock.object);
-                out.integer(lock.elided.into());
+                out.integer(lock.holding as u64);
             }
         }))
     }

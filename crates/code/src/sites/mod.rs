@@ -96,8 +96,18 @@ crate::named_enum! {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Lock {
     pub object: Value,
-    /// The code left the locking out, so the object is not on the lock stack.
-    pub elided: bool,
+    pub holding: Holding,
+}
+
+crate::named_enum! {
+    /// Who holds a monitor at a site: the compiled code, the bytecode that it stands for, or both.
+    pub enum Holding {
+        Taken,
+        /// The code left the locking out, so the object is not on the lock stack.
+        Elided,
+        /// The code keeps the monitor between two regions. Such entries are the last on the lock stack.
+        Surplus,
+    }
 }
 
 /// The contents of a Java frame.

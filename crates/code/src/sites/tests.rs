@@ -17,8 +17,8 @@ fn every_value() -> FrameValues {
         ],
         stack: [i64::MIN, -1, 0, i64::MAX].map(Value::Constant).into(),
         locks: vec![
-            Lock { object: Value::Object(ObjectId(u32::MAX)), elided: false },
-            Lock { object: Value::Virtual(0), elided: true },
+            Lock { object: Value::Object(ObjectId(u32::MAX)), holding: Holding::Surplus },
+            Lock { object: Value::Virtual(0), holding: Holding::Elided },
         ],
     }
 }

@@ -2,12 +2,13 @@
 
 use calix_classfile::Kind;
 use calix_classfile::analysis::{BlockId, Monitors, StackEffect};
-use calix_classfile::bytecode::Instruction;
+use calix_classfile::bytecode::{Instruction, instructions};
 use calix_code::{Action, Reason, Resume};
 use calix_ir::{Node, Op, Stamp};
 
 use super::Builder;
 use super::analysis::Analysis;
+use super::frame::Frame;
 use super::types::value_type;
 use crate::{Bailout, ClassName, Osr};
 
@@ -61,6 +62,7 @@ impl Builder<'_> {
         for word in (kinds.len() as u16..).take(lock_count.into()) {
             self.at.frame.locks.push(self.e.append(Op::OsrValue(word), &[], None, Stamp::NON_NULL));
         }
+        self.identify_monitors(&monitors, header);
         // A constructor may have written its final fields before the loop.
         self.at.wrote_final_field = method.info.name == b"<init>";
         if self.may_guess(Reason::OsrEntry) {
@@ -68,6 +70,25 @@ impl Builder<'_> {
         }
         self.go_to_block(header, self.at.frame.clone());
         Ok(())
+    }
+
+    /// Gives each inherited monitor the node by which the code knows its object, so that locking it again is seen to
+    /// be nested.
+    fn identify_monitors(&mut self, monitors: &Monitors, header: BlockId) {
+        let method = self.at.method.clone();
+        let (access, mut code) = (method.info.access, instructions(method.body.code).flatten());
+        if access.is_synchronized() && access.is_static() {
+            self.at.frame.locks[0] = self.mirror(method.info.holder);
+        } else if access.is_synchronized()
+            && !code.any(|decoded| matches!(decoded.instruction, Instruction::Store(_, 0)))
+        {
+            self.at.frame.locals[0] = self.at.frame.locks[0];
+        }
+        for level in 0..monitors.depth_at_entry(header) {
+            let Frame { locals, locks, .. } = &mut self.at.frame;
+            let object = locks[usize::from(level) + usize::from(access.is_synchronized())];
+            monitors.locals_holding(header, level).for_each(|local| locals[local] = object);
+        }
     }
 
     /// Guesses that each object which the loop holds on to has the class that it had when the loop became hot.

@@ -98,7 +98,7 @@ impl Builder<'_> {
         let slots = locals.chain(stack.iter().chain(&frame.locks).copied());
         let values: SmallVec<[Node; 32]> = slots.map(|value| self.e.uncast(value)).collect();
         let (locals, stack) = (frame.locals.len() as u16, stack.len() as u16);
-        let shape = calix_ir::Frame { method: method.id, bci, locals, stack, resume };
+        let shape = calix_ir::Frame { method: method.id, bci, locals, stack, resume, elided: 0, surplus: 0 };
         self.e.frame_state(shape, &values, self.at.caller.map(|(state, _)| state))
     }
 }

@@ -7,8 +7,10 @@ mod copy;
 mod dead_code;
 mod escape;
 mod facts;
+mod fences;
 mod hoist;
 mod loads;
+mod locks;
 mod loops;
 mod lower;
 mod peel;
@@ -73,6 +75,10 @@ pub const PIPELINE: &[Phase] = &[
     phase("unroll-fully", unroll::fully, Needs::SimplifiedLoops),
     phase("escape", escape::run, Needs::Simplified),
     phase("boxes", boxes::run, Needs::Nothing),
+    // No load is known across the entry of a monitor, so these come before the loads.
+    phase("elide-locks", locks::elide::run, Needs::Simplified),
+    phase("nested-locks", locks::nested::run, Needs::Simplified),
+    phase("coarsen-locks", locks::coarsen::run, Needs::Nothing),
     phase("loads", loads::run, Needs::Simplified),
     phase("conditions", conditions::run, Needs::Nothing),
     phase("selects", selects::run, Needs::Simplified),
@@ -88,10 +94,13 @@ pub const PIPELINE: &[Phase] = &[
     // The phases that move guards take their frame states from the polls.
     phase("polls", polls::run, Needs::Nothing),
     phase("unroll", unroll::partly, Needs::Nothing),
+    phase("coarsen-locks", locks::coarsen::run, Needs::Nothing).only_after(&["unswitch", "unroll"]),
+    phase("loads", loads::run, Needs::Simplified).only_after(&["coarsen-locks"]),
     // A poll that went is one safepoint less, for both of these.
     phase("stores", stores::run, Needs::Nothing),
     phase("barriers", barriers::run, Needs::Nothing),
     phase("recurrences", recurrences::run, Needs::SimplifiedLoops),
+    phase("fences", fences::run, Needs::Nothing),
     phase("lower", lower::run, Needs::Nothing),
 ];
 

@@ -38,6 +38,7 @@ fn check(phase: &str, text: &str) -> Result<(), Failed> {
     let before = parse(text, &world)?;
     before.check()?;
     let mut after = parse(text, &world)?;
+    after.summaries = Some(&world);
     apply(&mut after, "simplify")?;
     let simplified = if phase == "simplify" { &before } else { &after }.to_string();
     apply(&mut after, phase)?;

@@ -31,13 +31,15 @@ pub fn trials() -> Vec<Trial> {
 fn check((choices, is_wary): (Vec<u16>, bool)) -> Result<(), String> {
     let (world, text) = (World { is_wary }, Program::generate(Choices(choices.into_iter())));
     let (before, mut after) = (parse(&text, &world)?, parse(&text, &world)?);
+    after.summaries = Some(&world);
     let options = Options { verify: true, ..Options::default() };
     optimize(&mut after, &options).map_err(|failure| format!("{failure}\n{text}\n{}", after.graph))?;
     for arguments in ARGUMENTS {
         let expected = observe(&before, arguments).map_err(|fault| format!("{fault} in the original\n{text}"))?;
         let seen =
             observe(&after, arguments).map_err(|fault| format!("{fault} for {arguments}\n{text}\n{}", after.graph))?;
-        let is_early_exit = !is_wary && seen.summary.starts_with("LoopPredicate");
+        let is_early_exit =
+            !is_wary && ["LoopPredicate", "SameMonitor"].iter().any(|guess| seen.summary.starts_with(guess));
         require!(seen == expected || is_early_exit, "{arguments}: {seen:?}, not {expected:?}\n{text}\n{}", after.graph);
     }
     Ok(())
@@ -84,7 +86,7 @@ impl Program {
     /// Some variables are dead in it, so that objects die.
     fn state(&mut self) -> String {
         let live = INTS + self.choices.pick(&[0, 1, 1, SHAPES]);
-        format!("@(State[{}] {})", self.names, [&self.variables[..live], &self.locks].concat().join(", "))
+        format!("@(State[{} {live}] {})", self.names, [&self.variables[..live], &self.locks].concat().join(", "))
     }
 
     fn guard(&mut self, kind: &str, condition: String) -> String {
@@ -150,7 +152,7 @@ impl Program {
 
     fn statement(&mut self) {
         let (int, shape) = (self.choices.below(INTS), INTS + self.choices.below(SHAPES));
-        let effect = match self.choices.below(if self.depth < MAX_DEPTH { 20 } else { 14 }) {
+        let effect = match self.choices.below(if self.depth < MAX_DEPTH { 23 } else { 14 }) {
             0..=2 => return self.variables[int] = self.int(),
             3 if self.choices.below(2) == 0 => {
                 let text = format!("Box[class8 object1 -1 Int 32 field3] {} {}", self.int(), self.state());
@@ -158,7 +160,8 @@ impl Program {
                 self.branch("(Less %x, 1)".into(), |this, _| {
                     (0..this.choices.below(2)).for_each(|_| this.variables[int] = this.int())
                 });
-                self.line(format_args!("Guard[false Unreached] (Equal %y, 1) @(State[0] {boxed})"));
+                let locks: String = self.locks.iter().map(|object| format!(", {object}")).collect();
+                self.line(format_args!("Guard[false Unreached] (Equal %y, 1) @(State[0 1] {boxed}{locks})"));
                 self.variables[int] = self.define(format!("Load[Int field3] {boxed}"));
                 let state = self.state();
                 format!("Checkpoint {state}")
@@ -234,8 +237,9 @@ impl Program {
         let (low, high) = if stride > 0 { (&tested, &limit) } else { (&limit, &tested) };
         let comparison = self.choices.pick(&["Less", "Less", "LessOrEqual"]);
         self.line(format_args!("Branch ({comparison} {low}, {high}) -> {body} 0.95, {exit} 0.05\n{body}:"));
+        let exits: String = self.locks.iter().rev().map(|object| format!("MonitorExit {object}\n")).collect();
         self.line(format_args!(
-            "Branch (Equal {fuel}, 1L) -> {stuck} 0, {rest} 1\n{stuck}:\nReturn {counter}\n{rest}:"
+            "Branch (Equal {fuel}, 1L) -> {stuck} 0, {rest} 1\n{stuck}:\n{exits}Return {counter}\n{rest}:"
         ));
         self.statements();
         self.line(format_args!("Jump -> {header}\n{exit}:"));

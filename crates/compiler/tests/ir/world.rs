@@ -1,7 +1,10 @@
 //! The classes, constant objects and methods that every test graph may use.
 
-use calix_code::{ClassId, FieldId, ObjectId, Reason, Speculation};
-use calix_ir::{Callee, ClassFacts, Constant, Editor, Heap, Kind, Oracle, Outcome, Type, evaluate};
+use calix_code::{ClassId, Dependency, FieldId, MethodId, ObjectId, Reason, Speculation};
+use calix_ir::{
+    Callee, ClassFacts, Constant, Editor, Escape, Heap, Kind, Leak, Oracle, Outcome, Role, Summaries, Summary, Type,
+    evaluate,
+};
 
 const OBJECT: ClassId = ClassId(0);
 const SHAPE: ClassId = ClassId(1);
@@ -72,6 +75,20 @@ impl Oracle for World {
 
     fn has_failed(&self, _: Speculation, _: Reason) -> bool {
         self.is_wary
+    }
+}
+
+/// `method1` only uses its argument, `method2` returns it, and `method3` uses it while `Square` is a leaf. Any other
+/// keeps it.
+impl Summaries for World {
+    fn of(&self, callee: Callee, _: usize, _: Role) -> Summary {
+        let Some(MethodId(method @ 1..=3)) = callee.method() else { return Summary::leaking(Leak::UnknownCallee) };
+        let dependencies = Vec::from_iter((method == 3).then_some(Dependency::LeafClass(SQUARE)));
+        Summary { escape: Escape::NoEscape, is_returned: method == 2, leak: None, dependencies }
+    }
+
+    fn collector_publishes(&self, _: ClassId) -> bool {
+        false
     }
 }
 

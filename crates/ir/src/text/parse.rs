@@ -153,6 +153,8 @@ impl<'t> Parser<'_, 't> {
                 resume: w.take(Resume::from_name).unwrap_or(Resume::Reexecute),
                 locals: w.number().unwrap_or(u16::MAX),
                 stack: w.number().unwrap_or(0),
+                elided: if w.eat("elided") { w.number()? } else { 0 },
+                surplus: if w.eat("surplus") { w.number()? } else { 0 },
             }),
             "Virtual" => Op::Virtual { number: w.number()?, shape: self.editor.intern_shape(w.shape()?) },
             "Box" => Op::Box(self.editor.intern_shape(w.shape()?)),

@@ -121,7 +121,10 @@ fn write_op(f: &mut Formatter<'_>, graph: &Graph, op: Op) -> fmt::Result {
         Op::Overflows(op) => write!(f, "Overflows[{op}]"),
         Op::InstanceOf { class, or_null } => write!(f, "InstanceOf[{class}{}]", if or_null { " or_null" } else { "" }),
         Op::State(frame) => {
-            write!(f, "State[{} {} {} {} {}]", frame.bci, frame.method, frame.resume, frame.locals, frame.stack)
+            write!(f, "State[{} {} {} {} {}", frame.bci, frame.method, frame.resume, frame.locals, frame.stack)?;
+            let marks = [("elided", frame.elided), ("surplus", frame.surplus.into())];
+            marks.iter().filter(|mark| mark.1 != 0).try_for_each(|(name, value)| write!(f, " {name} {value}"))?;
+            f.write_str("]")
         }
         Op::Virtual { number, shape } => write!(f, "Virtual[{number} {}]", graph.shape(shape)),
         Op::Box(shape) => write!(f, "Box[{}]", graph.shape(shape)),

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use calix_classfile::analysis::Descriptors;
 use calix_classfile::bytecode::{self, Instruction};
-use calix_code::{Action, Deoptimization, FrameValues, Resume, SiteKind, Value, VirtualField, VirtualObject};
+use calix_code::{Action, Deoptimization, FrameValues, Holding, Resume, SiteKind, Value, VirtualField, VirtualObject};
 use calix_layout::space::REFERENCE_SHIFT;
 use calix_runtime::{Counter, Handle, MethodRef, Obj, Thread, Throws};
 
@@ -157,7 +157,7 @@ fn abandon(t: &Thread, frame: Frame, activations: &[Activation], error: Handle) 
 /// The number of entries on the lock stack that are not these activations'.
 fn callers_lock_depth(t: &Thread, activations: &[Activation]) -> usize {
     let locks = activations.iter().flat_map(|activation| &activation.values.locks);
-    t.lock_depth() - locks.filter(|lock| !lock.elided).count()
+    t.lock_depth() - locks.filter(|lock| lock.holding != Holding::Elided).count()
 }
 
 /// Reads the values of a frame. While it exists, nothing collects.
@@ -192,13 +192,16 @@ impl<'t> Reader<'t> {
                 Resume::Reexecute | Resume::Rethrow => lower::Resume::Execute,
             };
             self.write_frame(activation, how, lock_depth, words);
-            for lock in &activation.values.locks {
-                if lock.elided {
+            for lock in activation.values.locks.iter().filter(|lock| lock.holding != Holding::Surplus) {
+                if lock.holding == Holding::Elided {
                     self.t.restore_monitor(lock_depth, self.object(lock.object).expect("null has no monitor"));
                 }
                 lock_depth += 1;
             }
         }
+
+        // What is left above the frames' own locks is surplus.
+        self.t.exit_monitors_above(lock_depth);
 
         let (result, thrown) = match arrival {
             Arrival::Primitive(bits) => (bits, 0),

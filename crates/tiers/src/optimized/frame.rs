@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use calix_code::{Location, Site};
+use calix_code::{Holding, Location, Site, SiteKind};
 use calix_heap::RootVisitor;
 use calix_layout::space::REFERENCE_SHIFT;
 use calix_runtime::{JavaFrame, Thread};
@@ -67,8 +67,11 @@ impl Frame {
     pub fn java_frames(self, visit: &mut dyn FnMut(JavaFrame) -> ControlFlow<()>) -> ControlFlow<()> {
         self.site.frames().try_for_each(|frame| {
             let method = self.code.tables.methods[frame.method.index()];
-            let held = || frame.values().locks.iter().filter(|lock| !lock.elided).count() as u32;
-            let locks = if Program::existing(method).is_none_or(|program| program.uses_monitors) { held() } else { 0 };
+            let held = || frame.values().locks.iter().filter(|lock| lock.holding != Holding::Elided).count() as u32;
+            // Away from calls, a frame may keep the lock of a method that was inlined into it.
+            let may_hold = self.site.kind() != SiteKind::Call
+                || Program::existing(method).is_none_or(|program| program.uses_monitors);
+            let locks = if may_hold { held() } else { 0 };
             visit(JavaFrame { method, bci: frame.bci, locks })
         })
     }
