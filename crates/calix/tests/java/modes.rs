@@ -23,7 +23,7 @@ pub const MODES: &[Mode] = &[
         name: "default",
         options: &[STRICT],
         at_least: &[("BaselineCompilations", 1)],
-        never: &["HeapVerifications"],
+        never: &["FailedCompilations", "HeapVerifications"],
     },
     Mode {
         name: "interpreter",
@@ -36,6 +36,25 @@ pub const MODES: &[Mode] = &[
         options: &["-XX:TieredStopAtLevel=1"],
         at_least: &[("BaselineCompilations", 1)],
         never: &["OptimizedCompilations"],
+    },
+    Mode {
+        name: "eager",
+        options: &["-Xcomp", STRICT],
+        // The JDK's boot alone runs more methods than this.
+        at_least: &[("OptimizedCompilations", 500)],
+        never: &["FailedCompilations"],
+    },
+    Mode {
+        name: "optimized",
+        options: &["-Xbatch", "-XX:-TieredCompilation", STRICT],
+        at_least: &[("OptimizedCompilations", 1), ("OsrEntries", 1)],
+        never: &["BaselineCompilations", "FailedCompilations"],
+    },
+    Mode {
+        name: "deoptimize",
+        options: &["-XX:+DeoptimizeALot", "-Xbatch", STRICT],
+        at_least: &[("OsrCompilations", 2), ("Deoptimizations", 100)],
+        never: &["FailedCompilations"],
     },
     Mode {
         name: "collect",
