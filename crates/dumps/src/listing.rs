@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 
 use calix_code::{CompiledMethod, SiteKind, Stub, Target};
-use calix_compiler::Host;
+use calix_compiler::{Host, Request};
 use calix_ir::{Access, Callee, Graph, Node, Op, Order, Place, Position};
 use rustc_hash::FxHashSet;
 
@@ -13,6 +13,7 @@ use crate::x86::{self, Instruction, Role};
 pub struct Listing<'a> {
     pub lines: Vec<Line>,
     names: Names<'a>,
+    request: &'a Request,
     graph: &'a Graph,
     code: &'a CompiledMethod,
 }
@@ -33,7 +34,7 @@ pub struct Line {
 
 impl<'a> Listing<'a> {
     /// `code` was generated from `graph` with its origins, and is not relocated yet.
-    pub fn new(host: &'a dyn Host, graph: &'a Graph, code: &'a CompiledMethod) -> Self {
+    pub fn new(host: &'a dyn Host, request: &'a Request, graph: &'a Graph, code: &'a CompiledMethod) -> Self {
         let names = Names(host);
         let instructions = x86::decode(code, |target| match target {
             Target::Class(class) => format!("<{}>", names.class(class)),
@@ -59,7 +60,7 @@ impl<'a> Listing<'a> {
             let note = notes.of(&instruction, node);
             Line { offset: instruction.offset, label: instruction.label, text: instruction.text, note, node }
         };
-        Self { lines: instructions.into_iter().map(line).collect(), names, graph, code }
+        Self { lines: instructions.into_iter().map(line).collect(), names, request, graph, code }
     }
 
     /// A position and its callers, the compiled method first.
@@ -73,7 +74,7 @@ impl<'a> Listing<'a> {
 
 impl Display for Listing<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let method = self.names.signature(self.graph.position_data(Graph::START).method);
+        let method = self.names.compilation(self.request);
         writeln!(f, "Code of {method}: {} bytes, with a frame of {}", self.code.bytes.len(), self.code.frame_size)?;
         let mut shown = Vec::new();
         for Line { offset, label, text, note, node } in &self.lines {

@@ -2,7 +2,7 @@
 
 use calix_classfile::mutf8;
 use calix_code::{ClassId, FieldId, MethodId, ObjectId};
-use calix_compiler::Host;
+use calix_compiler::{Host, Request};
 use calix_ir::{PositionData, Subject};
 
 #[derive(Clone, Copy)]
@@ -47,6 +47,12 @@ impl Names<'_> {
     /// `java.util.HashMap.size()I`
     pub fn signature(self, method: MethodId) -> String {
         self.qualified_method(method) + &text(self.0.method(method).raw_descriptor)
+    }
+
+    /// The signature, and the loop at which an on-stack replacement starts.
+    pub fn compilation(self, request: &Request) -> String {
+        let entry = request.osr.as_ref().map_or(String::new(), |osr| format!(" from bci {}", osr.bci));
+        self.signature(request.method) + &entry
     }
 
     /// `java/util/HashMap.java`

@@ -12,9 +12,7 @@ use crate::names::{Names, is_separator, printable};
 pub fn report(host: &dyn Host, request: &Request, compilation: &Compilation) -> impl Display {
     fmt::from_fn(move |f| {
         let (names, graph) = (Names(host), &compilation.graph);
-        let entry = request.osr.as_ref().map_or(String::new(), |osr| format!(" from bci {}", osr.bci));
-        let method = names.signature(request.method);
-        writeln!(f, "Compilation of {method}{entry}, {} nodes built", compilation.built_nodes)?;
+        writeln!(f, "Compilation of {}, {} nodes built", names.compilation(request), compilation.built_nodes)?;
         for Remark { phase, position, text, .. } in &compilation.remarks {
             let at = graph.position_data(*position);
             let indent = 2 * std::iter::successors(Some(at), |at| Some(graph.position_data(at.caller?))).count();

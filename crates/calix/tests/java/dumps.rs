@@ -25,8 +25,8 @@ fn listing() -> Result<(), Failed> {
     assert_eq!(text.matches("Code of ").count(), 1, "{text}");
     let expected = [
         "Code of Subject.everything(I)I",
-        "[r15+poll_limit]",
         &line("lock"),
+        "[r15+poll_limit]",
         "; lock",
         &line("volatile store"),
         "; store Subject.version (volatile)",

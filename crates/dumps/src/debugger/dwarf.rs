@@ -8,16 +8,18 @@ use gimli::{Encoding, Format, LineEncoding, LittleEndian, constants as dw};
 
 use super::{Code, Kind, Path};
 use crate::SourceMap;
-use crate::x86::{self, Depth};
+use crate::x86::{self, Depth, Stack};
 
 const ENCODING: Encoding = Encoding { format: Format::Dwarf32, version: 4, address_size: 8 };
 const WORD: i32 = 8;
 
 /// The name and the contents of each section.
 pub(super) fn sections(code: &Code<'_>) -> Result<Vec<(&'static str, Vec<u8>)>> {
+    let at_entry = if code.kind == Kind::Detour { Depth { bytes: -WORD, ..Depth::CALLED } } else { Depth::CALLED };
+    let stack = x86::follow_stack(code.bytes, at_entry, code.kind == Kind::Method);
     let mut sections = Sections::new(EndianVec::new(LittleEndian));
-    unwind_rules(code).write_debug_frame(&mut sections.debug_frame)?;
-    if code.source.is_some() || !code.arguments.is_empty() {
+    unwind_rules(code, &stack).write_debug_frame(&mut sections.debug_frame)?;
+    if code.source.is_some() || stack.makes_frame && !code.arguments.is_empty() {
         let mut dwarf = DwarfUnit::new(ENCODING);
         describe(&mut dwarf.unit, code);
         dwarf.write(&mut sections)?;
@@ -38,11 +40,9 @@ impl Code<'_> {
     }
 }
 
-fn unwind_rules(code: &Code<'_>) -> FrameTable {
+fn unwind_rules(code: &Code<'_>, stack: &Stack) -> FrameTable {
     use CallFrameInstruction::{Cfa, CfaExpression, Offset, SameValue};
 
-    let at_entry = if code.kind == Kind::Detour { Depth { bytes: -WORD, ..Depth::CALLED } } else { Depth::CALLED };
-    let stack = x86::follow_stack(code.bytes, at_entry, code.kind == Kind::Method);
     let (address, size) = code.extent();
     let mut rules = FrameDescriptionEntry::new(Address::Constant(address), size as u32);
     for &(offset, Depth { bytes, has_sized_frame }) in &stack.depths {

@@ -109,7 +109,7 @@ impl Job {
             let _ = write!(report, "{}", crate::report(host, &self.request, &compilation));
             let graph = &compilation.graph;
             let code = calix_codegen::generate(graph, &Schedule::compute(graph), host, self.back_end);
-            let _ = write!(report, "{}", Listing::new(host, graph, &code));
+            let _ = write!(report, "{}", Listing::new(host, &self.request, graph, &code));
             Ok(CompiledMethod { dependencies: compilation.dependencies, ..code })
         };
         let outcome = panic::catch_unwind(AssertUnwindSafe(compile)).unwrap_or_else(|payload| {

@@ -24,6 +24,8 @@ pub struct Stack {
     pub depths: Vec<(u32, Depth)>,
     /// The registers that the code pushes first for its C caller, in order.
     pub saved: Vec<gimli::Register>,
+    /// Whether it has a frame of its own, beyond what it pushes.
+    pub makes_frame: bool,
 }
 
 /// Code that no jump leads to is taken to be a further entry or, if `is_one_method`, to run in the frame that the first
@@ -32,6 +34,7 @@ pub fn follow_stack(code: &[u8], at_entry: Depth, is_one_method: bool) -> Stack 
     let instructions: Vec<_> = Decoder::new(64, code, DecoderOptions::NONE).into_iter().collect();
     let mut depths = vec![None; instructions.len()];
     let mut unreached = at_entry;
+    let prologue = instructions.iter().position(|instruction| changes_stack(instruction, Mnemonic::Sub));
     for start in 0..instructions.len() {
         if depths[start].is_some() {
             continue;
@@ -41,15 +44,13 @@ pub fn follow_stack(code: &[u8], at_entry: Depth, is_one_method: bool) -> Stack 
             spread(&instructions, &mut depths, start, Depth::IN_SIZED_FRAME);
         }
         if start == 0 && is_one_method {
-            let makes_frame = |index: &usize| changes_stack(&instructions[*index], Mnemonic::Sub);
-            let body = (0..instructions.len()).find(makes_frame).and_then(|index| *depths.get(index + 1)?);
-            unreached = body.unwrap_or(unreached);
+            unreached = prologue.and_then(|index| *depths.get(index + 1)?).unwrap_or(unreached);
         }
     }
     let known = instructions.iter().zip(depths).filter_map(|(instruction, depth)| Some((instruction.ip32(), depth?)));
     let mut depths: Vec<_> = known.collect();
     depths.dedup_by_key(|&mut (_, depth)| depth);
-    Stack { depths, saved: instructions.iter().map_while(saved_register).collect() }
+    Stack { depths, saved: instructions.iter().map_while(saved_register).collect(), makes_frame: prologue.is_some() }
 }
 
 /// Fills in all that `start` leads to, unless that contradicts `depth`.

@@ -78,7 +78,8 @@ pub fn compile(t: &mut Thread, request: &Request<'_>) -> Result<Product, Bailout
         let schedule = Schedule::compute(graph);
         let options = calix_codegen::Options { origins: is_heard || is_printed || wants_source, ..back_end() };
         let code = calix_codegen::generate(graph, &schedule, host, options);
-        let listing = (is_printed || request.detail >= Detail::FinalGraph).then(|| Listing::new(host, graph, &code));
+        let listing =
+            (is_printed || request.detail >= Detail::FinalGraph).then(|| Listing::new(host, &translated, graph, &code));
         match &listing {
             Some(listing) if request.print => {
                 report::print(format_args!("{}{listing}", calix_dumps::report(host, &translated, &compilation)));
