@@ -19,6 +19,7 @@ pub use class::*;
 pub use descriptor::{BasicType, FieldType, Kind, MethodDescriptor};
 pub use error::{Error, ErrorKind};
 pub use flags::{AccessFlags, VmAnnotations};
+pub use parse::annotations::{Annotation, ElementValue};
 pub use parse::{LATEST_MAJOR_VERSION, ParseOptions};
 pub use pool::{Constant, ConstantPool, Member, ReferenceKind};
 pub use table::{Row, Table};

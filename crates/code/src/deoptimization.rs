@@ -51,6 +51,8 @@ named_enum! {
         OsrEntry,
         /// Two reads of one field gave different objects to lock.
         SameMonitor,
+        /// A Truffle language has asked for the interpreter.
+        Transfer,
         /// The bytecode throws a linkage error, or does something else that only the lower tiers do.
         Unsupported,
     }

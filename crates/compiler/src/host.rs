@@ -15,6 +15,11 @@ use smallvec::SmallVec;
 
 /// Facts about the program. `None` means that the answer is not known yet.
 pub trait Host: Oracle + Hints {
+    /// Present if the compilation is a partial evaluation.
+    fn guest(&self) -> Option<&dyn crate::Guest> {
+        None
+    }
+
     fn class(&self, class: ClassId) -> ClassInfo<'_>;
     fn method(&self, method: MethodId) -> MethodInfo<'_>;
     fn field(&self, field: FieldId) -> FieldInfo;

@@ -6,6 +6,7 @@
 
 mod audit;
 mod builder;
+mod guest;
 mod host;
 pub mod phases;
 mod summaries;
@@ -17,6 +18,7 @@ use calix_ir::{Graph, Remark};
 
 pub use audit::{EndlessWait, endless_waits};
 pub use builder::memory_kind;
+pub use guest::{Guest, GuestCall, Treatment};
 pub use host::{
     Call, ClassInfo, ClassName, Dispatch, FieldAccess, FieldInfo, Hints, Host, Implementation, KnownClass, KnownField,
     MethodInfo, MethodName, TypeProfile,
@@ -30,6 +32,9 @@ pub fn compile(host: &dyn Host, request: &Request) -> Result<Compilation, Bailou
     editor.remarks.graphs = request.wants_graphs.then(Vec::new);
     let built_nodes = editor.node_count();
     let inventory = request.wants_remarks.then(|| audit::Inventory::of(&editor));
+    if host.guest().is_some() {
+        phases::dissolve_frames(&mut editor, &request.phases).map_err(|failure| Bailout::Phase(failure.to_string()))?;
+    }
     phases::optimize(&mut editor, &request.phases).map_err(|failure| Bailout::Phase(failure.to_string()))?;
     if let Some(inventory) = inventory {
         inventory.compare(host, &mut editor);
@@ -78,6 +83,8 @@ pub enum Bailout {
     UnbalancedMonitors,
     Malformed(String),
     TooManyNodes,
+    /// A partial evaluation would not end. The text names the Java stack at fault.
+    Endless(String),
     Phase(String),
 }
 
@@ -94,7 +101,7 @@ impl fmt::Display for Bailout {
             Self::HugeMethod => "the method is too long",
             Self::UnbalancedMonitors => "the monitors are not balanced",
             Self::TooManyNodes => "the graph has too many nodes",
-            Self::Malformed(message) | Self::Phase(message) => message,
+            Self::Malformed(message) | Self::Endless(message) | Self::Phase(message) => message,
         })
     }
 }

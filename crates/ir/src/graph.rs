@@ -65,6 +65,8 @@ pub struct Settings {
     pub elides_locks: bool,
     /// The most operations in the body of a loop that was unrolled.
     pub unroll_limit: usize,
+    /// The frames of a Truffle language are among the objects, and are worth far more effort than others.
+    pub has_guest_frames: bool,
 }
 
 impl Default for Settings {
@@ -75,6 +77,7 @@ impl Default for Settings {
             compares_pointers: true,
             elides_locks: true,
             unroll_limit: 60,
+            has_guest_frames: false,
         }
     }
 }

@@ -45,5 +45,9 @@ pub const STUB_ARGUMENT_COUNT: usize = 4;
 pub const ARGUMENTS: i32 = 128;
 /// Offset of the number of polls that may pass before `-XX:+DeoptimizeALot` strikes.
 pub const POLL_COUNTDOWN: i32 = ARGUMENTS + 8 * MAX_ARGUMENTS as i32;
+/// Offset of the `Object[]` in which Truffle keeps the entered context.
+pub const GUEST_LOCALS: i32 = POLL_COUNTDOWN + 8;
+/// Offset of a word that is 1 while Truffle has work for the thread at its next guest safepoint.
+pub const GUEST_WORK: i32 = GUEST_LOCALS + 8;
 /// The size of the part of the record that generated code sees.
-pub const SIZE: usize = POLL_COUNTDOWN as usize + 8;
+pub const SIZE: usize = GUEST_WORK as usize + 8;

@@ -25,6 +25,7 @@ counters! {
     BaselineCompilations,
     OptimizedCompilations,
     OsrCompilations,
+    GuestCompilations,
     FailedCompilations,
     OptimizedBytecodes,
     OptimizedCodeBytes,

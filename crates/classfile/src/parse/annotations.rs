@@ -1,7 +1,7 @@
-//! Finds the annotations that mean something to the VM.
+//! Finds the annotations that mean something to the VM, and reads others on request.
 
 use super::{Reader, Result};
-use crate::{Annotations, ConstantPool, VmAnnotations};
+use crate::{Annotations, Constant, ConstantPool, VmAnnotations};
 
 /// Values that are nested deeper end the scan, so that they cannot exhaust the stack.
 const MAX_NESTING: usize = 64;
@@ -45,5 +45,50 @@ fn skip_value(reader: &mut Reader, depth: usize) -> Result<bool> {
             (0..reader.u16()?).try_fold(true, |ok, _| Ok(ok && skip_value(reader, depth + 1)?))
         }
         _ => Ok(false),
+    }
+}
+
+/// One annotation of a class or a member.
+pub struct Annotation<'a, 'p> {
+    /// The descriptor of its type.
+    pub descriptor: &'a [u8],
+    elements: Reader<'a>,
+    pool: &'p ConstantPool<'a>,
+}
+
+/// The value of an annotation's element, unless it is an array or another annotation.
+pub enum ElementValue<'a> {
+    Constant(Constant<'a>),
+    /// The name of the constant.
+    Enum(&'a [u8]),
+}
+
+impl<'a> Annotations<'a> {
+    /// The visible annotations, as far as they are well formed.
+    pub fn iter<'p>(&self, pool: &'p ConstantPool<'a>) -> impl Iterator<Item = Annotation<'a, 'p>> + use<'a, 'p> {
+        let mut reader = Reader::new(self.visible.unwrap_or_default());
+        (0..reader.u16().unwrap_or(0)).map_while(move |_| {
+            let mut elements = reader.clone();
+            skip_annotation(&mut reader, 0).ok()??;
+            Some(Annotation { descriptor: pool.utf8(elements.u16().ok()?)?, elements, pool })
+        })
+    }
+}
+
+impl<'a> Annotation<'a, '_> {
+    /// The value that the annotation gives an element. Defaults are in the annotation's own class.
+    pub fn element(&self, name: &[u8]) -> Option<ElementValue<'a>> {
+        let mut reader = self.elements.clone();
+        for _ in 0..reader.u16().ok()? {
+            if self.pool.utf8(reader.u16().ok()?)? == name {
+                return match (reader.u8().ok()?, reader.u16().ok()?) {
+                    (b'@' | b'[', _) => None,
+                    (b'e', _) => self.pool.utf8(reader.u16().ok()?).map(ElementValue::Enum),
+                    (_, index) => Some(ElementValue::Constant(self.pool.get(index))),
+                };
+            }
+            skip_value(&mut reader, 0).ok()?;
+        }
+        None
     }
 }

@@ -12,7 +12,7 @@ macro_rules! require {
     };
 }
 
-mod annotations;
+pub(crate) mod annotations;
 mod attributes;
 mod code;
 mod legality;

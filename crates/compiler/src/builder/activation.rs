@@ -15,6 +15,7 @@ use super::blocks::{Key, OpenLoop, Path};
 use super::calls::CallInProgress;
 use super::flow::Outcome;
 use super::frame::Frame;
+use super::guest::explode::Explosion;
 use super::inlining::{Inlined, Site};
 
 pub(super) struct Activation<'a> {
@@ -33,6 +34,8 @@ pub(super) struct Activation<'a> {
 
     /// The paths that have come to blocks which are not built yet.
     pub waiting: BTreeMap<Key, SmallVec<[Path; 1]>>,
+    /// Present if its loops are built once for each iteration.
+    pub explosion: Option<Box<Explosion>>,
     pub open_loops: Vec<OpenLoop>,
     pub returns: Vec<Outcome>,
     pub throws: Vec<Outcome>,
@@ -63,6 +66,7 @@ impl<'a> Activation<'a> {
             callers_handle_exceptions: false,
             first_argument: None,
             waiting: BTreeMap::new(),
+            explosion: None,
             open_loops: Vec::new(),
             returns: Vec::new(),
             throws: Vec::new(),
@@ -82,9 +86,15 @@ impl<'a> Activation<'a> {
 
 impl<'a> Builder<'a> {
     /// Suspends the current method at its call, and starts another on the current path.
-    pub(super) fn inline(&mut self, Inlined { method, site, frequency }: Inlined<'a>, arguments: &[Node]) {
+    pub(super) fn inline(
+        &mut self,
+        Inlined { method, site, frequency }: Inlined<'a>,
+        explosion: Option<Box<Explosion>>,
+        arguments: &[Node],
+    ) {
         self.call_tree.charge(self.at.site, self.e.node_count());
         let callee = Activation {
+            explosion,
             site,
             first_node: self.e.node_count(),
             frequency,
@@ -169,7 +179,8 @@ impl<'a> Builder<'a> {
 
     /// Ends an inlined method whose blocks are all built, and hands its exits to the call.
     pub(super) fn return_to(&mut self, caller: Activation<'a>) {
-        let callee = std::mem::replace(&mut self.at, caller);
+        let mut callee = std::mem::replace(&mut self.at, caller);
+        self.leave_evaluated(&mut callee);
         self.e.position = self.at.position;
         self.account_for(&callee);
         self.call_in_progress().results.extend(callee.returns);

@@ -15,6 +15,7 @@ impl Builder<'_> {
             self.deoptimize(Reason::Unsupported, Action::Keep);
             return None;
         }
+        self.refuse_slow_exception(class)?;
         self.require_initialized(class)?;
         Some(self.allocate(class))
     }

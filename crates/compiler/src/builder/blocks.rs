@@ -10,6 +10,7 @@
 
 use calix_classfile::analysis::BlockId;
 use calix_classfile::bytecode::{Instruction, decode};
+use calix_code::{Action, Reason};
 use calix_ir::{Block, Node, Op, Stamp};
 use smallvec::SmallVec;
 
@@ -19,7 +20,10 @@ use super::frame::Frame;
 
 /// The loops around a block from the outermost in, then the block itself; each by its place in the method's order.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Key(SmallVec<[(u16, Pass); 4]>);
+pub(super) struct Key(MethodCopy, SmallVec<[(u16, Pass); 4]>);
+
+/// Zero, unless the method's loops explode.
+type MethodCopy = u32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Pass {
@@ -52,7 +56,10 @@ impl Builder<'_> {
         if self.e.current().is_none() || self.return_at_once(block, &frame) {
             return;
         }
-        let key = self.key_of_successor(block);
+        if self.evaluation.is_some() && self.invalidate_at_once(block, &frame) {
+            return;
+        }
+        let mut key = self.key_of_successor(block);
         if self.at.method.loops.is_header(block)
             && let Some(open) = self.at.open_loops.iter().rfind(|open| open.key == key)
         {
@@ -62,6 +69,11 @@ impl Builder<'_> {
         let live = self.at.method.liveness.at_entry(block);
         for (_, local) in frame.locals.iter_mut().enumerate().filter(|&(slot, _)| !live.contains(slot)) {
             *local = self.undefined;
+        }
+        if self.at.explosion.is_some() {
+            let from = (!self.at.key.1.is_empty()).then_some((self.at.key.0, self.at.block));
+            let Some(copy) = self.copy_for(block, &frame, from) else { return };
+            key = Key(copy, key.1.pop().into_iter().collect());
         }
         let path = self.suspend().map(|flow| Path { flow, frame });
         self.at.waiting.entry(key).or_default().extend(path);
@@ -79,10 +91,24 @@ impl Builder<'_> {
         applies
     }
 
+    /// Keeps apart the paths into the slow case of a guest node, so that each can become a guard.
+    fn invalidate_at_once(&mut self, block: BlockId, frame: &Frame) -> bool {
+        let start = self.at.method.blocks[block].start;
+        let applies = self.invalidates_at(start);
+        if applies {
+            let own_frame = std::mem::replace(&mut self.at.frame, frame.clone());
+            let (exit, state) =
+                (Op::Deoptimize { reason: Reason::Transfer, action: Action::Recompile }, self.state_at(start));
+            self.e.append(exit, &[], Some(state), Stamp::VOID);
+            self.at.frame = own_frame;
+        }
+        applies
+    }
+
     fn key_of_successor(&self, block: BlockId) -> Key {
         let method = &self.at.method;
         let place = |block| method.loops.position(block).expect("the block is reachable") as u16;
-        let current_loops = self.at.key.0.split_last().map_or(&[][..], |(_, loops)| loops);
+        let current_loops = self.at.key.1.split_last().map_or(&[][..], |(_, loops)| loops);
         let mut key: SmallVec<_> = method.loops_around(block).map(|header| (place(header), Pass::Partial)).collect();
         key.reverse();
         for (depth, (header, pass)) in key.iter_mut().enumerate() {
@@ -91,18 +117,18 @@ impl Builder<'_> {
             }
         }
         key.push((place(block), Pass::Whole));
-        Key(key)
+        Key(0, key)
     }
 
     /// Merges the paths that wait at a block, and builds it up to its end or its first call.
     pub(super) fn build_block(&mut self, key: Key, paths: SmallVec<[Path; 1]>) {
-        let &(place, _) = key.0.last().expect("a key ends with its block");
+        let &(place, _) = key.1.last().expect("a key ends with its block");
         let block = self.at.method.loops.order()[usize::from(place)];
         let start = self.at.method.blocks[block].start;
         (self.at.block, self.at.key) = (block, key);
         self.move_to(start, start);
         self.merge_paths(paths);
-        if self.at.method.loops.is_header(block) {
+        if self.at.method.loops.is_header(block) && self.at.explosion.is_none() {
             self.open_loop();
         }
         self.build_instructions(start);

@@ -98,20 +98,27 @@ impl Builder<'_> {
         let Target { flow, mut invocation, may_be_intrinsic } = targets.remove(0);
         self.resume(flow);
         invocation.arguments.iter_mut().for_each(|argument| *argument = self.refined(*argument));
-        if self.follow_handle(&invocation) || may_be_intrinsic && self.expand_intrinsic(&invocation) {
+        let is_guest = self.evaluation.is_some();
+        if is_guest && self.follow_directive(&invocation)
+            || self.follow_handle(&invocation)
+            || may_be_intrinsic && self.expand_intrinsic(&invocation)
+        {
             return;
         }
-        match self.choose_inlining(&invocation) {
+        if is_guest && self.evaluate_call(&mut invocation) {
+            return;
+        }
+        match (!is_guest).then(|| self.choose_inlining(&invocation)).flatten() {
             Some(inlined) => {
                 self.cast_array_arguments(&mut invocation);
-                self.inline(inlined, &invocation.arguments);
+                self.inline(inlined, None, &invocation.arguments);
             }
             None => self.call(Callee::Direct(invocation.method), &invocation),
         }
     }
 
     /// A loop's phi has no class while the loop is built, and intrinsics need that of an array.
-    fn cast_array_arguments(&mut self, invocation: &mut Invocation) {
+    pub(super) fn cast_array_arguments(&mut self, invocation: &mut Invocation) {
         let info = self.host.method(invocation.method);
         let parameters = invocation.arguments.iter_mut().skip(usize::from(!info.access.is_static()));
         for (argument, declared) in parameters.zip(info.descriptor.parameters()) {

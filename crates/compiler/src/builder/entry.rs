@@ -20,9 +20,15 @@ impl Builder<'_> {
             arguments.push(self.e.append(Op::Parameter(slot), &[], None, stamp));
             slot += stamp.ty().slots() as u16;
         }
+        if let Some(target) = self.guest_target() {
+            arguments[0] = target;
+        }
         self.bind_arguments(&arguments);
         let state = self.state(0, Resume::Entry, &[]);
         self.e.append(Op::EntryPoll, &[], Some(state), Stamp::VOID);
+        if self.evaluation.is_some() {
+            self.require_no_guest_work(state);
+        }
         let info = self.at.method.info;
         if info.name == b"<init>" && self.host.class_facts(info.holder).is_root() {
             // Registering an object for finalization has no bytecode at which a frame could wait for it.

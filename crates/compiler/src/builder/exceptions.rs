@@ -61,7 +61,8 @@ impl Builder<'_> {
 
     /// Throws, at the current call, what has come out of an inlined method.
     pub(super) fn throw_all(&mut self, throws: Vec<Outcome>) {
-        if throws.len() <= MAX_SEPARATE_THROWS {
+        // A guest language's jumps are exceptions, which must each find their handler without a test.
+        if throws.len() <= MAX_SEPARATE_THROWS || self.evaluation.is_some() {
             for Outcome { flow, value } in throws {
                 self.resume(flow);
                 self.throw(value);

@@ -54,7 +54,10 @@ impl Builder<'_> {
         }
         let access = field_access(field, &info, order);
         let known = || self.memory.value(bare, field).filter(|_| order == Order::Plain);
-        if let Some(value) = known().or_else(|| self.e.constant_load(access, &[object])) {
+        if let Some(value) = known()
+            .or_else(|| self.evaluation.as_ref()?.final_value(bare, field))
+            .or_else(|| self.e.constant_load(access, &[object]))
+        {
             return value;
         }
         let stamp = info.class.map_or(Stamp::of_kind(access.kind), |class| Stamp::instance(class, self.e.oracle));

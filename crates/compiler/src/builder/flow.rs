@@ -11,7 +11,7 @@ use super::memory::KnownFields;
 pub(super) struct Flow {
     block: Block,
     region: Region,
-    memory: KnownFields,
+    pub memory: KnownFields,
 }
 
 /// A path with a result or an exception.

@@ -46,6 +46,12 @@ impl KnownFields {
         self.0.retain(|known| known.is_lasting);
     }
 
+    /// Forgets the lasting fields of `object`, and gives their values.
+    pub fn take_lasting(&mut self, object: Node) -> impl Iterator<Item = (FieldId, Node)> {
+        let taken = self.0.extract_if(.., move |known| known.is_lasting && known.object == object);
+        taken.map(|known| (known.field, known.value))
+    }
+
     pub fn intersect(&mut self, other: &Self) {
         self.0.retain(|known| other.0.contains(known));
     }

@@ -27,6 +27,7 @@ mod facts;
 mod fields;
 mod flow;
 mod frame;
+mod guest;
 mod handles;
 mod initialization;
 mod inlining;
@@ -90,6 +91,8 @@ struct Builder<'a> {
     /// For a boolean that a method handle has counted: how likely it is to be true.
     injected_probabilities: FxHashMap<Node, f32>,
     dependencies: Vec<Dependency>,
+    /// Present if a guest function is being compiled.
+    evaluation: Option<guest::Evaluation<'a>>,
 }
 
 impl<'a> Builder<'a> {
@@ -109,6 +112,7 @@ impl<'a> Builder<'a> {
             memory: KnownFields::default(),
             injected_probabilities: FxHashMap::default(),
             dependencies: Vec::new(),
+            evaluation: host.guest().map(guest::Evaluation::new),
         }
     }
 
@@ -120,7 +124,9 @@ impl<'a> Builder<'a> {
             Some(osr) => self.enter_loop_of_root(osr)?,
         }
         while self.e.node_count() <= MAX_NODES {
-            if self.at.call.is_some() {
+            if let Some(failure) = self.evaluation.as_mut().and_then(|evaluation| evaluation.failure.take()) {
+                return Err(failure);
+            } else if self.at.call.is_some() {
                 self.continue_call();
             } else if let Some((key, paths)) = self.at.waiting.pop_first() {
                 self.build_block(key, paths);

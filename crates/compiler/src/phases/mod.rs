@@ -8,6 +8,7 @@ mod dead_code;
 mod escape;
 mod facts;
 mod fences;
+mod guards;
 mod hoist;
 mod loads;
 mod locks;
@@ -19,6 +20,7 @@ mod predicate;
 mod promote;
 mod recurrences;
 mod repair;
+mod retype;
 mod selects;
 mod simplify;
 mod stores;
@@ -104,6 +106,17 @@ pub const PIPELINE: &[Phase] = &[
     phase("lower", lower::run, Needs::Nothing),
 ];
 
+/// What a partial evaluation needs first. Its frames hide the types of their slots until they are dissolved.
+pub const GUEST_PRELUDE: &[Phase] = &[
+    SIMPLIFY,
+    phase("thread", thread::run, Needs::Simplified),
+    phase("guards", guards::run, Needs::Simplified),
+    phase("escape", escape::run, Needs::Simplified),
+    phase("retype", retype::run, Needs::Simplified),
+    phase("conditions", conditions::run, Needs::Simplified),
+    phase("guards", guards::run, Needs::Simplified),
+];
+
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// Check the graph at first and after each phase.
@@ -125,6 +138,7 @@ impl Options {
             compares_pointers: self.allows("pointer-comparison"),
             elides_locks: self.allows("elide-locks"),
             unroll_limit: self.unroll_limit.unwrap_or(Settings::default().unroll_limit),
+            has_guest_frames: false,
         }
     }
 
@@ -153,6 +167,13 @@ impl fmt::Display for Failure {
 pub fn optimize(editor: &mut Editor, options: &Options) -> Result<(), Failure> {
     step(editor, &phase("build", |_| false, Needs::Nothing), options)?;
     run_phases(editor, PIPELINE.iter().filter(|phase| options.allows(phase.name)), options)
+}
+
+/// Makes the graph of a guest function one that [`optimize`] can do well on.
+pub fn dissolve_frames(editor: &mut Editor, options: &Options) -> Result<(), Failure> {
+    editor.settings.has_guest_frames = true;
+    step(editor, &phase("build", |_| false, Needs::Nothing), options)?;
+    run_phases(editor, GUEST_PRELUDE.iter().filter(|phase| options.allows(phase.name)), options)
 }
 
 /// Runs phases on a graph that is simplified, unless the first does that, and leaves it simplified.

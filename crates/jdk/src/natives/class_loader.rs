@@ -88,7 +88,7 @@ fn define_from_array(
 ) -> Throws<ClassRef> {
     let bytes = copy_bytes(t, array, start, length)?;
     let (loader, definition) = (LoaderRef::of(t, loader), definition(t, name, domain));
-    classes::define_class(t, loader, &bytes, definition)
+    define(t, loader, &bytes, definition)
 }
 
 fn define_from_buffer(
@@ -104,7 +104,12 @@ fn define_from_buffer(
     // SAFETY: `defineClass` passes the remaining bytes of a direct buffer, which it keeps from being freed.
     let bytes = unsafe { std::slice::from_raw_parts(address as *const u8, length as usize) };
     let (loader, definition) = (LoaderRef::of(t, loader), definition(t, name, domain));
-    classes::define_class(t, loader, bytes, definition)
+    define(t, loader, bytes, definition)
+}
+
+fn define(t: &mut Thread, loader: LoaderRef, bytes: &[u8], definition: Definition) -> Throws<ClassRef> {
+    let substitute = definition.name.and_then(calix_truffle::substitute);
+    classes::define_class(t, loader, substitute.unwrap_or(bytes), definition)
 }
 
 fn find_bootstrap_class(t: &mut Thread, name: Nullable) -> Throws<Option<ClassRef>> {

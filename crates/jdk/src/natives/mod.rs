@@ -66,7 +66,7 @@ struct Natives {
 /// The VM's own implementation of `method`, if it has one.
 pub(crate) fn find(method: MethodRef) -> Option<NativeFn> {
     if !method.holder.loader.is_boot() {
-        return None;
+        return calix_truffle::find_native(method);
     }
     let is_named = |name: &str| {
         let descriptor = name.as_bytes().strip_prefix(method.name.as_bytes());

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell, UnsafeCell};
 use std::marker::PhantomPinned;
 use std::mem::offset_of;
 use std::ptr::{self, NonNull};
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use calix_heap::{RootVisitor, Tlab};
 use calix_layout::method::MAX_ARGUMENTS;
@@ -40,6 +40,8 @@ pub struct Thread {
     arguments: [Cell<u64>; MAX_ARGUMENTS],
     /// See [`layout::POLL_COUNTDOWN`].
     pub poll_countdown: Cell<i64>,
+    guest_locals: RootWord,
+    guest_work: AtomicUsize,
 
     /// The function table of this thread's `JNIEnv`. The address of this field is the `JNIEnv*`.
     pub jni_functions: Cell<usize>,
@@ -72,6 +74,8 @@ const _: () = {
     assert!(offset_of!(Thread, stub_arguments) == layout::STUB_ARGUMENTS as usize);
     assert!(offset_of!(Thread, arguments) == layout::ARGUMENTS as usize);
     assert!(offset_of!(Thread, poll_countdown) == layout::POLL_COUNTDOWN as usize);
+    assert!(offset_of!(Thread, guest_locals) == layout::GUEST_LOCALS as usize);
+    assert!(offset_of!(Thread, guest_work) == layout::GUEST_WORK as usize);
     assert!(offset_of!(Thread, jni_functions) == layout::SIZE);
 };
 
@@ -97,6 +101,8 @@ impl Thread {
             stub_arguments: Default::default(),
             arguments: [const { Cell::new(0) }; MAX_ARGUMENTS],
             poll_countdown: Cell::new(0),
+            guest_locals: RootWord::default(),
+            guest_work: AtomicUsize::new(0),
             jni_functions: Cell::new(0),
             is_safe: AtomicBool::new(false),
             pending: RootWord::default(),
@@ -173,9 +179,25 @@ impl Thread {
         self.scoped_value_cache.set(cache);
     }
 
+    pub fn guest_locals(&self) -> Option<Obj<'_>> {
+        self.guest_locals.get(self)
+    }
+
+    pub fn set_guest_locals(&self, locals: Option<Obj<'_>>) {
+        self.guest_locals.set(locals);
+    }
+
+    pub fn has_guest_work(&self) -> bool {
+        self.guest_work.load(Ordering::SeqCst) != 0
+    }
+
+    pub fn set_guest_work(&self, has_work: bool) {
+        self.guest_work.store(has_work.into(), Ordering::SeqCst);
+    }
+
     /// Visits the roots in the record itself, which leaves out the frames.
     pub(super) fn visit_own_roots(&self, visit: RootVisitor<'_>) {
-        for word in [&self.current, &self.carrier, &self.scoped_value_cache, &self.pending] {
+        for word in [&self.current, &self.carrier, &self.scoped_value_cache, &self.guest_locals, &self.pending] {
             word.visit(visit);
         }
         self.handles.visit(visit);

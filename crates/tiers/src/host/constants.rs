@@ -64,18 +64,12 @@ impl Oracle for VmHost<'_> {
             Field::Injected(KnownField::MirroredClass) => return self.mirrored_class(object).map(Constant::Class),
             Field::Injected(_) => return None,
         };
-        let (is_stable, is_trusted) = (field.annotations.contains(VmAnnotations::STABLE), is_trusted_final(field));
-        if !is_stable && !is_trusted || field.is_static() && !field.holder.is_initialized() {
-            return None;
+        if let Some(value) = self.guest_constant(object, field) {
+            return Some(value);
         }
-        let dimensions = if is_stable { field.descriptor.iter().take_while(|&&byte| byte == b'[').count() } else { 0 };
-        let value = self.with_object(object, |t, object| {
-            let has_field = match field.is_static() {
-                true => object == field.holder.mirror_object(t),
-                false => object.is_instance_of(field.holder),
-            };
-            has_field.then(|| self.read(t, object, field.offset, field.basic_type, dimensions as u8))
-        })?;
+        let (is_stable, is_trusted) = (field.annotations.contains(VmAnnotations::STABLE), is_trusted_final(field));
+        let value = (is_stable || is_trusted)
+            .then(|| self.read_field(object, field, if is_stable { u8::MAX } else { 0 }))??;
         (is_trusted || !is_default(value)).then_some(value)
     }
 
@@ -88,7 +82,11 @@ impl Oracle for VmHost<'_> {
         let read = |t: &Thread, array: Obj<'_>| {
             (index < array.length()).then(|| self.read(t, array, offset, element, dimensions))
         };
-        self.with_object(array, read).filter(|&value| !is_default(value))
+        let (value, folds_defaults) = (self.with_object(array, read)?, self.ids().object(array).folds_defaults);
+        if let Constant::Object(inner) = value {
+            self.ids().object(inner).folds_defaults |= folds_defaults && dimensions > 0;
+        }
+        (folds_defaults || !is_default(value)).then_some(value)
     }
 
     fn constant_metadata(&self, class: ClassId, offset: i32, _: Kind) -> Option<Constant> {
@@ -124,6 +122,19 @@ impl Oracle for VmHost<'_> {
 }
 
 impl VmHost<'_> {
+    /// What a field holds now. The elements of its arrays are constants to a depth of at most `stable_dimensions`.
+    pub(super) fn read_field(&self, object: ObjectId, field: FieldRef, stable_dimensions: u8) -> Option<Constant> {
+        let dimensions =
+            field.descriptor.iter().take_while(|&&byte| byte == b'[').count().min(stable_dimensions.into());
+        self.with_object(object, |t, object| {
+            let has_field = match field.is_static() {
+                true => field.holder.is_initialized() && object == field.holder.mirror_object(t),
+                false => object.is_instance_of(field.holder),
+            };
+            has_field.then(|| self.read(t, object, field.offset, field.basic_type, dimensions as u8))
+        })
+    }
+
     fn read(&self, t: &Thread, object: Obj<'_>, offset: u32, basic_type: BasicType, stable_dimensions: u8) -> Constant {
         match basic_type {
             BasicType::Boolean => Constant::Int(object.get::<u8>(offset).into()),

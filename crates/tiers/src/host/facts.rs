@@ -4,7 +4,7 @@ use calix_classfile::analysis::Descriptors;
 use calix_classfile::bytecode::InvokeKind;
 use calix_classfile::{AccessFlags, BasicType, FieldType, VmAnnotations};
 use calix_code::{BoxCache, ClassId, FieldId, MethodId, ObjectId};
-use calix_compiler::{Call, ClassInfo, Dispatch, FieldAccess, FieldInfo, Host, Implementation};
+use calix_compiler::{Call, ClassInfo, Dispatch, FieldAccess, FieldInfo, Guest, Host, Implementation};
 use calix_compiler::{KnownClass, KnownField, MethodInfo};
 use calix_ir::{Constant, Oracle};
 use calix_layout::class::ShapeKind;
@@ -19,6 +19,10 @@ use super::tables::Field;
 use super::vm::VmHost;
 
 impl Host for VmHost<'_> {
+    fn guest(&self) -> Option<&dyn Guest> {
+        self.evaluation.is_some().then_some(self)
+    }
+
     fn class(&self, class: ClassId) -> ClassInfo<'_> {
         let class = self.class_ref(class);
         let is_special =
@@ -79,7 +83,8 @@ impl Host for VmHost<'_> {
     }
 
     fn array_class(&self, component: ClassId) -> Option<ClassId> {
-        Some(self.class_id(self.class_ref(component).array_class.get()?))
+        let component = self.class_ref(component);
+        Some(self.class_id(self.linked(component.array_class.get(), |t| component.array(t))?))
     }
 
     fn declared_class(&self, context: ClassId, descriptor: FieldType<'_>) -> Option<ClassId> {
@@ -115,7 +120,12 @@ impl Host for VmHost<'_> {
     }
 
     fn resolved_class(&self, from: MethodId, index: u16) -> Option<ClassId> {
-        Some(self.class_id(linking::resolved_class(self.method_ref(from).holder, index)?))
+        let from = self.method_ref(from).holder;
+        Some(
+            self.class_id(
+                self.linked(linking::resolved_class(from, index), |t| linking::resolve_class(t, from, index))?,
+            ),
+        )
     }
 
     fn resolved_field(&self, from: MethodId, index: u16, access: FieldAccess) -> Option<FieldId> {
@@ -125,7 +135,9 @@ impl Host for VmHost<'_> {
             (true, false) => linking::FieldAccess::GetStatic,
             (true, true) => linking::FieldAccess::PutStatic,
         };
-        Some(self.field_id(linking::resolved_field(self.method_ref(from), index, access)?))
+        let from = self.method_ref(from);
+        let known = linking::resolved_field(from, index, access);
+        Some(self.field_id(self.linked(known, |t| linking::resolve_field(t, from, index, access))?))
     }
 
     fn resolved_call(&self, from: MethodId, index: u16, kind: InvokeKind) -> Option<Call> {
@@ -135,7 +147,9 @@ impl Host for VmHost<'_> {
             InvokeKind::Static => Invoke::Static,
             InvokeKind::Interface => Invoke::Interface,
         };
-        Some(self.translate(linking::resolved_call(self.method_ref(from).holder, index, invoke)?))
+        let from = self.method_ref(from).holder;
+        let known = linking::resolved_call(from, index, invoke);
+        Some(self.translate(self.linked(known, |t| linking::resolve_call(t, from, index, invoke))?))
     }
 
     fn resolved_call_site(&self, from: MethodId, bci: u32, index: u16) -> Option<Call> {
@@ -143,7 +157,13 @@ impl Host for VmHost<'_> {
     }
 
     fn resolved_constant(&self, from: MethodId, index: u16) -> Option<Constant> {
-        Some(match linking::resolved_constant(self.method_ref(from).holder, index)? {
+        let from = self.method_ref(from).holder;
+        let mut constant = linking::resolved_constant(from, index);
+        // A dynamic constant would run the program's own code.
+        if !matches!(from.pool.get(index), calix_classfile::Constant::Dynamic { .. }) {
+            constant = self.linked(constant, |t| linking::resolve_constant(t, from, index));
+        }
+        Some(match constant? {
             Loaded::Int(value) => Constant::Int(value),
             Loaded::Long(value) => Constant::Long(value),
             Loaded::Float(bits) => Constant::Float(f32::from_bits(bits)),
@@ -264,7 +284,9 @@ impl VmHost<'_> {
                 .and_then(|declared| self.declared_class(holder, declared)),
             access: field.access,
             is_stable: field.annotations.contains(VmAnnotations::STABLE),
-            keeps_its_value: is_out_of_reach || is_trusted_final(field),
+            keeps_its_value: is_out_of_reach
+                || is_trusted_final(field)
+                || field.is_final() && self.evaluation.is_some(),
             known_as: [KnownField::Referent, KnownField::CallSiteTarget, KnownField::HandleForm, KnownField::FormEntry]
                 .into_iter()
                 .find(|&which| !field.is_static() && place_of(which) == (field.holder, field.offset)),

@@ -32,7 +32,10 @@ impl VmHost<'_> {
             histories.resize_with(histories.len().max(id.index() + 1), || None);
             histories[id.index()].get_or_insert_with(|| {
                 let method = self.method_ref(id);
-                History { profile: Profile::of(method), failed: (self.failed)(method) }
+                History {
+                    profile: Profile::of(method).filter(|_| self.evaluation.is_none()),
+                    failed: (self.failed)(method),
+                }
             })
         })
     }

@@ -2,6 +2,7 @@
 
 mod constants;
 mod facts;
+mod guest;
 mod hierarchy;
 mod hints;
 mod minutes;
@@ -26,6 +27,7 @@ pub use tables::Tables;
 pub use waits::EndlessWait;
 
 use self::vm::VmHost;
+use crate::guest::{Supervisor, Task};
 use crate::listener::{CompilationId, Detail};
 use crate::native_tools;
 
@@ -63,7 +65,7 @@ pub struct Product {
 pub fn compile(t: &mut Thread, request: &Request<'_>) -> Result<Product, Bailout> {
     let (start, is_heard) = (Instant::now(), request.detail > Detail::Nothing);
     let (is_printed, wants_source) = (request.print || flags().print_assembly, native_tools::want_sources());
-    let ((code, endless_waits, minutes, source), tables) = VmHost::run(t, request.failed, |vm| {
+    let ((code, endless_waits, minutes, source), tables) = VmHost::run(t, request.failed, None, |vm| {
         let transcript = flags().commands(CompileCommand::DumpReplay, request.method).then(|| recorded(vm, request));
         let host: &dyn Host = transcript.as_ref().map_or(vm, |transcript| transcript);
         let translated = translate(vm, request);
@@ -97,10 +99,49 @@ pub fn compile(t: &mut Thread, request: &Request<'_>) -> Result<Product, Bailout
     Ok(Product { code, tables, endless_waits, minutes, source })
 }
 
+/// The outcome of a partial evaluation.
+pub struct Evaluation {
+    pub product: Product,
+    /// The objects of Truffle's that the code relies on.
+    pub assumptions: Vec<calix_code::ObjectId>,
+    pub nodes: usize,
+}
+
+/// Compiles a guest function. Its call target is the code's first object.
+pub fn evaluate(
+    t: &mut Thread,
+    request: &Request<'_>,
+    task: &Task,
+    supervisor: &dyn Supervisor,
+) -> Result<Evaluation, Bailout> {
+    let evaluation = guest::Evaluation { task, supervisor, assumptions: Default::default() };
+    let ((code, assumptions, nodes), tables) = VmHost::run(t, request.failed, Some(evaluation), |vm| {
+        calix_compiler::Guest::target(vm);
+        let translated = translate(vm, request);
+        let compilation = calix_compiler::compile(vm, &translated)?;
+        let code = calix_codegen::generate(&compilation.graph, &Schedule::compute(&compilation.graph), vm, back_end());
+        if request.print {
+            report::print(format_args!(
+                "; guest function {}\n{}",
+                task.target_id,
+                calix_dumps::report(vm, &translated, &compilation)
+            ));
+        }
+        let assumptions = vm.evaluation.iter().flat_map(|evaluation| evaluation.assumptions.take()).collect();
+        Ok::<_, Bailout>((
+            CompiledMethod { dependencies: compilation.dependencies, ..code },
+            assumptions,
+            compilation.built_nodes,
+        ))
+    })?;
+    let product = Product { code, tables, endless_waits: Box::default(), minutes: None, source: None };
+    Ok(Evaluation { product, assumptions, nodes })
+}
+
 /// Compiles a method only to write the file for a replay.
 pub fn record(t: &mut Thread, request: &Request<'_>) {
     // An error, since no tables are wanted.
-    let _ = VmHost::run(t, request.failed, |vm| {
+    let _ = VmHost::run(t, request.failed, None, |vm| {
         recorded(vm, request);
         Err::<(), ()>(())
     });

@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use calix_code::{ClassId, FieldId, MethodId, ObjectId};
 use calix_compiler::{FieldInfo, KnownField, MethodInfo};
-use calix_runtime::{ClassRef, FieldRef, Global, MethodRef, Obj, Root, Thread};
+use calix_runtime::{ClassRef, Counter, FieldRef, Global, MethodRef, Obj, Root, Thread};
 use rustc_hash::FxHashMap;
 
 use crate::listener::Names;
@@ -17,6 +17,12 @@ pub struct Tables {
     pub objects: Vec<Root>,
 }
 
+impl Tables {
+    pub fn free(&self, t: &Thread) {
+        self.objects.iter().for_each(|root| root.free(t));
+    }
+}
+
 /// The tables while they grow. Ids are given out in the order of first mention.
 #[derive(Default)]
 pub(super) struct Ids {
@@ -26,6 +32,9 @@ pub(super) struct Ids {
     fields: Numbering<Field>,
     field_infos: Vec<Option<FieldInfo>>,
     objects: Vec<Object>,
+    by_address: FxHashMap<usize, ObjectId>,
+    /// How often the world had been stopped when the addresses were taken.
+    addresses_as_of: u64,
     /// The objects that are held by root cells which never change.
     rooted: FxHashMap<Root, ObjectId>,
 }
@@ -42,6 +51,8 @@ pub(super) struct Object {
     pub class: ClassRef,
     /// For an array that was read from a `@Stable` field: to what depth its elements are constants once they are set.
     pub stable_dimensions: u8,
+    /// Its elements are constants even while they are zero or null, as Truffle has it.
+    pub folds_defaults: bool,
 }
 
 struct Numbering<T> {
@@ -81,15 +92,18 @@ impl Ids {
         id
     }
 
-    /// Objects move, so they cannot be hashed by address; and asking for an identity hash would change the program's.
+    /// Asking for an identity hash would change the program's, so objects are found by address until they move.
     pub fn object_id(&mut self, t: &Thread, object: Obj<'_>) -> ObjectId {
-        let class = object.class();
-        let is_same = |known: &Object| known.class == class && known.reference.obj(t).address() == object.address();
-        let index = self.objects.iter().position(is_same).unwrap_or_else(|| {
-            self.objects.push(Object { reference: Global::new(object), class, stable_dimensions: 0 });
-            self.objects.len() - 1
-        });
-        ObjectId(index as u32)
+        let safepoints = Counter::Safepoints.get();
+        if std::mem::replace(&mut self.addresses_as_of, safepoints) != safepoints {
+            let addresses = self.objects.iter().map(|known| known.reference.obj(t).address());
+            self.by_address = addresses.zip((0..).map(ObjectId)).collect();
+        }
+        *self.by_address.entry(object.address()).or_insert_with(|| {
+            let (reference, class) = (Global::new(object), object.class());
+            self.objects.push(Object { reference, class, stable_dimensions: 0, folds_defaults: false });
+            ObjectId(self.objects.len() as u32 - 1)
+        })
     }
 
     pub fn known_root(&self, root: Root) -> Option<ObjectId> {

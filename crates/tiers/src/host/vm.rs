@@ -5,6 +5,7 @@ use std::cell::{RefCell, RefMut};
 use calix_code::{ClassId, FieldId, MethodId, ObjectId, Reason};
 use calix_runtime::{ClassRef, FieldRef, MethodRef, Obj, Root, Thread};
 
+use super::guest::Evaluation;
 use super::hints::History;
 use super::tables::{Field, Ids, Tables};
 
@@ -15,6 +16,8 @@ pub(super) struct VmHost<'a> {
     /// By method id, for those that have been asked about.
     pub histories: RefCell<Vec<Option<History>>>,
     pub failed: &'a dyn Fn(MethodRef) -> Vec<(u32, Reason)>,
+    /// Present if a guest function is being compiled.
+    pub evaluation: Option<Evaluation<'a>>,
 }
 
 impl<'a> VmHost<'a> {
@@ -22,17 +25,18 @@ impl<'a> VmHost<'a> {
     pub fn run<R, E>(
         t: &mut Thread,
         failed: &'a dyn Fn(MethodRef) -> Vec<(u32, Reason)>,
+        evaluation: Option<Evaluation<'a>>,
         compile: impl FnOnce(&Self) -> Result<R, E>,
     ) -> Result<(R, Tables), E> {
-        let host = Self { thread: t, ids: RefCell::default(), histories: RefCell::default(), failed };
+        let host = Self { thread: t, ids: RefCell::default(), histories: RefCell::default(), failed, evaluation };
         let result = t.safe(|| compile(&host))?;
         Ok((result, host.ids.into_inner().finish(t)))
     }
 
     /// Enters the VM for a moment. `read` must not do so again.
-    pub fn in_vm<R>(&self, read: impl FnOnce(&Thread) -> R) -> R {
+    pub fn in_vm<R>(&self, read: impl FnOnce(&mut Thread) -> R) -> R {
         // SAFETY: a host is only lent out by `run`, on the thread that it has made safe.
-        unsafe { Thread::from_native(self.thread, |t| read(t)) }
+        unsafe { Thread::from_native(self.thread, read) }
     }
 
     pub fn with_object<R>(&self, id: ObjectId, read: impl FnOnce(&Thread, Obj<'_>) -> R) -> R {

@@ -8,7 +8,7 @@ use calix_runtime::classes::lock_hierarchy;
 use calix_runtime::{Counter, Thread, World};
 use rustc_hash::FxHashSet;
 
-use super::{Entry, Frame, dependencies, history, stubs};
+use super::{Entry, Frame, dependencies, guest, history, stubs};
 use crate::code_space::{Blob, BlobKind, Reservation};
 use crate::host::{EndlessWait, Product, Tables};
 use crate::listener::{CompilationId, EventKind};
@@ -60,7 +60,7 @@ impl Code {
             true => Reservation::new(compiled.bytes.len()).ok_or(Rejection::NoSpace),
             false => Err(Rejection::Outdated),
         };
-        let room = room.inspect_err(|_| free_roots(t, &tables))?;
+        let room = room.inspect_err(|_| tables.free(t))?;
         compiled.relocate(room.start() as u32, |target| match target {
             Target::Class(id) => tables.classes[id.index()].address(),
             Target::Method(id) => tables.methods[id.index()].address(),
@@ -86,15 +86,17 @@ impl Code {
             t.safe(|| minutes.announce(code.start, &compiled.bytes));
         }
         dependencies::register(t, code);
-        history::make_current(code);
+        if let Some(previous) = history::make_current(t, code) {
+            previous.retire(t, "a later tier has taken its place", || EventKind::Retired);
+        }
         Counter::OptimizedCodeBytes.add(compiled.bytes.len() as u64);
         Ok(code)
     }
 
     /// Lets nothing enter the code again, and sends the method back to earn a new compilation.
-    pub(super) fn retire(&'static self, why: impl std::fmt::Display, event: impl FnOnce() -> EventKind) {
+    pub(super) fn retire(&'static self, t: &Thread, why: impl std::fmt::Display, event: impl FnOnce() -> EventKind) {
         if !self.is_retired.swap(true, Ordering::AcqRel) {
-            history::note_retirement(self);
+            history::note_retirement(t, self);
             self.entry.log(format_args!("made not entrant: {why}"));
             self.entry.tell(self.id, event);
             RETIRED.lock().unwrap().push(self);
@@ -115,7 +117,8 @@ impl Code {
     /// # Safety
     /// The code is retired and unregistered, and no stack holds it.
     unsafe fn free(&'static self, t: &Thread) {
-        free_roots(t, &self.tables);
+        self.tables.free(t);
+        guest::forget(self);
         let blob = Blob::containing(self.start).expect("the code is installed");
         // SAFETY: nothing leads to the code any more, and `install` leaked the box.
         unsafe {
@@ -152,8 +155,4 @@ pub fn deoptimize_newest_frames(world: &World<'_>) {
 /// Every optimized frame of every thread.
 pub(super) fn activations<'w>(world: &'w World<'_>) -> impl Iterator<Item = Frame> + 'w {
     world.threads().flat_map(Frame::all_of)
-}
-
-fn free_roots(t: &Thread, tables: &Tables) {
-    tables.objects.iter().for_each(|root| root.free(t));
 }

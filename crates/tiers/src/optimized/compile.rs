@@ -29,20 +29,16 @@ pub(super) fn run(t: &mut Thread, Task { entry, slot_classes, .. }: Task) {
         id,
         method: entry.method,
         osr: entry.osr_bci.map(|bci| Osr { bci, classes: slot_classes }),
-        failed: &history::failed_guesses,
+        failed: &|method| history::failed_guesses(entry, method),
         print: flags().commands(CompileCommand::Print, entry.method),
         detail: listener::detail(entry.method),
     };
     let start = Instant::now();
-    CURRENT.set(Some(entry.method));
-    let outcome = panic::catch_unwind(AssertUnwindSafe(|| host::compile(t, &request)));
-    // A panic may have left the thread safe.
-    t.safe(|| ());
+    let outcome = contain(t, entry.method, |t| host::compile(t, &request));
     let has_failed = outcome.as_ref().map_or(true, |result| result.as_ref().is_err_and(|why| !why.is_refusal()));
     if has_failed && flags().record_failed_compilations {
-        host::record(t, &request);
+        let _fails_again = contain(t, entry.method, |t| host::record(t, &request));
     }
-    CURRENT.set(None);
     let time = start.elapsed();
     Counter::OptimizerMicroseconds.add(time.as_micros() as u64);
 
@@ -60,11 +56,25 @@ pub(super) fn run(t: &mut Thread, Task { entry, slot_classes, .. }: Task) {
         }
         Ok(Err(bailout)) if bailout.is_refusal() => give_up(id, entry, bailout),
         Ok(Err(bailout)) => fail(id, entry, bailout),
-        Err(payload) => {
-            let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
-            fail(id, entry, format_args!("the compiler panicked: {}", message.unwrap_or_default()));
-        }
+        Err(panic) => fail(id, entry, panic),
     }
+}
+
+/// Runs a compilation of `method`, and turns a panic into its message.
+pub(super) fn contain<R>(
+    t: &mut Thread,
+    method: MethodRef,
+    compile: impl FnOnce(&mut Thread) -> R,
+) -> Result<R, String> {
+    CURRENT.set(Some(method));
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| compile(t)));
+    CURRENT.set(None);
+    // A panic may have left the thread safe.
+    t.safe(|| ());
+    outcome.map_err(|payload| {
+        let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
+        format!("the compiler panicked: {}", message.unwrap_or_default())
+    })
 }
 
 fn fail(id: CompilationId, entry: Entry, why: impl Display) {

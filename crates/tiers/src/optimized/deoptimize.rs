@@ -13,7 +13,7 @@ use calix_code::{Action, Deoptimization, FrameValues, Holding, Resume, SiteKind,
 use calix_layout::space::REFERENCE_SHIFT;
 use calix_runtime::{Counter, Handle, MethodRef, Obj, Thread, Throws};
 
-use super::{Frame, SavedRegisters, history};
+use super::{Frame, SavedRegisters, history, inspect};
 use crate::listener::{EventKind, Location};
 use crate::lower::frame::{self as lower, LowerFrame};
 use crate::lower::program::Program;
@@ -56,7 +56,7 @@ pub(crate) unsafe extern "C" fn deoptimize(t: &mut Thread, registers: *mut Saved
     let frame = Frame::caller(t);
     frame.code.entry.tell(frame.code.id, || describe(frame));
     if let SiteKind::Guard(failure) = frame.site.kind() {
-        learn_from(frame, failure);
+        learn_from(t, frame, failure);
     }
     let replacement = t.scope(|t| {
         let activations = activations_of(frame);
@@ -67,6 +67,7 @@ pub(crate) unsafe extern "C" fn deoptimize(t: &mut Thread, registers: *mut Saved
             Err(thrown) => abandon(t, frame, &activations, t.catch(thrown)),
         })
     });
+    inspect::forget(frame);
     // SAFETY: the registers are no longer needed, and take more room.
     unsafe { registers.cast::<Replacement>().write(replacement) };
 }
@@ -86,12 +87,12 @@ fn describe(frame: Frame) -> EventKind {
 }
 
 /// Sees to it that the next compilation does better.
-fn learn_from(frame: Frame, Deoptimization { reason, action, speculation }: Deoptimization) {
+fn learn_from(t: &Thread, frame: Frame, Deoptimization { reason, action, speculation }: Deoptimization) {
     let code = frame.code;
     let method = code.tables.methods[speculation.method.index()];
     if action == Action::Recompile || code.wear() {
-        history::note_failed_guess(method, speculation.bci, reason);
-        code.retire(format_args!("{reason} in {}::{} @ {}", method.holder, method.name, speculation.bci), || {
+        history::note_failed_guess(code.entry, method, speculation.bci, reason);
+        code.retire(t, format_args!("{reason} in {}::{} @ {}", method.holder, method.name, speculation.bci), || {
             EventKind::Retired
         });
     }
@@ -135,7 +136,10 @@ fn returns_reference(method: MethodRef, bci: u32) -> bool {
 }
 
 /// Allocates the objects that the code did without. Their fields are filled in later.
-fn allocate(t: &mut Thread, frame: Frame) -> Throws<Vec<(Handle, VirtualObject)>> {
+pub(super) fn allocate(t: &mut Thread, frame: Frame) -> Throws<Vec<(Handle, VirtualObject)>> {
+    if let Some(objects) = inspect::materialized(t, frame) {
+        return Ok(objects);
+    }
     let allocate_one = |object: VirtualObject| {
         let class = frame.code.tables.classes[object.class.index()];
         let handle = match object.length {
@@ -161,17 +165,15 @@ fn callers_lock_depth(t: &Thread, activations: &[Activation]) -> usize {
 }
 
 /// Reads the values of a frame. While it exists, nothing collects.
-struct Reader<'t> {
-    t: &'t Thread,
-    frame: Frame,
-    objects: Vec<(Handle, VirtualObject)>,
+pub(super) struct Reader<'t> {
+    pub t: &'t Thread,
+    pub frame: Frame,
+    pub objects: Vec<(Handle, VirtualObject)>,
 }
 
 impl<'t> Reader<'t> {
     fn rebuild(&self, activations: &[Activation], mut arrival: Arrival, buffer: &mut Vec<u64>) -> Replacement {
-        for (handle, object) in &self.objects {
-            object.fields.iter().for_each(|field| self.fill(handle.obj(self.t), field));
-        }
+        self.fill_objects();
         if activations[0].resume == Resume::Rethrow {
             let exception = activations[0].values.stack.last().and_then(|&value| self.object(value));
             arrival = Arrival::Exception(self.t.handle(exception.expect("an exception is on the stack")));
@@ -224,6 +226,12 @@ impl<'t> Reader<'t> {
         }
     }
 
+    pub fn fill_objects(&self) {
+        for (handle, object) in &self.objects {
+            object.fields.iter().for_each(|field| self.fill(handle.obj(self.t), field));
+        }
+    }
+
     fn fill(&self, object: Obj<'_>, &VirtualField { offset, size, value }: &VirtualField) {
         match (value, size) {
             (Value::Dead | Value::Primitive(_) | Value::Constant(_), 1) => object.set(offset, self.bits(value) as u8),
@@ -234,7 +242,7 @@ impl<'t> Reader<'t> {
         }
     }
 
-    fn object(&self, value: Value) -> Option<Obj<'t>> {
+    pub fn object(&self, value: Value) -> Option<Obj<'t>> {
         // SAFETY: only called for references, which the site's map has kept current.
         unsafe { Obj::from_address(self.t, self.bits(value) as usize) }
     }

@@ -78,9 +78,9 @@ fn recheck(t: &mut Thread, subjects: impl Iterator<Item = Subject>, cause: impl 
     }
 }
 
-fn invalidate(t: &mut Thread, codes: &[&'static Code], cause: &str) {
+pub(super) fn invalidate(t: &mut Thread, codes: &[&'static Code], cause: &str) {
     Counter::Invalidations.add(codes.len() as u64);
-    codes.iter().for_each(|code| code.retire(cause, || EventKind::Invalidated(cause.to_owned())));
+    codes.iter().for_each(|code| code.retire(t, cause, || EventKind::Invalidated(cause.to_owned())));
     t.stop_the_world(|world| {
         activations(world).filter(|frame| codes.iter().any(|code| code.is(frame.code))).for_each(|frame| frame.doom());
     });

@@ -7,7 +7,7 @@ use calix_code::Reason;
 use calix_runtime::{MethodRef, Thread, flags};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Code, Entry};
+use super::{Code, Entry, GuestTarget};
 use crate::lower::policy;
 
 /// Each failed guess is made only once, so this is reached only if something keeps changing under the code.
@@ -30,9 +30,12 @@ struct Record {
     retirements: u32,
 }
 
+/// An interpreter's method does something else in each guest function, so those have guesses of their own.
+type Guesser = (Option<GuestTarget>, MethodRef);
+
 /// Neither is held over a safepoint.
 static RECORDS: Mutex<FxHashMap<Entry, Record>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
-static FAILED_GUESSES: Mutex<FxHashMap<MethodRef, Vec<(u32, Reason)>>> =
+static FAILED_GUESSES: Mutex<FxHashMap<Guesser, Vec<(u32, Reason)>>> =
     Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
 static SETTLED: Condvar = Condvar::new();
 
@@ -62,24 +65,37 @@ pub(super) fn await_settled(t: &mut Thread, entry: Entry) {
     t.safe(|| drop(SETTLED.wait_while(records(), |records| matches!(records[&entry].status, Status::Pending))));
 }
 
-pub(super) fn make_current(code: &'static Code) {
+/// Sends new activations to the code. Gives the code that was current so far, which only a guest function has.
+pub(super) fn make_current(t: &Thread, code: &'static Code) -> Option<&'static Code> {
     let mut records = records();
-    records.entry(code.entry).or_default().status = Status::Current(code);
-    if code.entry.osr_bci.is_none() {
-        code.entry.method.entry.store(code.start, Ordering::Release);
+    let previous = std::mem::replace(&mut records.entry(code.entry).or_default().status, Status::Current(code));
+    match code.entry {
+        Entry { guest: Some(target), .. } => set_guest_entry(t, code, target, code.start),
+        Entry { osr_bci: None, method, .. } => method.entry.store(code.start, Ordering::Release),
+        _ => {}
     }
     SETTLED.notify_all();
+    if let Status::Current(previous) = previous { Some(previous) } else { None }
 }
 
-pub(super) fn note_retirement(code: &Code) {
+pub(super) fn note_retirement(t: &Thread, code: &Code) {
     let mut records = records();
     let record = records.get_mut(&code.entry).expect("installed code has a record");
+    if !matches!(record.status, Status::Current(current) if current.is(code)) {
+        return;
+    }
     record.retirements += 1;
     let is_hopeless = record.retirements >= MAX_RETIREMENTS && !flags().deoptimize_a_lot;
     record.status = if is_hopeless { Status::GivenUp } else { Status::Uncompiled };
-    if code.entry.osr_bci.is_none() {
-        policy::reprofile(code.entry.method);
+    match code.entry {
+        Entry { guest: Some(target), .. } => set_guest_entry(t, code, target, 0),
+        Entry { osr_bci: None, method, .. } => policy::reprofile(method),
+        _ => {}
     }
+}
+
+fn set_guest_entry(t: &Thread, code: &Code, target: GuestTarget, address: usize) {
+    code.tables.objects[0].get(t).expect("a constant is never null").set(target.entry.offset, address as u32);
 }
 
 /// How often code for `entry` was retired.
@@ -87,17 +103,17 @@ pub(super) fn retirements(entry: Entry) -> u32 {
     records().get(&entry).map_or(0, |record| record.retirements)
 }
 
-pub(super) fn note_failed_guess(method: MethodRef, bci: u32, reason: Reason) {
+pub(super) fn note_failed_guess(entry: Entry, method: MethodRef, bci: u32, reason: Reason) {
     let mut guesses = FAILED_GUESSES.lock().unwrap();
-    let failed = guesses.entry(method).or_default();
+    let failed = guesses.entry((entry.guest, method)).or_default();
     if !failed.contains(&(bci, reason)) {
         failed.push((bci, reason));
     }
 }
 
 /// The guesses about `method` that have failed, in its own code or where it was inlined.
-pub(super) fn failed_guesses(method: MethodRef) -> Vec<(u32, Reason)> {
-    FAILED_GUESSES.lock().unwrap().get(&method).cloned().unwrap_or_default()
+pub(super) fn failed_guesses(entry: Entry, method: MethodRef) -> Vec<(u32, Reason)> {
+    FAILED_GUESSES.lock().unwrap().get(&(entry.guest, method)).cloned().unwrap_or_default()
 }
 
 fn records() -> MutexGuard<'static, FxHashMap<Entry, Record>> {

@@ -9,7 +9,9 @@ mod compile;
 pub(crate) mod deoptimize;
 mod dependencies;
 mod frame;
+pub(crate) mod guest;
 mod history;
+pub(crate) mod inspect;
 mod leaves;
 mod limbs;
 mod osr;
@@ -27,7 +29,7 @@ pub use osr::osr;
 pub use queue::request;
 pub use stubs::handle_fault;
 
-use calix_runtime::MethodRef;
+use calix_runtime::{FieldRef, MethodRef};
 
 use crate::listener::{self, CompilationId, Event, EventKind};
 use crate::lower::policy;
@@ -38,6 +40,15 @@ struct Entry {
     method: MethodRef,
     /// The loop header at which the code takes over from a lower tier, unless it starts the method.
     osr_bci: Option<u32>,
+    /// For the function of a Truffle language: the method's constant receiver, which is the code's first object.
+    guest: Option<GuestTarget>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct GuestTarget {
+    id: u64,
+    /// The field that holds the address of its code.
+    entry: FieldRef,
 }
 
 impl Entry {
@@ -58,6 +69,9 @@ impl Entry {
 
 impl std::fmt::Display for Entry {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        if let Some(target) = self.guest {
+            return write!(f, "guest function {}", target.id);
+        }
         write!(f, "{}::{}", self.method.holder, self.method.name)?;
         self.osr_bci.map_or(Ok(()), |bci| write!(f, " @ {bci}"))
     }

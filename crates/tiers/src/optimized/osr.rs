@@ -27,7 +27,7 @@ thread_local! {
 ///
 /// If there is some, returns the address to jump to, with the stack pointer at the frame and no safepoint before.
 pub fn osr(t: &mut Thread, frame: LowerFrame) -> Option<usize> {
-    let entry = Entry { method: frame.method(), osr_bci: Some(frame.bci()) };
+    let entry = Entry { method: frame.method(), osr_bci: Some(frame.bci()), guest: None };
     if let Status::Uncompiled = history::status(entry) {
         queue::submit(t, entry, slot_classes(t, frame));
     }

@@ -26,7 +26,7 @@ static TASK_QUEUED: Condvar = Condvar::new();
 
 /// Asks for `method` to be optimized. Under `-Xbatch`, returns when it has been.
 pub fn request(t: &mut Thread, method: MethodRef) {
-    submit(t, Entry { method, osr_bci: None }, Vec::new());
+    submit(t, Entry { method, osr_bci: None, guest: None }, Vec::new());
 }
 
 pub(super) fn submit(t: &mut Thread, entry: Entry, slot_classes: Vec<Option<ClassRef>>) {

@@ -21,6 +21,6 @@ fn strike(t: &Thread) {
     Frame::all_of(t).for_each(Frame::doom);
     let code = Frame::caller(t).code;
     if code.wear() {
-        code.retire("DeoptimizeALot", || EventKind::Retired);
+        code.retire(t, "DeoptimizeALot", || EventKind::Retired);
     }
 }

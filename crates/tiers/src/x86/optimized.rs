@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use calix_codegen::x86::Reg::{Rax, Rcx, Rdi, Rdx, Rsi, Rsp};
-use calix_codegen::x86::abi::{ARGUMENTS, RESULT, THREAD, thread};
+use calix_codegen::x86::abi::{ARGUMENTS, METHOD, RESULT, THREAD, thread};
 use calix_codegen::x86::{Assembler, Cond, Mem, Precision, Reg, S32, S64, Xmm};
 use calix_layout::thread::{LAST_JAVA_SP, STUB_ARGUMENT_COUNT, STUB_ARGUMENTS, STUB_RESULT};
 
@@ -88,6 +88,17 @@ pub(crate) fn enter_osr(a: &mut Assembler) {
     a.add(S64, Rsp, Rax.at(offset_of!(Handover, frame_size) as i32));
     a.mov(S64, ARGUMENTS[0], Rax.at(offset_of!(Handover, values) as i32));
     a.jump_to(Rax.at(offset_of!(Handover, code) as i32));
+}
+
+/// Jumps to the address in the field `entry` of the first argument, or to `interpreted` if that is zero.
+pub(crate) fn enter_guest(a: &mut Assembler, entry: calix_runtime::FieldRef, interpreted: calix_runtime::MethodRef) {
+    a.mov(S32, Rax, ARGUMENTS[0].at(entry.offset as i32));
+    a.test(S32, Rax, Rax);
+    a.rarely(Cond::ZERO, |a| {
+        a.mov(S32, METHOD, interpreted.address());
+        a.jump_to(METHOD.at(calix_layout::method::ENTRY));
+    });
+    a.jump_to(Rax);
 }
 
 /// Reaches a C function that a 32-bit displacement cannot.

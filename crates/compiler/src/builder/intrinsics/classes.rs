@@ -22,7 +22,7 @@ pub(super) const FAMILIES: &[Family] = &[
 
 impl Builder<'_> {
     /// The class of a mirror that is a constant.
-    pub(super) fn constant_class(&self, mirror: Node) -> Option<ClassId> {
+    pub(in crate::builder) fn constant_class(&self, mirror: Node) -> Option<ClassId> {
         self.host.mirrored_class(self.as_object(mirror)?)
     }
 

@@ -63,7 +63,7 @@ impl Builder<'_> {
         let class = self.host.class(info.holder).name;
         // Only the JDK can define a class in `java`, or use the annotation.
         let is_marked = info.annotations.contains(VmAnnotations::INTRINSIC_CANDIDATE);
-        if !is_marked && !class.starts_with(b"java/") {
+        if !is_marked && !class.starts_with(b"java/") && class != threads::GUEST_VM.as_bytes() {
             return None;
         }
         match BY_NAME.get(&[class, info.name]) {

@@ -88,7 +88,12 @@ fn rotate_right(b: &mut Builder<'_>, call: &Invocation) -> Option<Node> {
 
 fn exactly(b: &mut Builder<'_>, op: Binary, [x, y]: [Node; 2]) -> Option<Node> {
     let overflows = b.e.test(Op::Overflows(op), &[x, y]);
-    b.require(!overflows)?;
+    if b.evaluation.is_some() {
+        // The guest node that catches the exception changes, so the next compilation does not get here.
+        b.guard(!overflows, calix_code::Reason::Transfer)?;
+    } else {
+        b.require(!overflows)?;
+    }
     Some(b.e.binary(op, x, y))
 }
 

@@ -65,6 +65,9 @@ fn access(b: &mut Builder<'_>, call: &Invocation) -> Option<Node> {
     let field = field_at(b, base, offset, kind);
     let (access, address): (_, Inputs) = match field {
         Some(field) => (field_access(field, &b.host.field(field), order), [b.require_non_null(base)?][..].into()),
+        None if let Some(index) = guest_element_at(b, base, offset, kind) => {
+            (Access { place: Place::Element, kind, order }, [base, b.e.int(index), b.e.anchor_here()][..].into())
+        }
         None => (Access { place: place_in(b, base, kind), kind, order }, [base, offset][..].into()),
     };
     match operation {
@@ -102,6 +105,13 @@ fn field_at(b: &Builder<'_>, base: Node, offset: Node, kind: Kind) -> Option<Fie
     let field = b.constant_class(base).and_then(|class| b.host.field_at(class, offset, true));
     let field = field.or_else(|| b.host.field_at(b.e.stamp(base).reference().class?, offset, false))?;
     (memory_kind(b.host.field(field).basic_type) == kind).then_some(field)
+}
+
+/// Truffle reaches the slots of its frames this way, and escape analysis follows only elements.
+fn guest_element_at(b: &Builder<'_>, base: Node, offset: Node, kind: Kind) -> Option<i32> {
+    let is_array = b.evaluation.is_some() && b.e.stamp(base).is_non_null() && b.element_kind(base) == Some(kind);
+    let distance = i32::try_from(b.e.as_integer(offset)?).ok()? - kind.array_base();
+    (is_array && distance >= 0 && distance % (1 << kind.size_log2()) == 0).then_some(distance >> kind.size_log2())
 }
 
 /// Memory outside the heap counts as part of the byte arrays, since buffers reach both through one access.

@@ -63,7 +63,10 @@ impl Walk<'_, '_> {
         } else {
             let [class, length] = self.e.args(node).map(|input| self.plain(objects, input));
             let Op::Class(class) = self.e.op(class) else { return None };
-            let length = self.e.as_integer(length).filter(|length| (0..=MAX_ARRAY_LENGTH).contains(length))?;
+            let length = self
+                .e
+                .as_integer(length)
+                .filter(|length| (0..=MAX_ARRAY_LENGTH * super::effort(self.e) as i64).contains(length))?;
             let element = Some(self.e.oracle.class_facts(class).element?);
             Virtual { class, element, values: smallvec![None; length as usize], locks: 0, boxed: None }
         };

@@ -43,7 +43,8 @@ pub fn run(e: &mut Editor) -> bool {
     e.no_check();
     let last_use = liveness::last_uses(e, &control);
     let (nodes, blocks) = (e.node_count(), e.block_count());
-    for _ in 0..MAX_WALKS {
+    let fuel = MAX_DESCRIPTIONS * effort(e);
+    for _ in 0..MAX_WALKS * effort(e).min(4) {
         let mut walk = Walk {
             e,
             control: &control,
@@ -54,7 +55,7 @@ pub fn run(e: &mut Editor) -> bool {
             at_end: sized_map(blocks),
             headers: FxHashMap::default(),
             plan: Plan { nodes: sized_map(blocks), ..Plan::default() },
-            fuel: MAX_DESCRIPTIONS,
+            fuel,
             failed: false,
         };
         control.order.iter().for_each(|&block| walk.block(block));
@@ -64,6 +65,11 @@ pub fn run(e: &mut Editor) -> bool {
         }
     }
     false
+}
+
+/// What the limits are multiplied by.
+fn effort(e: &Editor) -> usize {
+    if e.settings.has_guest_frames { 64 } else { 1 }
 }
 
 /// What earlier walks have found out.

@@ -1,0 +1,45 @@
+//! What a partial evaluation asks of the VM, beyond what any compilation does.
+
+use calix_code::{ClassId, MethodId, ObjectId};
+
+/// The function of a Truffle language that is being compiled. Its host has no profiles, and folds more fields.
+pub trait Guest {
+    /// The call target, which is the root method's receiver.
+    fn target(&self) -> ObjectId;
+    /// Whether the code is to go on counting, for a later compilation.
+    fn has_next_tier(&self) -> bool;
+    /// The method that takes the place of `callDirect` where a guest function is inlined.
+    fn inlined_call(&self) -> MethodId;
+    fn treatment(&self, method: MethodId) -> Treatment;
+    /// Whether making an instance is left to the interpreter.
+    fn is_slow_exception(&self, class: ClassId) -> bool;
+    /// If the call is to be inlined: how often it runs for each call of the root.
+    fn admit(&self, call: GuestCall) -> Option<f32>;
+}
+
+/// What partial evaluation does with a method.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Treatment {
+    Inline,
+    /// It is the JDK's, and was not written with partial evaluation in mind.
+    Library,
+    /// It is called.
+    Boundary,
+    /// Inlined, with each iteration of its loops built on its own.
+    Unroll,
+    /// As `Unroll`, but an iteration that starts as an earlier one did is a jump to that.
+    Merge,
+}
+
+/// A direct call of one guest function by another.
+#[derive(Clone, Copy, Debug)]
+pub struct GuestCall {
+    pub callee: ObjectId,
+    pub node: Option<ObjectId>,
+    pub caller: ObjectId,
+    pub caller_frequency: f32,
+    /// How many activations of the callee the call lies in.
+    pub recursion: usize,
+    /// The size of the graph so far.
+    pub nodes: usize,
+}

@@ -1,0 +1,80 @@
+//! One compilation of a call target, on a thread of Truffle's.
+
+use calix_runtime::{FieldRef, Handle, MethodRef, Thread, Throws};
+
+use super::CodeId;
+use crate::host::{self, Bailout};
+use crate::optimized::guest::Attempt;
+
+pub struct Task {
+    pub target: Handle,
+    /// Failed guesses are remembered for each target apart.
+    pub target_id: u64,
+    /// The method that is evaluated, with the target for its receiver.
+    pub root: MethodRef,
+    /// The method that stands for a guest call which is inlined.
+    pub inlined_call: MethodRef,
+    /// The target's field for the address of its code.
+    pub entry: FieldRef,
+    pub has_next_tier: bool,
+}
+
+/// Truffle's side of a compilation.
+pub trait Supervisor {
+    /// If the call is to be inlined: how often it runs for each call of the root.
+    fn admit(&self, t: &mut Thread, site: CallSite) -> Throws<Option<f32>>;
+
+    /// Ties the coming code to the assumptions, and tells whether all of them still hold.
+    fn register(&self, t: &mut Thread, assumptions: &[Handle]) -> Throws<bool>;
+}
+
+/// A direct call of one guest function by another.
+pub struct CallSite {
+    pub callee: Handle,
+    pub node: Option<Handle>,
+    pub caller: Handle,
+    pub caller_frequency: f32,
+    /// How many activations of the callee the call lies in.
+    pub recursion: usize,
+    /// The size of the graph so far.
+    pub nodes: usize,
+}
+
+pub enum Conclusion {
+    Installed {
+        id: CodeId,
+        nodes: u32,
+        code_size: u32,
+        frame_size: u32,
+    },
+    /// Something changed meanwhile, so another try may succeed.
+    Outdated,
+    Failed {
+        reason: String,
+        is_too_large: bool,
+    },
+}
+
+pub fn compile(t: &mut Thread, task: &Task, supervisor: &dyn Supervisor) -> Throws<Conclusion> {
+    let attempt = Attempt::new(task);
+    let evaluation = match attempt.run(t, |t, request| host::evaluate(t, request, task, supervisor)) {
+        Ok(evaluation) => evaluation,
+        Err(bailout) => {
+            t.check_pending_exception()?;
+            return Ok(Conclusion::Failed {
+                is_too_large: bailout == Bailout::TooManyNodes,
+                reason: bailout.to_string(),
+            });
+        }
+    };
+    let host::Evaluation { product, assumptions, nodes } = evaluation;
+    let assumptions: Vec<_> =
+        assumptions.iter().filter_map(|id| product.tables.objects[id.index()].handle(t)).collect();
+    let is_current = t.check_pending_exception().and_then(|()| supervisor.register(t, &assumptions));
+    if !matches!(is_current, Ok(true)) {
+        product.tables.free(t);
+        return is_current.map(|_| Conclusion::Outdated);
+    }
+    let (code_size, frame_size) = (product.code.bytes.len() as u32, product.code.frame_size);
+    Ok(attempt.install(t, product, |id| Conclusion::Installed { id, nodes: nodes as u32, code_size, frame_size }))
+}

@@ -1,0 +1,113 @@
+//! The host of a partial evaluation, which takes more for constant than Java does, and knows no profiles.
+
+use std::cell::RefCell;
+
+use calix_code::{ClassId, MethodId, ObjectId};
+use calix_compiler::{Guest, GuestCall, Treatment};
+use calix_ir::Constant;
+use calix_runtime::classes::well_known;
+use calix_runtime::{FieldRef, Thread, Throws};
+
+use super::vm::VmHost;
+use crate::guest::{CallSite, Explosion, Marks, Supervisor, Task};
+
+/// Compiled code that would make one of these leaves that to the interpreter.
+const SLOW_EXCEPTIONS: [&str; 12] = [
+    "com/oracle/truffle/api/nodes/SlowPathException",
+    "java/lang/ArithmeticException",
+    "java/lang/AssertionError",
+    "java/lang/ClassCastException",
+    "java/lang/IllegalArgumentException",
+    "java/lang/IllegalStateException",
+    "java/lang/IndexOutOfBoundsException",
+    "java/lang/NullPointerException",
+    "java/lang/VirtualMachineError",
+    "java/nio/BufferOverflowException",
+    "java/nio/BufferUnderflowException",
+    "java/nio/ReadOnlyBufferException",
+];
+
+pub(super) struct Evaluation<'a> {
+    pub task: &'a Task,
+    pub supervisor: &'a dyn Supervisor,
+    /// The assumptions that were read as valid.
+    pub assumptions: RefCell<Vec<ObjectId>>,
+}
+
+impl VmHost<'_> {
+    fn evaluation(&self) -> &Evaluation<'_> {
+        self.evaluation.as_ref().expect("only the host of a partial evaluation is a guest")
+    }
+
+    /// The value that partial evaluation takes for a field of a constant. Unlike `@Stable`, zero and null count too.
+    pub(super) fn guest_constant(&self, object: ObjectId, field: FieldRef) -> Option<Constant> {
+        let evaluation = self.evaluation.as_ref()?;
+        let is_validity =
+            field.name == "isValid" && field.holder.name == "com/oracle/truffle/api/impl/AbstractAssumption";
+        let is_referent = field.holder == well_known().reference && field.offset == well_known().reference_referent;
+        let is_final = field.is_final() && !field.is_static() && field.holder != well_known().call_site;
+        let dimensions = Marks::of_field(field).or((is_final || is_validity || is_referent).then_some(0))?;
+        let value = self.read_field(object, field, dimensions)?;
+        match value {
+            Constant::Int(1) if is_validity => evaluation.assumptions.borrow_mut().push(object),
+            Constant::Object(array) if dimensions > 0 => self.ids().object(array).folds_defaults = true,
+            _ => {}
+        }
+        Some(value)
+    }
+
+    /// The interpreter never runs what is written for compiled code, so an evaluation links that itself.
+    pub(super) fn linked<T>(&self, known: Option<T>, link: impl FnOnce(&mut Thread) -> Throws<T>) -> Option<T> {
+        if known.is_some() || self.evaluation.is_none() {
+            return known;
+        }
+        // The interpreter throws the error again, if it ever gets there.
+        self.run_java(|t| Ok(link(t).map_err(|thrown| t.catch(thrown)).ok()))?
+    }
+
+    /// Enters the VM for something that may run Java code. An exception stays pending, and ends the compilation.
+    fn run_java<R>(&self, body: impl FnOnce(&mut Thread) -> Throws<R>) -> Option<R> {
+        self.in_vm(|t| t.check_pending_exception().and_then(|()| t.scope(body)).ok())
+    }
+}
+
+impl Guest for VmHost<'_> {
+    fn target(&self) -> ObjectId {
+        self.in_vm(|t| self.ids().object_id(t, self.evaluation().task.target.obj(t)))
+    }
+
+    fn has_next_tier(&self) -> bool {
+        self.evaluation().task.has_next_tier
+    }
+
+    fn inlined_call(&self) -> MethodId {
+        self.method_id(self.evaluation().task.inlined_call)
+    }
+
+    fn treatment(&self, method: MethodId) -> Treatment {
+        let method = self.method_ref(method);
+        let marks = Marks::of_method(method);
+        match marks.explosion {
+            _ if marks.is_boundary => Treatment::Boundary,
+            Some(Explosion::Unroll) => Treatment::Unroll,
+            Some(Explosion::Merge) => Treatment::Merge,
+            None if method.holder.loader.is_boot() => Treatment::Library,
+            None => Treatment::Inline,
+        }
+    }
+
+    fn is_slow_exception(&self, class: ClassId) -> bool {
+        let class = self.class_ref(class);
+        class.is_subtype_of(well_known().throwable)
+            && class.ancestry().any(|class| SLOW_EXCEPTIONS.iter().any(|&name| class.name == name))
+    }
+
+    fn admit(&self, call: GuestCall) -> Option<f32> {
+        self.run_java(|t| {
+            let handle = |id| self.ids().object(id).reference.handle(t);
+            let GuestCall { callee, node, caller, caller_frequency, recursion, nodes } = call;
+            let (callee, node, caller) = (handle(callee), node.map(handle), handle(caller));
+            self.evaluation().supervisor.admit(t, CallSite { callee, node, caller, caller_frequency, recursion, nodes })
+        })?
+    }
+}

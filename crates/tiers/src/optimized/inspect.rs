@@ -1,0 +1,122 @@
+//! Reads the locals of the calling thread's activations, whatever their tier.
+
+use std::cell::RefCell;
+
+use calix_code::{Value, VirtualObject};
+use calix_runtime::{Global, Handle, MethodRef, Obj, Thread, Thrown, Throws};
+
+use super::Frame;
+use super::deoptimize::{Reader, allocate};
+use crate::walker::{self, RawFrame};
+
+/// An activation of the calling thread: its frame's address, then how many others are inlined below it there.
+#[derive(Clone, Copy)]
+pub struct Activation(pub u64);
+
+const DEPTH_BITS: u32 = 16;
+
+thread_local! {
+    /// The objects that were made early for doomed frames, by the frame's end. Deoptimization takes them.
+    static MATERIALIZED: RefCell<Vec<(usize, Vec<Global>)>> = const { RefCell::new(Vec::new()) };
+}
+
+impl Activation {
+    /// Those of methods with bytecode, newest first.
+    pub fn all(t: &Thread) -> impl Iterator<Item = (Activation, MethodRef)> {
+        let at = |sp: usize, depth: usize| Activation((sp << DEPTH_BITS | depth) as u64);
+        walker::frames(t).flat_map(move |frame| match frame {
+            RawFrame::Lower(frame) => vec![(at(frame.sp(), 0), frame.method())],
+            RawFrame::Native(_) => Vec::new(),
+            RawFrame::Optimized(frame) => {
+                let methods = frame.site.frames().map(|inlined| frame.code.tables.methods[inlined.method.index()]);
+                methods.enumerate().map(|(depth, method)| (at(frame.end(), depth), method)).collect()
+            }
+        })
+    }
+
+    /// The object in a local. One that compiled code did without is a copy, until the activation is materialized.
+    pub fn local(self, t: &mut Thread, slot: usize) -> Throws<Option<Handle>> {
+        match self.frame(t)? {
+            RawFrame::Optimized(frame) => {
+                let value = self.value(frame, slot);
+                let objects = if let Value::Virtual(_) = value { objects_of(t, frame)? } else { Vec::new() };
+                Ok(t.nullable(Reader { t, frame, objects }.object(value)))
+            }
+            RawFrame::Lower(frame) => {
+                let maps = frame.program().reference_maps();
+                assert!(maps.before(frame.bci()).is_some_and(|map| map.references().any(|index| index == slot)));
+                // SAFETY: the map says that the slot holds a reference.
+                Ok(t.nullable(unsafe { Obj::from_address(t, frame.slot(slot).read() as usize) }))
+            }
+            RawFrame::Native(_) => unreachable!("it has no handle"),
+        }
+    }
+
+    pub fn is_virtual(self, t: &mut Thread, slot: usize) -> Throws<bool> {
+        let RawFrame::Optimized(frame) = self.frame(t)? else { return Ok(false) };
+        Ok(matches!(self.value(frame, slot), Value::Virtual(_)) && !is_materialized(frame))
+    }
+
+    /// Allocates the frame's virtual objects now. It will deoptimize, with those, when it is returned to.
+    pub fn materialize(self, t: &mut Thread) -> Throws<()> {
+        if let RawFrame::Optimized(frame) = self.frame(t)?
+            && !is_materialized(frame)
+        {
+            let reader = Reader { objects: objects_of(t, frame)?, t, frame };
+            let objects = (0..reader.objects.len() as u32).filter_map(|index| reader.object(Value::Virtual(index)));
+            MATERIALIZED.with_borrow_mut(|frames| frames.push((frame.end(), objects.map(Global::new).collect())));
+            frame.doom();
+        }
+        Ok(())
+    }
+
+    fn frame(self, t: &mut Thread) -> Throws<RawFrame> {
+        let address = (self.0 >> DEPTH_BITS) as usize;
+        let found = walker::frames(t).find(|frame| match frame {
+            RawFrame::Lower(frame) => frame.sp() == address,
+            RawFrame::Optimized(frame) => frame.end() == address,
+            RawFrame::Native(_) => false,
+        });
+        found.ok_or_else(|| stale(t))
+    }
+
+    fn value(self, frame: Frame, slot: usize) -> Value {
+        let inlined = frame.site.frames().nth(self.0 as usize % (1 << DEPTH_BITS));
+        inlined.and_then(|inlined| inlined.values().locals.get(slot).copied()).unwrap_or(Value::Dead)
+    }
+}
+
+fn stale(t: &mut Thread) -> Thrown {
+    t.throw("java/lang/IllegalStateException", "the frame has left the stack")
+}
+
+fn is_materialized(frame: Frame) -> bool {
+    MATERIALIZED.with_borrow(|frames| frames.iter().any(|&(end, _)| end == frame.end()))
+}
+
+/// The frame's virtual objects, filled in.
+fn objects_of(t: &mut Thread, frame: Frame) -> Throws<Vec<(Handle, VirtualObject)>> {
+    let reader = Reader { objects: allocate(t, frame)?, t, frame };
+    reader.fill_objects();
+    Ok(reader.objects)
+}
+
+/// The objects of a frame that was materialized, with nothing left to fill in.
+pub(super) fn materialized(t: &Thread, frame: Frame) -> Option<Vec<(Handle, VirtualObject)>> {
+    MATERIALIZED.with_borrow(|frames| {
+        let (_, objects) = frames.iter().find(|&&(end, _)| end == frame.end())?;
+        let finished = |object| VirtualObject { fields: Vec::new(), cache: None, ..object };
+        Some(
+            objects
+                .iter()
+                .map(|object| object.handle(t))
+                .zip(frame.site.virtual_objects().into_iter().map(finished))
+                .collect(),
+        )
+    })
+}
+
+/// The frame is gone.
+pub(super) fn forget(frame: Frame) {
+    MATERIALIZED.with_borrow_mut(|frames| frames.retain(|&(end, _)| end != frame.end()));
+}
