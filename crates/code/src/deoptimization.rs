@@ -58,6 +58,21 @@ named_enum! {
     }
 }
 
+impl Reason {
+    /// What users call a guard with this reason.
+    pub fn check(self) -> &'static str {
+        match self {
+            Self::NullCheck => "null check",
+            Self::BoundsCheck => "bounds check",
+            Self::ClassCast | Self::ArrayStore | Self::TypeProfile | Self::TypeSwitch | Self::OsrEntry => "type check",
+            Self::DivisionByZero => "check for a zero divisor",
+            Self::Overflow => "overflow check",
+            Self::Unreached => "test",
+            _ => "check",
+        }
+    }
+}
+
 named_enum! {
     /// What happens to the code after one of its activations has left it.
     pub enum Action {

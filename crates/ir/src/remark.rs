@@ -4,7 +4,7 @@ use std::fmt;
 
 use calix_code::{ClassId, FieldId, MethodId};
 
-use crate::{Editor, Graph, Node, Oracle, Position};
+use crate::{Editor, Graph, Node, Oracle, Place, Position};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Remark {
@@ -129,6 +129,17 @@ impl<'a> Editor<'a> {
     /// A class, method or field as a remark shows it. The name is looked up only if the remark is heard.
     pub fn named<S: Into<Subject>>(&self, subject: S) -> Named<'a> {
         Named(self.oracle, subject.into())
+    }
+
+    /// What an access reads or writes, as a remark shows it.
+    pub fn named_place(&self, place: Place) -> impl fmt::Display + use<'a> {
+        let oracle = self.oracle;
+        fmt::from_fn(move |f| match place {
+            Place::Field { field, .. } => write!(f, "{}", Named(oracle, field.into())),
+            Place::Element | Place::InArray(_) => f.write_str("an array element"),
+            Place::Raw => f.write_str("raw memory"),
+            Place::Thread(_) => f.write_str("the thread's state"),
+        })
     }
 }
 

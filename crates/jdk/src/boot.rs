@@ -72,6 +72,7 @@ pub(crate) fn create_runtime(arguments: Vec<String>, lenient: bool) -> Option<&'
         .unwrap_or_else(|error| fail(format!("Could not reserve enough space for object heap: {error}")));
     library::load_core().unwrap_or_else(|error| fail(format!("Unable to load native library: {error}")));
     calix_tiers::initialize(jni::link::unbound);
+    calix_explain::print_remarks_as_flags_ask();
     Some(Thread::attach())
 }
 

@@ -15,6 +15,7 @@ pub(crate) fn finish(t: &mut Thread) {
 /// `Runtime.halt`, which `System.exit` calls after the hooks. No Java code runs while C's exit handlers do.
 pub(crate) fn halt(t: &mut Thread, status: i32) {
     report();
+    let status = t.safe(|| calix_explain::conclude(status));
     t.stop_the_world(|_| std::process::exit(status))
 }
 

@@ -109,7 +109,10 @@ pub(crate) fn name(signal: c_int) -> &'static str {
 /// Returns the previous handler, or `None` if the signal cannot be caught.
 pub(crate) fn set_handler(signal: c_int, handler: usize, flags: c_int) -> Option<usize> {
     // SAFETY: an all-zero action is valid.
-    let blank: sigaction = unsafe { std::mem::zeroed() };
+    let mut blank: sigaction = unsafe { std::mem::zeroed() };
+    // The alternate stack has no room for the sampler's signal on top of a fault.
+    // SAFETY: the set is valid.
+    unsafe { sigaddset(&mut blank.sa_mask, SIGPROF) };
     exchange_action(signal, Some(&sigaction { sa_sigaction: handler, sa_flags: flags, ..blank }))
 }
 

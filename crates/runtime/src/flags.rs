@@ -59,6 +59,16 @@ pub struct Flags {
 
     /// `-XX:+PrintCompilation`
     pub print_compilation: bool,
+    /// `-XX:+PrintInlining`
+    pub print_inlining: bool,
+    /// `-XX:+PrintEscapeAnalysis`
+    pub print_escape_analysis: bool,
+    /// `-XX:+PrintEliminateAllocations`
+    pub print_eliminate_allocations: bool,
+    /// `-XX:+PrintEliminateLocks`
+    pub print_eliminate_locks: bool,
+    /// `-XX:+PrintOptimizePtrCompare`
+    pub print_optimize_ptr_compare: bool,
     /// `-verbose:gc`
     pub print_gc: bool,
     /// `-verbose:class`
@@ -118,6 +128,11 @@ impl Default for Flags {
             verify_after_gc: false,
             abort_on_compilation_failure: false,
             print_compilation: false,
+            print_inlining: false,
+            print_escape_analysis: false,
+            print_eliminate_allocations: false,
+            print_eliminate_locks: false,
+            print_optimize_ptr_compare: false,
             print_gc: false,
             print_classes: false,
             print_phases: false,

@@ -1,7 +1,10 @@
 //! What a `java` command line asks for. Options that the launcher does not know go to the VM.
 
 use std::iter::Peekable;
+use std::path::Path;
 use std::vec;
+
+use calix_explain::Layout;
 
 use super::class_path::{check_jar, expand_wildcards};
 use super::{Bytes, as_path, as_text};
@@ -93,6 +96,20 @@ impl Command {
         parser.command.action = parser.parse()?;
         parser.define("sun.java.launcher", b"SUN_STANDARD");
         Ok(parser.command)
+    }
+
+    /// Where the program is, and so where its sources may be.
+    pub fn layout(&self, java_home: &Path) -> Layout {
+        let entries = |prefix: &[u8]| {
+            let path = self.vm_options.iter().rev().find_map(|option| option.strip_prefix(prefix));
+            path.into_iter().flat_map(|path| std::env::split_paths(as_path(path))).collect()
+        };
+        let source_file = match &self.action {
+            Action::Run(Program { mode: Mode::Source, arguments, .. }) => Some(as_path(&arguments[0]).to_owned()),
+            _ => None,
+        };
+        let (class_path, module_path) = (entries(b"-Djava.class.path="), entries(b"--module-path="));
+        Layout { java_home: java_home.to_owned(), class_path, module_path, source_file }
     }
 
     /// The size that the last option with this prefix gives, such as `-Xss4m`, if it is well formed.

@@ -25,7 +25,7 @@ pub fn launch(java_home: PathBuf, command: Command) -> Result<ExitCode, String> 
             false
         });
         vm.destroy();
-        Some(if succeeded { 0 } else { 1 })
+        Some(calix_explain::conclude(i32::from(!succeeded)) as u8)
     });
     let main = main.map_err(|error| format!("Error: Could not start the main thread: {error}\n{CREATION_FAILED}"))?;
     main.join().ok().flatten().map(ExitCode::from).ok_or_else(|| CREATION_FAILED.to_owned())

@@ -21,20 +21,23 @@ use crate::jdk;
 type Bytes = Vec<u8>;
 
 /// Returns only if the VM does not start; otherwise the VM ends the process.
-pub fn run(arguments: Vec<OsString>) -> ExitCode {
+pub fn run(arguments: Vec<OsString>, explain: Option<calix_explain::Options>) -> ExitCode {
     let variable = |name| env::var_os(name).map(OsString::into_vec);
     let arguments = arguments.into_iter().map(OsString::into_vec).collect();
     let outcome = arguments::expand(variable(arguments::VARIABLE), arguments)
         .and_then(|arguments| Command::parse(arguments, variable("CLASSPATH")))
-        .and_then(start);
+        .and_then(|command| start(command, explain));
     outcome.unwrap_or_else(|message| {
         eprintln!("{message}");
         ExitCode::FAILURE
     })
 }
 
-fn start(command: Command) -> Result<ExitCode, String> {
+fn start(command: Command, explain: Option<calix_explain::Options>) -> Result<ExitCode, String> {
     let home = jdk::find_or_install()?;
+    if let Some(options) = explain {
+        calix_explain::start(options, command.layout(&home)).map_err(|why| format!("Error: {why}"))?;
+    }
     let Action::FullVersion(stream) = command.action else { return launch::launch(home, command) };
     let version = ["JAVA_RUNTIME_VERSION", "JAVA_VERSION"].iter().find_map(|key| jdk::release_property(&home, key));
     match (stream, version.unwrap_or_default()) {

@@ -7,10 +7,13 @@
 //! The memory model allows this, and the program is at fault. Thread dumps point it out, so the search runs in every
 //! compilation: it leaves an ordinary loop at the first call, or the first way out that depends on the iteration.
 
-use calix_code::{FieldId, Reason};
+use calix_classfile::bytecode::{Instruction, decode};
+use calix_code::{FieldId, Speculation};
 use calix_ir::{Block, Control, Graph, Named, Node, Op, Oracle, Order, Place, Position, Remark, RemarkKind, Schedule};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
+
+use crate::{Host, Implementation};
 
 pub struct EndlessWait {
     /// Where a thread that is in the loop stops.
@@ -20,7 +23,7 @@ pub struct EndlessWait {
     pub field: FieldId,
 }
 
-pub fn endless_waits(graph: &Graph, schedule: &Schedule) -> Vec<EndlessWait> {
+pub fn endless_waits(host: &dyn Host, graph: &Graph, schedule: &Schedule) -> Vec<EndlessWait> {
     let headers = schedule.order.iter().enumerate().filter(|&(_, &block)| schedule.blocks[block].is_loop_header);
     let wait_in = |(start, &header): (usize, &Block)| {
         let depth = schedule.blocks[header].loop_depth;
@@ -29,7 +32,7 @@ pub fn endless_waits(graph: &Graph, schedule: &Schedule) -> Vec<EndlessWait> {
             block.loop_depth > depth || block.loop_depth == depth && !block.is_loop_header
         };
         let length = 1 + schedule.order[start + 1..].iter().take_while(is_inside).count();
-        wait_in(graph, &schedule.order[start..][..length])
+        wait_in(host, graph, &schedule.order[start..][..length])
     };
     headers.filter_map(wait_in).collect()
 }
@@ -49,7 +52,7 @@ impl EndlessWait {
     }
 }
 
-fn wait_in(graph: &Graph, body: &[Block]) -> Option<EndlessWait> {
+fn wait_in(host: &dyn Host, graph: &Graph, body: &[Block]) -> Option<EndlessWait> {
     let poll = *graph.block(body[0]).nodes.iter().find(|&&node| graph.op(node) == Op::Poll)?;
     let mut tests = SmallVec::<[Node; 4]>::new();
     for &block in body {
@@ -57,7 +60,7 @@ fn wait_in(graph: &Graph, body: &[Block]) -> Option<EndlessWait> {
             let is_way_out = match graph.op(node) {
                 Op::Call { .. } => return None,
                 Op::Branch | Op::Switch(_) => graph.successors(block).iter().any(|next| !body.contains(next)),
-                op => is_pruned_branch(op),
+                _ => is_pruned_branch(host, graph, node),
             };
             if is_way_out {
                 if find_under(graph, node, |input| graph.block_of(input).is_some_and(|at| body.contains(&at))).is_some()
@@ -74,7 +77,7 @@ fn wait_in(graph: &Graph, body: &[Block]) -> Option<EndlessWait> {
     let above =
         std::iter::successors(Some(body[0]), |&block| (block != Graph::ENTRY).then(|| control.dominator(block)));
     let earlier = above.skip(1).flat_map(|block| graph.block(block).nodes.iter().rev().copied());
-    let is_test = |&node: &Node| graph.op(node) == Op::Branch || is_pruned_branch(graph.op(node));
+    let is_test = |&node: &Node| graph.op(node) == Op::Branch || is_pruned_branch(host, graph, node);
     tests.extend(earlier.filter(is_test).filter(|&test| is_written_after(graph, test, poll)));
     tests.into_iter().find_map(|test| {
         let load = find_under(graph, test, |input| {
@@ -84,8 +87,14 @@ fn wait_in(graph: &Graph, body: &[Block]) -> Option<EndlessWait> {
     })
 }
 
-fn is_pruned_branch(op: Op) -> bool {
-    matches!(op, Op::Guard { reason: Reason::Unreached, .. })
+/// Whether a node is a guard that stands for a branch of the source. One that has moved no longer has that reason.
+fn is_pruned_branch(host: &dyn Host, graph: &Graph, node: Node) -> bool {
+    let is_branch = |site: Speculation| {
+        let Implementation::Bytecode(body) = host.method(site.method).implementation else { return false };
+        let instruction = decode(body.code, site.bci).map(|decoded| decoded.instruction);
+        matches!(instruction, Ok(Instruction::If { .. } | Instruction::IfZero { .. } | Instruction::Switch(_)))
+    };
+    matches!(graph.op(node), Op::Guard { .. }) && is_branch(graph.speculation(node))
 }
 
 fn plain_field(graph: &Graph, node: Node) -> Option<FieldId> {

@@ -7,7 +7,8 @@
 //! A first walk also finds the loop phis that never move one way, since their step cannot wrap where it is taken. A
 //! second walk knows that such a phi stays on one side of its first value.
 
-use calix_ir::{Block, Control, Editor, Node, Op, Refresher, Stamp, Test};
+use calix_code::Reason;
+use calix_ir::{Block, Control, Editor, Node, Op, Refresher, RemarkKind, Stamp, Test};
 use rustc_hash::FxHashMap;
 
 use super::facts::Facts;
@@ -168,7 +169,12 @@ impl Walk<'_> {
             (Op::Guard { expects, .. }, None) => return self.facts.assume(e, Test { condition, expects }, Some(node)),
             (_, None) => return,
             (Op::Guard { expects, reason, .. }, Some(proof)) if proof.value == expects => {
-                e.remark(node, format_args!("removed a {reason} guard: earlier tests imply it"));
+                let kind = if reason == Reason::BoundsCheck {
+                    RemarkKind::RangeCheckRemoved
+                } else {
+                    RemarkKind::ValueNumbered
+                };
+                e.remark_as(kind, node, format_args!("{} removed: earlier tests imply it", reason.check()));
                 // What depends on the guard must stay below all that proves it.
                 match proof.check {
                     Some(earlier) => e.replace(node, earlier),
@@ -179,7 +185,7 @@ impl Walk<'_> {
                 }
             }
             (_, Some(proof)) => {
-                e.remark(node, format_args!("earlier tests decide this one"));
+                e.remark_as(RemarkKind::ValueNumbered, node, format_args!("test removed: earlier tests decide it"));
                 let constant = e.constant_condition(proof.value);
                 e.set_operand(node, 0, constant);
             }

@@ -7,7 +7,7 @@
 //! A load can move once the checks under its inputs have. A guard that moves deoptimizes to the start of the loop, so
 //! the lower tier still throws at the right point.
 
-use calix_ir::{Access, Binary, Comparison, Control, Editor, Graph, Node, Op, Order, Place, Test};
+use calix_ir::{Access, Binary, Comparison, Control, Editor, Graph, Node, Op, Order, Place, RemarkKind, Test};
 use rustc_hash::FxHashMap;
 
 use super::loops::{Entry, Kills};
@@ -40,13 +40,18 @@ fn hoist_from(e: &mut Editor, entry: &mut Entry, kills: &Kills) -> bool {
                 Op::Guard { expects, reason, .. }
                     if entry.is_invariant(e, e.input(node, 0)) && entry.may_speculate(e, node) =>
                 {
-                    e.remark(node, format_args!("moved a {reason} guard ahead of its loop"));
+                    e.remark_as(
+                        RemarkKind::CheckHoisted,
+                        node,
+                        format_args!("{} moved ahead of the loop", reason.check()),
+                    );
                     let (test, position) = (Test { condition: e.input(node, 0), expects }, e.position(node));
                     let ahead = *guards.entry(test).or_insert_with(|| entry.add_guard(e, test, position));
                     e.replace(node, ahead);
                 }
                 Op::Load(access) if can_move(e, entry, kills, node, access) => {
-                    e.remark(node, format_args!("moved a load ahead of its loop"));
+                    let place = e.named_place(access.place);
+                    e.remark_as(RemarkKind::LoadHoisted, node, format_args!("load of {place} moved ahead of the loop"));
                     entry.add(e, node);
                 }
                 _ => continue,

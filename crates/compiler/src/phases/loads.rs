@@ -7,7 +7,9 @@
 //! What is known flows forward through the blocks. A merge keeps the places that every predecessor knows, and a loop
 //! header those that nothing in the loop kills.
 
-use calix_ir::{Access, Alias, Block, Control, Editor, Inputs, Node, Op, Order, Place, Refresher, Stamp, sized_map};
+use calix_ir::{
+    Access, Alias, Block, Control, Editor, Inputs, Node, Op, Order, Place, Refresher, RemarkKind, Stamp, sized_map,
+};
 use cranelift_entity::SecondaryMap;
 
 use super::loops::Kills;
@@ -125,7 +127,8 @@ fn visit(e: &mut Editor, known: &mut Vec<Known>, block: Block, index: usize, nod
     let value = if let Op::Load(_) = op {
         let earlier = known.iter().rfind(|entry| entry.location == location).map(|entry| entry.value);
         if let Some(value) = earlier.filter(|&value| e.ty(value) == e.ty(node)) {
-            e.remark(node, format_args!("removed a load: the value is known"));
+            let place = e.named_place(access.place);
+            e.remark_as(RemarkKind::LoadRemoved, node, format_args!("load of {place} removed: the value is known"));
             forward(e, block, index, node, value, access);
             return true;
         }

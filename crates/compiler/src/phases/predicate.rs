@@ -7,7 +7,7 @@
 //! The index must be `scale * counter + invariant`. The ends are computed in 64 bits, where nothing wraps: if both are
 //! in bounds then so is every index between, and the 32-bit index equals the true one.
 
-use calix_ir::{Binary, Comparison, Control, Conversion, Editor, Node, Op, Position, Test, Type, Unary};
+use calix_ir::{Binary, Comparison, Control, Conversion, Editor, Node, Op, Position, RemarkKind, Test, Type, Unary};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -50,7 +50,11 @@ pub fn run(e: &mut Editor) -> bool {
 }
 
 fn replace(e: &mut Editor, entry: &Entry, guard: Node, tests: &[Test], added: &mut FxHashSet<Test>) {
-    e.remark(guard, format_args!("replaced a bounds check by checks ahead of its loop"));
+    e.remark_as(
+        RemarkKind::RangeCheckRemoved,
+        guard,
+        format_args!("bounds check removed: the range is checked ahead of the loop"),
+    );
     let position: Position = e.position(guard);
     for &test in tests {
         if e.decided(test).is_none() && added.insert(test) {

@@ -68,6 +68,11 @@ fn setter(name: &str) -> Option<Setter> {
         "AbortVMOnCompilationFailure" => Switch(|o, on| o.flags.abort_on_compilation_failure = on),
 
         "PrintCompilation" => Switch(|o, on| o.flags.print_compilation = on),
+        "PrintInlining" => Switch(|o, on| o.flags.print_inlining = on),
+        "PrintEscapeAnalysis" => Switch(|o, on| o.flags.print_escape_analysis = on),
+        "PrintEliminateAllocations" => Switch(|o, on| o.flags.print_eliminate_allocations = on),
+        "PrintEliminateLocks" => Switch(|o, on| o.flags.print_eliminate_locks = on),
+        "PrintOptimizePtrCompare" => Switch(|o, on| o.flags.print_optimize_ptr_compare = on),
         "PrintGC" => Switch(|o, on| o.flags.print_gc = on),
         "PrintPhases" => Switch(|o, on| o.flags.print_phases = on),
         "VerifyCompiler" => Switch(|o, on| o.flags.verify_compiler = on),
@@ -91,6 +96,10 @@ fn setter(name: &str) -> Option<Setter> {
         "PrintAssembly" => Switch(|o, on| o.flags.print_assembly = on),
         "DumpReplayDataOnError" => Switch(|o, on| o.flags.record_failed_compilations = on),
 
+        // Graal's command lines run as they are, with Calix's own compiler.
+        "EnableJVMCI" | "EnableJVMCIProduct" | "UseJVMCICompiler" | "UseJVMCINativeLibrary" | "UseGraalJIT" => {
+            Switch(|_, _| ())
+        }
         _ if FOREIGN_SWITCHES.split_ascii_whitespace().any(|known| known == name) => Switch(|_, _| ()),
         _ if FOREIGN_VALUES.split_ascii_whitespace().any(|known| known == name) => Text(|_, _| Some(())),
         _ => return None,

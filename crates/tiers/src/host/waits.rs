@@ -24,5 +24,5 @@ pub(super) fn find(host: &VmHost<'_>, compilation: &mut Compilation, schedule: &
         compilation.remarks.push(remark);
         EndlessWait { poll: (poll.method, poll.bci), description }
     };
-    calix_compiler::endless_waits(graph, schedule).into_iter().map(describe).collect()
+    calix_compiler::endless_waits(host, graph, schedule).into_iter().map(describe).collect()
 }

@@ -1,5 +1,6 @@
 //! Tells tools what the optimizer does. Listening never changes what is compiled, and costs nothing while nobody does.
 
+mod activity;
 mod compilation;
 mod names;
 
@@ -8,6 +9,7 @@ use std::sync::{Arc, RwLock};
 use calix_code::Reason;
 use calix_runtime::MethodRef;
 
+pub use activity::{Activity, Counts};
 pub use calix_dumps::Line;
 pub use compilation::{Compilation, CompilationId, Location, MachineCode, Origin, Remark, Snapshot};
 pub use names::{Names, short_class_name, short_method_name};
@@ -38,7 +40,7 @@ pub enum Detail {
 }
 
 /// A turn in the life of a method's optimized code.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Event {
     pub compilation: CompilationId,
     /// The method that was compiled.
@@ -48,7 +50,7 @@ pub struct Event {
     pub kind: EventKind,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum EventKind {
     /// The compilation gave no code, and the method stays in the lower tiers.
     GivenUp(String),

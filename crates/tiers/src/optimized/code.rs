@@ -110,6 +110,11 @@ impl Code {
         self.tolerated_failures.fetch_add(1, Ordering::Relaxed) >= TOLERANCE << history::retirements(self.entry).min(20)
     }
 
+    /// Whether a call that returns to this address of the code has a site.
+    pub(crate) fn stops_at(&self, return_address: usize) -> bool {
+        self.sites.at_return((return_address - self.start) as u32).is_some()
+    }
+
     pub(super) fn is(&self, other: &Code) -> bool {
         std::ptr::eq(self, other)
     }

@@ -111,6 +111,10 @@ pub(crate) fn faulting_instruction(context: &libc::ucontext_t) -> usize {
     context.uc_mcontext.gregs[libc::REG_RIP as usize] as usize
 }
 
+pub(crate) fn stack_pointer(context: &libc::ucontext_t) -> usize {
+    context.uc_mcontext.gregs[libc::REG_RSP as usize] as usize
+}
+
 /// Makes the interrupted code call `target` when the signal handler returns.
 ///
 /// # Safety
