@@ -35,7 +35,7 @@ impl Error {
 
     /// Bytecode that the verifier would refuse.
     #[cold]
-    pub(crate) fn bad_code(problem: &str, bci: u32) -> Self {
+    pub fn bad_code(problem: &str, bci: u32) -> Self {
         Self::new(ErrorKind::Verify, format_args!("{problem} at bci {bci}"))
     }
 }

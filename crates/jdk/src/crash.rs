@@ -1,4 +1,5 @@
-//! Faults and panics. A fault that is not an implicit null check or a failed `Unsafe` access ends the VM with a report.
+//! Faults and panics. A fault that is not an implicit null check or a failed `Unsafe` access goes to the handler that
+//! was there before the VM's. Without one, it ends the VM with a report.
 //!
 //! The report trusts nothing: each part of it is an attempt of its own, which a second fault cuts short.
 
@@ -8,9 +9,10 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::ops::ControlFlow;
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicI32;
 use std::sync::atomic::Ordering::SeqCst;
-use std::{env, process, slice};
+use std::{env, mem, process, ptr, slice};
 
 use calix_layout::space::CODE;
 use calix_runtime::{Thread, TraceFrame, engine, flags};
@@ -20,17 +22,27 @@ use crate::signals::{self, set_handler};
 use crate::x86::{self, SignalContext};
 
 const REPORT_STACK_SIZE: usize = 1 << 20;
+const DECODER_STACK_SIZE: usize = 120 << 10;
 const MAX_JAVA_FRAMES: usize = 100;
 const STACK_WORDS: usize = 24;
 
 /// The id of the thread that is writing the report, or zero.
 static REPORTER: AtomicI32 = AtomicI32::new(0);
+/// The handlers that a host program or a preloaded library had for [`signals::FAULTS`].
+static EARLIER_HANDLERS: OnceLock<Vec<(c_int, usize)>> = OnceLock::new();
 
 pub(crate) fn install_handlers() {
+    let mut earlier = Vec::new();
     for signal in signals::FAULTS {
         let flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_NODEFER;
-        set_handler(signal, handle_fault as *const () as usize, flags);
+        let own = handle_fault as *const () as usize;
+        // Rust's runtime has a handler too, which would end the process without a report.
+        let is_foreign = |&handler: &usize| {
+            ![libc::SIG_DFL, libc::SIG_IGN].contains(&handler) && library_start(handler) != library_start(own)
+        };
+        earlier.extend(set_handler(signal, own, flags).filter(is_foreign).map(|handler| (signal, handler)));
     }
+    EARLIER_HANDLERS.get_or_init(|| earlier);
     panic::set_hook(Box::new(|panic| {
         if REPORTER.load(SeqCst) == thread_id() {
             return eprintln!("({panic})");
@@ -53,11 +65,17 @@ extern "C" fn handle_fault(signal: c_int, info: &libc::siginfo_t, context: &mut 
     if (signal == libc::SIGBUS || is_reporting) && x86::abandon_attempt(&mut context) {
         return;
     }
-    if matches!(signal, libc::SIGSEGV | libc::SIGBUS)
-        && CODE.contains(&context.pc())
-        && engine().handle_fault(context.0)
-    {
-        return;
+    if CODE.contains(&context.pc()) {
+        if signal == libc::SIGSEGV && engine().handle_fault(context.0) {
+            return;
+        }
+        if signal == libc::SIGBUS && info.si_code == libc::BUS_ADRERR {
+            return defer_error(&mut context);
+        }
+    } else if let Some(&(_, handler)) = EARLIER_HANDLERS.get().and_then(|all| all.iter().find(|it| it.0 == signal)) {
+        type Handler = unsafe extern "C" fn(c_int, &libc::siginfo_t, &mut libc::ucontext_t);
+        // SAFETY: it was installed for this signal. One that takes only the signal ignores the other registers.
+        return unsafe { mem::transmute::<usize, Handler>(handler)(signal, info, context.0) };
     }
     // SAFETY: each of these signals has an address.
     let address = unsafe { info.si_addr() };
@@ -66,12 +84,20 @@ extern "C" fn handle_fault(signal: c_int, info: &libc::siginfo_t, context: &mut 
     });
 }
 
+/// Skips an `Unsafe` access of generated code, which holds no lock of `malloc`, and leaves the thread to throw later.
+fn defer_error(context: &mut SignalContext<'_>) {
+    // SAFETY: the caller has checked the address.
+    x86::on_stack(&mut vec![0; DECODER_STACK_SIZE], || unsafe { calix_tiers::skip_access(context.0) });
+    // SAFETY: it is this thread's own record.
+    unsafe { Thread::current().expect("it was running Java code").as_ref() }.note_fault();
+}
+
 /// The handler's own stack is too small for a backtrace, and `malloc` may be what has failed.
 fn map_stack() -> &'static mut [u8] {
     let (access, kind) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
     // SAFETY: a new mapping, which is never removed.
     unsafe {
-        match libc::mmap(std::ptr::null_mut(), REPORT_STACK_SIZE, access, kind, -1, 0) {
+        match libc::mmap(ptr::null_mut(), REPORT_STACK_SIZE, access, kind, -1, 0) {
             libc::MAP_FAILED => process::abort(),
             start => slice::from_raw_parts_mut(start.cast(), REPORT_STACK_SIZE),
         }
@@ -180,16 +206,23 @@ fn describe(label: &str, value: usize) -> String {
 
 /// The library that holds `address`, and the nearest exported symbol.
 fn describe_native(address: usize) -> Option<String> {
-    // SAFETY: `dladdr` takes any address, and fills `info` with nulls or C strings.
+    let info = look_up(address)?;
+    let text = |name: *const std::ffi::c_char| {
+        // SAFETY: `dladdr` gives nulls or C strings.
+        if name.is_null() { "".into() } else { unsafe { CStr::from_ptr(name) }.to_string_lossy() }
+    };
+    Some(format!("{}+{:#x} {}", text(info.dli_fname), address - info.dli_fbase as usize, text(info.dli_sname)))
+}
+
+fn library_start(address: usize) -> Option<usize> {
+    look_up(address).map(|info| info.dli_fbase as usize)
+}
+
+fn look_up(address: usize) -> Option<libc::Dl_info> {
+    // SAFETY: `dladdr` takes any address, and all zeros are a valid record.
     unsafe {
-        let mut info: libc::Dl_info = std::mem::zeroed();
-        if libc::dladdr(address as *const c_void, &mut info) == 0 {
-            return None;
-        }
-        let text = |name: *const std::ffi::c_char| {
-            if name.is_null() { "".into() } else { CStr::from_ptr(name).to_string_lossy() }
-        };
-        Some(format!("{}+{:#x} {}", text(info.dli_fname), address - info.dli_fbase as usize, text(info.dli_sname)))
+        let mut info: libc::Dl_info = mem::zeroed();
+        (libc::dladdr(address as *const c_void, &mut info) != 0).then_some(info)
     }
 }
 

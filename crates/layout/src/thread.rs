@@ -9,7 +9,7 @@ pub const ALLOCATION_END: i32 = 8;
 
 /// Offset of the word that a poll compares the stack pointer with.
 ///
-/// It equals [`STACK_LIMIT`], or is `usize::MAX` while the thread is asked to stop.
+/// It equals [`STACK_LIMIT`], or lies above any stack while the thread is asked to stop or has an error to throw.
 pub const POLL_LIMIT: i32 = 16;
 /// Offset of the lowest stack pointer that Java code may have.
 pub const STACK_LIMIT: i32 = 24;

@@ -15,3 +15,4 @@ mod x86;
 
 pub use engine::{describe_code, initialize};
 pub use optimized::{deoptimize_newest_frames, method_being_compiled};
+pub use x86::skip::skip_access;

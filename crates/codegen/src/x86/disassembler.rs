@@ -1,6 +1,8 @@
-//! Machine code as text.
+//! Reading machine code.
 
-use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter};
+use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter, Mnemonic, Register};
+
+use super::Reg;
 
 /// The address and the Intel syntax of each instruction in code that starts at `base`.
 pub fn disassemble(code: &[u8], base: u64) -> Vec<(u64, String)> {
@@ -19,4 +21,16 @@ pub fn disassemble(code: &[u8], base: u64) -> Vec<(u64, String)> {
             (instruction.ip(), text)
         })
         .collect()
+}
+
+/// The length of the first instruction and, if it only loads a general register, that register.
+pub fn measure_access(code: &[u8]) -> (usize, Option<Reg>) {
+    let instruction = Decoder::new(64, code, DecoderOptions::NONE).decode();
+    let is_move = matches!(instruction.mnemonic(), Mnemonic::Mov | Mnemonic::Movzx | Mnemonic::Movsx);
+    let target = instruction.op0_register() as usize;
+    let register = [Register::EAX, Register::RAX].into_iter().find_map(|first| {
+        // The registers of one size are listed by number.
+        Reg::ALL.get(target.checked_sub(first as usize)?).copied()
+    });
+    (instruction.len(), register.filter(|_| is_move))
 }

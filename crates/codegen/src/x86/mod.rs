@@ -11,7 +11,7 @@ mod select;
 mod sequences;
 
 pub use assembler::{Alu, Assembler, Code, FloatOp, Label, Position, Shift, VectorOp, Width};
-pub use disassembler::disassemble;
+pub use disassembler::{disassemble, measure_access};
 pub(crate) use emit::emit;
 pub use operands::Reg::*;
 pub use operands::Size::*;

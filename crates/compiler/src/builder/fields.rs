@@ -24,7 +24,7 @@ impl Builder<'_> {
         let object = self.pop_holder(&info)?;
         let value = if info.basic_type == BasicType::Boolean { self.narrow_to(info.basic_type, value) } else { value };
         self.offer_checkpoint(&[value]);
-        self.store_field(object, field, value, order_of(&info));
+        self.store_field(object, field, value, order_of(&info), info.keeps_its_value);
         let is_frozen = info.access.is_final() || info.is_stable || info.access.is_volatile();
         self.at.wrote_final_field |= is_frozen && self.at.method.info.name == b"<init>";
         Some(())
@@ -86,16 +86,21 @@ impl Builder<'_> {
         self.e.load(access, &[object], Stamp::of_kind(Kind::Meta))
     }
 
-    pub(super) fn store_field(&mut self, object: Node, field: FieldId, value: Node, order: Order) {
+    /// `is_last` tells that no code will replace the value. A clone's final field may be, as may what `Unsafe` stores.
+    pub(super) fn store_field(&mut self, object: Node, field: FieldId, value: Node, order: Order, is_last: bool) {
         let (info, bare) = (self.host.field(field), self.e.uncast(object));
         let access = field_access(field, &info, order);
         let store = self.e.store(access, &[object], value);
+        if info.known_as == Some(host::KnownField::Referent) {
+            // A reference that is taken apart would hold its referent strongly.
+            self.e.append(Op::KeepAlive, &[object], None, Stamp::VOID);
+        }
         if order != Order::Plain {
             return self.forget_what_is_killed_by(self.e.op(store));
         }
         let is_new = |object| matches!(self.e.op(object), Op::New(_));
         self.memory.forget_field(field, |other| other == bare || !(is_new(other) && is_new(bare)));
-        let is_lasting = info.keeps_its_value && is_new(bare);
+        let is_lasting = is_last && is_new(bare);
         let value = self.e.narrow(access.kind, value);
         self.memory.add(KnownField { object: bare, field, value, is_lasting });
     }

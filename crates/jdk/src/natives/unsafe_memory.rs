@@ -62,7 +62,7 @@ fn place(t: &Thread, base: Base, offset: i64) -> *mut u8 {
 fn guard<R>(t: &mut Thread, in_heap: bool, access: impl FnOnce() -> R + Copy) -> Throws<R> {
     // SAFETY: a closure that is `Copy` owns nothing, and those of this file make nothing that needs dropping.
     let result = if in_heap { Some(access()) } else { unsafe { x86::attempt(access) } };
-    result.ok_or_else(|| t.throw("java/lang/InternalError", "a fault occurred in an unsafe memory access operation"))
+    result.ok_or_else(|| t.throw_fault())
 }
 
 /// On x86 a plain load in a call of its own is a volatile one.

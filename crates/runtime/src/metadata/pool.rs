@@ -12,7 +12,7 @@ const FIRST_ENTRY: u32 = 10;
 
 /// A class's constants, which stay in its class file, and what they have been resolved to.
 ///
-/// The accessors panic on an entry of the wrong kind, which neither the parser nor verified code lets through.
+/// The accessors panic on an entry of the wrong kind, which neither the parser nor a method's translation lets through.
 #[derive(Clone, Copy, Default)]
 pub struct Pool {
     pub(crate) bytes: Slice<u8>,

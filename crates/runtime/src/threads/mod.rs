@@ -1,6 +1,7 @@
 //! Threads: their records, how they stop and sleep, and their monitors.
 
 mod dump;
+mod fault;
 mod futex;
 mod java_thread;
 mod lifecycle;

@@ -88,7 +88,7 @@ impl<'t> World<'t> {
 impl Drop for World<'_> {
     fn drop(&mut self) {
         for thread in self.others() {
-            thread.poll_limit.store(thread.stack_limit, SeqCst);
+            thread.poll_limit.store(thread.running_poll_limit(), SeqCst);
         }
         RESUMPTIONS.fetch_add(1, SeqCst);
         futex::wake_all(&RESUMPTIONS);

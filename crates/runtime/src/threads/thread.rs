@@ -46,6 +46,8 @@ pub struct Thread {
     /// The function table of this thread's `JNIEnv`. The address of this field is the `JNIEnv*`.
     pub jni_functions: Cell<usize>,
     pub(super) is_safe: AtomicBool,
+    /// See [`Thread::note_fault`].
+    pub(super) has_faulted: AtomicBool,
     pub(crate) pending: RootWord,
     pub(crate) handles: HandleStack,
     pub(crate) allocator: Allocator,
@@ -105,6 +107,7 @@ impl Thread {
             guest_work: AtomicUsize::new(0),
             jni_functions: Cell::new(0),
             is_safe: AtomicBool::new(false),
+            has_faulted: AtomicBool::new(false),
             pending: RootWord::default(),
             handles: HandleStack::default(),
             allocator: Allocator::default(),

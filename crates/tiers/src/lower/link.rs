@@ -19,7 +19,9 @@ pub fn link(t: &mut Thread, frame: LowerFrame) -> Throws<Link> {
     if let Some(class) = needed {
         class.initialize(t)?;
     }
-    if needed.is_none_or(|class| class.is_initialized()) {
+    // Whoever called a static method has seen to its class, so no other thread gets here while that is initialized.
+    let is_vouched_for = |class| frame.method().is_static() && frame.method().holder == class;
+    if needed.is_none_or(|class| class.is_initialized() || is_vouched_for(class)) {
         site.link_cell().expect("the site has a link").store(link.0, Release);
     }
     Ok(link)

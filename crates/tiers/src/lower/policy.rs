@@ -2,11 +2,12 @@
 //!
 //! Each [`Landing`] counts down, and asks here when it runs out. The first to do so has its method compiled by the
 //! baseline tier. From then on a landing asks at intervals whether the method, or its loop, deserves the optimizer.
+//! If the optimizer gives that up, the method gets baseline code that keeps no profile.
 
 use std::fmt::Display;
 use std::sync::LazyLock;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
+use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
 use std::time::Instant;
 
 use calix_runtime::{Counter, MethodRef, Thread, flags};
@@ -32,8 +33,15 @@ pub(crate) struct Progress {
     iterations_before: AtomicU64,
     /// Where calls enter baseline code, or zero.
     baseline_entry: AtomicU32,
-    /// Some thread has started the baseline compilation.
-    is_claimed: AtomicBool,
+    /// The last kind of [`Baseline`] code that some thread has started to make, or zero.
+    claimed: AtomicU8,
+}
+
+/// The kinds of baseline code, in the order in which a method may get them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Baseline {
+    Profiling = 1,
+    Plain,
 }
 
 /// How much a method has run in the lower tiers since its last [`reprofile`].
@@ -108,26 +116,34 @@ pub(crate) fn consider(t: &mut Thread, frame: LowerFrame, landing: &'static Land
     }
     let heat = heat(program.method);
     landing.grant(interval(&landing.site, heat));
-    let is_new = flags().tiered && compile_baseline(program);
+    let first_kind = if flags().optimize { Baseline::Profiling } else { Baseline::Plain };
+    let mut is_new = compile_baseline(program, first_kind);
     let optimized = if flags().optimize { optimize(t, frame, &landing.site, heat) } else { None };
+    let osr_bci = landing.site.is(Marker::LoopHeader).then(|| frame.bci());
+    if optimized::is_given_up(program.method, osr_bci) {
+        landing.grant(i32::MAX as u32);
+        is_new |= compile_baseline(program, Baseline::Plain);
+    }
     optimized.or(Some(landing.baseline.load(Acquire) as usize).filter(|&address| is_new && address != 0))
 }
 
 /// Tells whether this call made the code.
-fn compile_baseline(program: &'static Program) -> bool {
+fn compile_baseline(program: &'static Program, kind: Baseline) -> bool {
     let (method, progress) = (program.method, &program.progress);
-    if progress.is_claimed.load(Relaxed) || progress.is_claimed.swap(true, Relaxed) {
+    let claim = |claimed| (claimed < kind as u8).then_some(kind as u8);
+    if !flags().tiered || progress.claimed.fetch_update(Relaxed, Relaxed, claim).is_err() {
         return false;
     }
-    let Some(entry) = x86::compile_baseline(program, flags().optimize) else {
+    let Some(entry) = x86::compile_baseline(program, kind == Baseline::Profiling) else {
         assert!(!flags().abort_on_compilation_failure, "no space for the baseline code of {method}");
         return false;
     };
+    let previous = lower_entry(method);
     progress.baseline_entry.store(entry as u32, Release);
     // Optimized code may have come first.
-    let _ = method.entry.compare_exchange(x86::first_entry(method), entry, AcqRel, Relaxed);
+    let _ = method.entry.compare_exchange(previous, entry, AcqRel, Relaxed);
     Counter::BaselineCompilations.increment();
-    print_compilation(if flags().optimize { 3 } else { 1 }, method, "");
+    print_compilation(if kind == Baseline::Profiling { 3 } else { 1 }, method, "");
     true
 }
 

@@ -110,6 +110,7 @@ pub fn land(t: &mut Thread, frame: LowerFrame) -> Throws<u64> {
     let landing = frame.site().record::<Landing>().expect("the site is a landing");
     if landing.site.is(Marker::Enter) {
         t.check_stack(frame.sp())?;
+        t.check_fault()?;
     }
     t.poll();
     Ok(policy::consider(t, frame, landing).unwrap_or(0) as u64)

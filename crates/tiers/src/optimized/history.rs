@@ -43,6 +43,11 @@ pub(super) fn status(entry: Entry) -> Status {
     records().get(&entry).map(|record| record.status).unwrap_or_default()
 }
 
+/// Whether the method, or its loop at `osr_bci`, stays in the lower tiers.
+pub fn is_given_up(method: MethodRef, osr_bci: Option<u32>) -> bool {
+    matches!(status(Entry { method, osr_bci }), Status::GivenUp)
+}
+
 /// Returns true to the one caller that should queue a compilation.
 pub(super) fn claim(entry: Entry) -> bool {
     let mut records = records();

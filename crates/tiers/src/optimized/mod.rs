@@ -24,6 +24,7 @@ pub use code::{Code, deoptimize_newest_frames};
 pub use compile::method_being_compiled;
 pub use dependencies::{call_site_changed, class_added};
 pub use frame::{Frame, SavedRegisters};
+pub use history::is_given_up;
 pub(crate) use osr::Handover;
 pub use osr::osr;
 pub use queue::request;

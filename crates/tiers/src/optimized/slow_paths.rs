@@ -21,8 +21,8 @@ pub(super) fn of(stub: Stub) -> SlowPath {
     }
 
     match stub {
-        Stub::Poll => path!(Thread::poll),
-        Stub::EntryPoll => path!(|t| t.check_stack(t.last_java_sp()).map(|()| t.poll())),
+        Stub::Poll => path!(poll),
+        Stub::EntryPoll => path!(entry_poll),
         Stub::NewInstance => path!(|t| deliver(t.try_new_instance(class(t, 0)), t)),
         Stub::NewArray => path!(|t| deliver(t.try_new_array(class(t, 0), int(t, 1)), t)),
         Stub::MonitorEnter => path!(monitor_enter),
@@ -46,6 +46,21 @@ pub(super) fn of(stub: Stub) -> SlowPath {
 fn run<R: Returned>(t: &mut Thread, body: impl FnOnce(&mut Thread) -> R) -> Outcome {
     stress::note_runtime_call(t);
     t.from_java(body)
+}
+
+/// The error of a fault is thrown at a call, and the interpreter makes the calls that this code has inlined.
+fn poll(t: &mut Thread) {
+    t.poll();
+    if t.has_faulted() {
+        Frame::caller(t).doom();
+    }
+}
+
+fn entry_poll(t: &mut Thread) -> Throws<()> {
+    t.check_stack(t.last_java_sp())?;
+    t.check_fault()?;
+    t.poll();
+    Ok(())
 }
 
 /// Hands over a new object. Without one, the interpreter tries again, and throws.

@@ -7,7 +7,7 @@ use calix_classfile::bytecode::{Condition, Instruction};
 use calix_codegen::x86::abi::{ARGUMENTS, RESULT, overflow_argument};
 use calix_codegen::x86::*;
 use calix_dumps::{Scope, SourceMap};
-use calix_runtime::{MethodRef, Symbol};
+use calix_runtime::{MethodRef, Symbol, flags};
 use smallvec::SmallVec;
 
 use super::generator::stack::{Source, Stack, Value, local};
@@ -27,7 +27,8 @@ pub(crate) fn compile(program: &'static Program, profiles: bool) -> Option<usize
     }
     let mut a = Assembler::new();
     let tier = Baseline::new(&mut a, program);
-    let mut g = Generator { a, tier, stack: Stack::default(), stubs: &stubs().lower, counts: profiles, profiles };
+    let counts = flags().optimize;
+    let mut g = Generator { a, tier, stack: Stack::default(), stubs: &stubs().lower, counts, profiles };
     emit_prologue(&mut g.a, program);
     let receiver_bit = u64::from(g.tier.keeps_receiver());
     let mut falls_through = true;

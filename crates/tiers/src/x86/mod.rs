@@ -9,6 +9,7 @@ mod lower_stubs;
 mod method_handles;
 pub(crate) mod optimized;
 pub(crate) mod replacements;
+pub(crate) mod skip;
 
 use std::fmt::Display;
 use std::sync::OnceLock;

@@ -67,7 +67,7 @@ fn clone_instance(b: &mut Builder<'_>, original: Node) -> Option<Node> {
     let copy = b.allocate(class);
     for field in fields {
         let value = b.load_field(original, field, Order::Plain);
-        b.store_field(copy, field, value, Order::Plain);
+        b.store_field(copy, field, value, Order::Plain, false);
     }
     Some(copy)
 }

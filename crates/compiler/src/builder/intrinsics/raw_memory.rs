@@ -81,7 +81,7 @@ fn access(b: &mut Builder<'_>, call: &Invocation) -> Option<Node> {
         Operation::Put => {
             let value = if kind == Kind::Boolean { as_boolean(b, values[0]) } else { values[0] };
             if let Some(field) = field {
-                b.store_field(address[0], field, value, order);
+                b.store_field(address[0], field, value, order, false);
             } else {
                 let store = b.e.store(access, &address, value);
                 b.forget_what_is_killed_by(b.e.op(store));

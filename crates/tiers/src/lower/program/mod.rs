@@ -5,6 +5,7 @@
 //! interpreter keeps no stack pointer and looks nothing up, baseline code names the same words by their addresses, and
 //! the profile is wherever the program is. All of it is plain data in the arena of the method's class.
 
+mod constants;
 mod site;
 mod translate;
 

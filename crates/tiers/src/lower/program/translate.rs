@@ -16,9 +16,14 @@ pub(super) fn translate(method: MethodRef) -> Result<Ptr<Program>, Error> {
     let body = method.bytecode().expect("only a method with bytecode is translated");
     let places = vec![Place::default(); body.code.len()];
     let mut plan = Plan { method, body, uses_monitors: locks_itself(method), places, sites: Vec::new(), size: 0 };
-    StackDepths::compute_and_visit(body, &method.holder.pool, |decoded, depth, effect| {
-        plan.survey(decoded, depth, effect)
+    let (pool, mut outcome) = (&method.holder.pool, Ok(()));
+    StackDepths::compute_and_visit(body, pool, |decoded, depth, effect| {
+        match constants::objection(pool, decoded.instruction) {
+            Some(problem) => outcome = Err(Error::bad_code(problem, decoded.bci)),
+            None => plan.survey(decoded, depth, effect),
+        }
     })?;
+    outcome?;
     plan.lay_out();
     Ok(plan.write())
 }
