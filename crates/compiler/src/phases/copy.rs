@@ -169,30 +169,21 @@ impl Copier {
             }
         }
         for node in data.nodes {
-            let mut op = e.op(node);
-            let mut operands = Inputs::from_slice(e.operands(node));
-            match op {
-                Op::Forward => continue,
-                Op::Poll if !variation.keeps_poll => (op, operands) = (Op::Anchor, Inputs::new()),
-                _ => {}
+            if e.op(node) == Op::Forward {
+                continue;
             }
-            for operand in &mut operands {
-                *operand = match variation.assumed {
-                    Some(test) if op == Op::Branch && test.condition == *operand => e.constant_condition(test.expects),
-                    _ if e.op(*operand).is_condition() => {
-                        let inputs: Inputs = Inputs::from_slice(e.inputs(*operand))
-                            .into_iter()
-                            .map(|input| nodes.value(e, input))
-                            .collect();
-                        e.graph.new_condition(e.graph.op(*operand), &inputs, e.graph.position(*operand))
-                    }
-                    _ => nodes.value(e, *operand),
-                };
+            let new = if e.op(node) == Op::Poll && !variation.keeps_poll {
+                e.graph.new_node(Op::Anchor, &[], None, Stamp::VOID, e.graph.position(node))
+            } else {
+                copy_node(e, node, nodes)
+            };
+            if let Some(test) =
+                variation.assumed.filter(|test| e.op(node) == Op::Branch && e.input(node, 0) == test.condition)
+            {
+                let outcome = e.constant_condition(test.expects);
+                e.set_operand(new, 0, outcome);
             }
-            let state = e.state(node).and_then(|_| operands.pop());
-            let new = e.graph.new_node(op, &operands, state, e.graph.stamp(node), e.graph.position(node));
             e.push(copy, new);
-            nodes.insert(node, new);
         }
         for next in data.successors.into_iter().filter(|&next| next != self.header) {
             match blocks.get(&next) {
@@ -216,6 +207,25 @@ impl Copier {
     pub fn finish(self, e: &mut Editor) {
         self.repair.finish(e);
     }
+}
+
+/// A copy of a fixed node, in no block yet. It stands for the node in `copies` from now on.
+pub fn copy_node(e: &mut Editor, node: Node, copies: &mut Substitution) -> Node {
+    let mut operands = Inputs::from_slice(e.operands(node));
+    for operand in &mut operands {
+        *operand = if e.op(*operand).is_condition() {
+            // The node cannot take a negation, so its condition is left to the simplifier.
+            let inputs: Inputs =
+                Inputs::from_slice(e.inputs(*operand)).into_iter().map(|input| copies.value(e, input)).collect();
+            e.graph.new_condition(e.graph.op(*operand), &inputs, e.graph.position(*operand))
+        } else {
+            copies.value(e, *operand)
+        };
+    }
+    let state = e.state(node).and_then(|_| operands.pop());
+    let copy = e.graph.new_node(e.graph.op(node), &operands, state, e.graph.stamp(node), e.graph.position(node));
+    copies.insert(node, copy);
+    copy
 }
 
 /// Sends all back edges through one new block.

@@ -5,6 +5,7 @@ mod boxes;
 mod conditions;
 mod copy;
 mod dead_code;
+mod duplicate;
 mod escape;
 mod facts;
 mod fences;
@@ -75,6 +76,7 @@ pub const PIPELINE: &[Phase] = &[
     phase("thread", thread::run, Needs::Simplified),
     // Constant indices let small arrays dissolve.
     phase("unroll-fully", unroll::fully, Needs::SimplifiedLoops),
+    phase("duplicate", duplicate::run, Needs::Simplified),
     phase("escape", escape::run, Needs::Simplified),
     phase("boxes", boxes::run, Needs::Nothing),
     // No load is known across the entry of a monitor, so these come before the loads.

@@ -77,14 +77,15 @@ fn absorb(e: &mut Editor, merge: Block, inner: Block) {
     e.unlink(inner, merge);
 }
 
-fn values_on_edge(e: &Editor, merge: Block, edge: usize) -> Substitution {
+/// What the phis of a merge are, coming from one predecessor.
+pub fn values_on_edge(e: &Editor, merge: Block, edge: usize) -> Substitution {
     let mut values = Substitution::default();
     e.block(merge).phis.iter().for_each(|&phi| values.insert(phi, e.input(phi, edge)));
     values
 }
 
 /// Whether each input of a block's phis could stand for its phi.
-fn inputs_keep_stamps(e: &Editor, block: Block) -> bool {
+pub fn inputs_keep_stamps(e: &Editor, block: Block) -> bool {
     e.block(block)
         .phis
         .iter()

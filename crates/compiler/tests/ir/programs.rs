@@ -171,6 +171,19 @@ impl Program {
                 return self.variables[shape] = self.define(text);
             }
             6 => return self.variables[shape] = if self.choices.below(4) == 0 { "null".into() } else { self.shape() },
+            7 if self.choices.below(2) == 0 => {
+                let (condition, old) = (self.condition(), self.object());
+                let kept = std::mem::replace(&mut self.variables[shape], old);
+                self.branch(condition, |this, side| {
+                    if side == 0 {
+                        let text = format!("New[class3] {}", this.state());
+                        this.variables[shape] = this.define(text);
+                    }
+                });
+                let merged = std::mem::replace(&mut self.variables[shape], kept);
+                let text = format!("Load[Int field0] {}", self.non_null(&merged, "class1"));
+                return self.variables[int] = self.define(text);
+            }
             7 => {
                 let text = format!("Load[Ref field4] {} : Ref class1", self.object());
                 let (loaded, fallback) = (self.define(text), self.variables[shape].clone());

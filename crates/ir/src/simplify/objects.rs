@@ -3,7 +3,7 @@
 use calix_code::ClassId;
 use calix_layout::class::MIRROR;
 
-use crate::{Access, Comparison, Constant, Editor, Kind, Node, Op, Place, Stamp, Test, Type};
+use crate::{Access, Comparison, Constant, Editor, Kind, Node, Op, Place, RemarkKind, Stamp, Test, Type};
 
 impl Editor<'_> {
     /// The value of a load, if it is a constant or what was put in a box.
@@ -81,9 +81,16 @@ impl Editor<'_> {
             return Some(self.truth(true));
         } else if self.stamp(y).is_null() {
             return Some(self.is_null(x));
-        } else if self.stamp(x).intersect(self.stamp(y), self.oracle).is_none()
-            || self.are_distinct(a, b) && (self.settings.compares_pointers || self.op(a).is_constant())
-        {
+        } else if self.stamp(x).intersect(self.stamp(y), self.oracle).is_none() {
+            return Some(self.truth(false));
+        } else if self.are_distinct(a, b) {
+            let has_new = self.op(a).is_allocation() || self.op(b).is_allocation();
+            if has_new && !self.settings.compares_pointers {
+                return None;
+            } else if has_new {
+                let text = format_args!("== folded: one side is a new object, and the other was made elsewhere");
+                self.remarks.add_as(RemarkKind::ComparisonFolded, self.position, text);
+            }
             return Some(self.truth(false));
         }
         let is_mirror = |node| self.op(node) == Op::Metadata { offset: MIRROR, kind: Kind::Ref };

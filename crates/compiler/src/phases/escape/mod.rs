@@ -21,10 +21,11 @@ mod objects;
 mod values;
 
 use calix_code::ClassId;
-use calix_ir::{Block, Control, Editor, Inputs, Node, Op, Place, Slot, Stamp, sized_map};
+use calix_ir::{Block, Control, Editor, Inputs, Node, Op, Place, RemarkKind, Slot, Stamp, sized_map};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::liveness::last_uses;
 use self::merge::Header;
 use self::objects::Objects;
 
@@ -41,7 +42,7 @@ pub fn run(e: &mut Editor) -> bool {
         return false;
     }
     e.no_check();
-    let last_use = liveness::last_uses(e, &control);
+    let last_use = last_uses(e, &control);
     let (nodes, blocks) = (e.node_count(), e.block_count());
     let fuel = MAX_DESCRIPTIONS * effort(e);
     for _ in 0..MAX_WALKS * effort(e).min(4) {
@@ -162,6 +163,8 @@ struct Plan {
     decided: Vec<(Block, Result<usize, Node>)>,
     visited: Vec<Block>,
     removed: Vec<Node>,
+    /// Comparisons of references that were decided.
+    comparisons: Vec<Node>,
 }
 
 impl Plan {
@@ -171,6 +174,11 @@ impl Plan {
         }
         for &allocation in &self.removed {
             e.remark(allocation, format_args!("an object is allocated only where it escapes, if anywhere"));
+        }
+        self.comparisons.sort_unstable();
+        self.comparisons.dedup();
+        for &comparison in &self.comparisons {
+            e.remark_as(RemarkKind::ComparisonFolded, comparison, format_args!("== folded: one side has not escaped"));
         }
         for &(node, index, operand) in &self.operands {
             e.set_operand(node, index, operand);

@@ -123,6 +123,7 @@ impl Walk<'_, '_> {
             }
             _ => return None,
         };
+        self.plan.comparisons.extend(matches!(op, Op::Compare(_)).then_some(node));
         Some(self.e.constant_condition(outcome))
     }
 
