@@ -9,6 +9,7 @@ mod perf;
 pub mod process;
 #[path = "../java/subject.rs"]
 pub mod subject;
+mod truffle;
 
 use std::process::{Command, ExitCode};
 
@@ -16,7 +17,7 @@ use commands::*;
 use libtest_mimic::{Arguments, Failed};
 
 fn main() -> ExitCode {
-    let trials = [gdb::trials(), graphs::trials(), perf::trials()].into_iter().flatten().collect();
+    let trials = [gdb::trials(), graphs::trials(), perf::trials(), truffle::trials()].into_iter().flatten().collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 

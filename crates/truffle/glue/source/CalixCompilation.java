@@ -1,5 +1,6 @@
 package com.oracle.truffle.runtime.hotspot;
 
+import com.oracle.truffle.api.Assumption;
 import com.oracle.truffle.compiler.OptimizedAssumptionDependency;
 import com.oracle.truffle.compiler.TruffleCompilationTask;
 import com.oracle.truffle.compiler.TruffleCompilerListener;
@@ -170,7 +171,7 @@ final class CalixCompilation implements Runnable {
     private static VarHandle assumptionField(String name) {
         try {
             var lookup = MethodHandles.privateLookupIn(OptimizedCallTarget.class, MethodHandles.lookup());
-            return lookup.findVarHandle(OptimizedCallTarget.class, name, com.oracle.truffle.api.Assumption.class);
+            return lookup.findVarHandle(OptimizedCallTarget.class, name, Assumption.class);
         } catch (ReflectiveOperationException e) {
             throw new InternalError(e);
         }

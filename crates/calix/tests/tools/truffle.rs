@@ -1,0 +1,111 @@
+//! Truffle languages, compiled on Calix and interpreted on the stock JVM.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use libtest_mimic::{Failed, Trial};
+
+use crate::process::{self, Outcome};
+use crate::subject::{check_in_order, files};
+use crate::{SCRATCH, calix_java, java_home, javac, repository, stock};
+
+const QUERIES: &[&str] = &[
+    "query.Main",
+    "2000",
+    "20000",
+    "3",
+    "MATCH (a)-->(b)-->(c) WHERE a.age < c.age AND b.age > 30 RETURN count(*), sum(c.age - a.age)",
+    // These overflow, and meet a string, long after their loops are compiled.
+    "MATCH (a)-->(b) RETURN sum(b.balance), sum(a.id * a.id * 3000000000000)",
+    "MATCH (a)-->(b) WHERE a.id > 1998 RETURN sum(b.name + b.age)",
+];
+
+const QUIET: &[&str] = &["--enable-native-access=ALL-UNNAMED", "--sun-misc-unsafe-memory-access=allow"];
+const COMPILE_EARLY: &[&str] = &[
+    "-XX:+PrintCounters",
+    "-XX:+VerifyCompiler",
+    "-Dpolyglot.engine.AllowExperimentalOptions=true",
+    "-Dpolyglot.engine.BackgroundCompilation=false",
+    "-Dpolyglot.engine.FirstTierCompilationThreshold=50",
+    "-Dpolyglot.engine.LastTierCompilationThreshold=500",
+    "-Dpolyglot.engine.OSRCompilationThreshold=2000",
+];
+const STRICT: &str = "-Dpolyglot.engine.CompilationFailureAction=Throw";
+
+pub fn trials() -> Vec<Trial> {
+    let compiled = |name: &str, arguments: &'static [&str]| {
+        Trial::test(format!("truffle::{name}"), move || is_compiled(&compare(&[STRICT], &class_path()?, arguments)?))
+    };
+    vec![
+        compiled("javascript", &["JavaScript"]),
+        compiled("simple_language", &["SimpleLanguage"]),
+        compiled("nodes", &["Nodes"]),
+        compiled("query", QUERIES),
+        Trial::test("truffle::module_path", module_path),
+        Trial::test("truffle::endless_evaluation", endless_evaluation),
+        Trial::test("truffle::glue_matches_its_source", glue_matches_its_source),
+    ]
+}
+
+fn module_path() -> Result<(), Failed> {
+    let paths = ["-p".into(), jars().display().to_string(), "-cp".into(), classes()?.display().to_string()];
+    let modules = ["--add-modules=org.graalvm.polyglot", "--enable-native-access=org.graalvm.truffle"];
+    is_compiled(&compare(&[STRICT], &[&paths[..], &modules.map(String::from)].concat(), &["SimpleLanguage"])?)
+}
+
+fn endless_evaluation() -> Result<(), Failed> {
+    let report = compare(&["-Dpolyglot.engine.CompilationFailureAction=Print"], &class_path()?, &["Nodes", "endless"])?;
+    let parts = ["nested too deeply", "at Nodes$Recursion.descend", "no constant bound", "at Nodes$Unbounded.execute"];
+    check_in_order(&report.stderr, &parts)
+}
+
+fn glue_matches_its_source() -> Result<(), Failed> {
+    let (glue, built) = (repository().join("crates/truffle/glue"), tempfile::tempdir_in(SCRATCH)?);
+    let mut build = Command::new(glue.join("build"));
+    process::succeed(build.arg(built.path()).env("JAVA_HOME", java_home()).env("TRUFFLE_JARS", jars()))?;
+    let contents = |folder: &Path| files(folder, "class")?.iter().map(|file| Ok(fs::read(file)?)).collect();
+    let [committed, built]: [Result<Vec<_>, Failed>; 2] = [contents(&glue.join("classes")), contents(built.path())];
+    if committed? == built? { Ok(()) } else { Err("run crates/truffle/glue/build crates/truffle/glue/classes".into()) }
+}
+
+fn is_compiled(outcome: &Outcome) -> Result<(), Failed> {
+    let count = outcome.stderr.lines().find_map(|line| line.trim().strip_prefix("GuestCompilations"));
+    let count: u32 = count.ok_or(&outcome.stderr)?.trim_matches([' ', ':']).parse()?;
+    assert!(count > 0 && !outcome.stderr.contains("fallback runtime"), "{}", outcome.stderr);
+    Ok(())
+}
+
+fn compare(options: &[&str], paths: &[String], arguments: &[&str]) -> Result<Outcome, Failed> {
+    let expected = process::succeed(stock("java").args(QUIET).args(paths).args(arguments))?;
+    let mut calix = calix_java();
+    let outcome = process::succeed(calix.args([QUIET, COMPILE_EARLY, options].concat()).args(paths).args(arguments))?;
+    process::compare(&expected.stdout, &outcome.stdout, || format!("{calix:?}\n{}", outcome.stderr))?;
+    Ok(outcome)
+}
+
+fn jars() -> PathBuf {
+    repository().join("target/tools/truffle")
+}
+
+fn class_path() -> Result<[String; 2], Failed> {
+    Ok(["-cp".into(), format!("{}:{}/*", classes()?.display(), jars().display())])
+}
+
+fn classes() -> Result<PathBuf, Failed> {
+    static CLASSES: LazyLock<Result<PathBuf, Failed>> = LazyLock::new(|| {
+        if !jars().exists() {
+            return Err("Truffle is missing: run .ci/tools".into());
+        }
+        let classes = Path::new(SCRATCH).join("truffle");
+        let mut compile = javac();
+        compile.args(["-proc:full", "-Xlint:-processing", "-cp"]).arg(jars().join("*")).arg("-d").arg(&classes);
+        for folder in ["tests/truffle", "examples/query", "benchmarks/truffle"] {
+            compile.args(files(&repository().join(folder), "java")?);
+        }
+        process::succeed(&mut compile)?;
+        Ok(classes)
+    });
+    CLASSES.clone()
+}
