@@ -26,7 +26,7 @@ impl HashGenerator {
 }
 
 impl Obj<'_> {
-    pub(crate) fn has_identity_hash(self) -> bool {
+    pub fn has_identity_hash(self) -> bool {
         self.hash_word().load(Relaxed) != 0
     }
 }

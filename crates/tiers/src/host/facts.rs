@@ -14,9 +14,9 @@ use calix_runtime::metadata::{ClassTraits, MethodKind, Polymorphic};
 use calix_runtime::{ClassRef, FieldRef, LoaderRef, MethodRef, Obj, Symbol};
 
 use super::constants::is_trusted_final;
-use super::hierarchy;
 use super::tables::Field;
 use super::vm::VmHost;
+use super::{hierarchy, hints};
 
 impl Host for VmHost<'_> {
     fn guest(&self) -> Option<&dyn Guest> {
@@ -228,7 +228,7 @@ impl Host for VmHost<'_> {
         let known = well_known();
         self.with_object(call_site, |t, site| {
             let target = site.is_instance_of(known.call_site).then(|| site.get_ref(known.call_site_target))??;
-            Some(self.ids().object_id(t, target))
+            (!hints::is_restless(t, site)).then(|| self.ids().object_id(t, target))
         })
     }
 }

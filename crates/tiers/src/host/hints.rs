@@ -7,7 +7,7 @@ use calix_classfile::{BasicType, VmAnnotations};
 use calix_code::{MethodId, ObjectId, Reason};
 use calix_compiler::{Hints, TypeProfile};
 use calix_runtime::classes::well_known;
-use calix_runtime::{CompileCommand, MethodRef, flags};
+use calix_runtime::{CompileCommand, MethodRef, Obj, Thread, flags};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::vm::VmHost;
@@ -18,6 +18,21 @@ static COMPILED_SIZES: Mutex<FxHashMap<MethodRef, usize>> = Mutex::new(FxHashMap
 
 pub(super) fn note_compiled_size(method: MethodRef, nodes: usize) {
     COMPILED_SIZES.lock().unwrap().insert(method, nodes);
+}
+
+/// By the identity hash of a call site: how often a new target has invalidated code.
+static BROKEN_CALL_SITES: Mutex<FxHashMap<i32, u32>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+
+pub fn note_broken_call_site(hash: i32) {
+    *BROKEN_CALL_SITES.lock().unwrap().entry(hash).or_default() += 1;
+}
+
+/// Whether a call site changes so often that compiling its target in costs more than it gains.
+pub(super) fn is_restless(t: &Thread, call_site: Obj<'_>) -> bool {
+    const MAX_CHANGES: u32 = 16;
+
+    call_site.has_identity_hash()
+        && BROKEN_CALL_SITES.lock().unwrap().get(&t.identity_hash(call_site)) >= Some(&MAX_CHANGES)
 }
 
 /// What a method has done, as far as one compilation is concerned.

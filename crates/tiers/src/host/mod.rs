@@ -22,6 +22,7 @@ use calix_runtime::{ClassRef, CompileCommand, MethodRef, Thread, flags};
 
 pub use calix_compiler::Bailout;
 pub use hierarchy::holds;
+pub use hints::note_broken_call_site;
 pub use minutes::Minutes;
 pub use tables::Tables;
 pub use waits::EndlessWait;

@@ -35,8 +35,11 @@ pub fn class_added(t: &mut Thread, class: ClassRef) {
 /// Invalidates the code that assumed another target.
 pub fn call_site_changed(t: &mut Thread, call_site: Handle) {
     let _hierarchy = lock_hierarchy(t);
-    let subject = Subject::CallSite(t.identity_hash(call_site.obj(t)));
-    recheck(t, [subject].into_iter(), || "a call site has a new target".into());
+    let hash = t.identity_hash(call_site.obj(t));
+    recheck(t, [Subject::CallSite(hash)].into_iter(), || {
+        host::note_broken_call_site(hash);
+        "a call site has a new target".into()
+    });
 }
 
 pub(super) fn register(t: &Thread, code: &'static Code) {
