@@ -5,7 +5,7 @@ use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use smallvec::SmallVec;
 
-use crate::{Case, Op, Shape, ShapeId, Stamp, SwitchId, Type};
+use crate::{Case, Kernel, KernelId, Op, Shape, ShapeId, Stamp, SwitchId, Type};
 
 /// An operation, and the value that it gives.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -49,6 +49,7 @@ pub struct Graph {
     blocks: PrimaryMap<Block, BlockData>,
     positions: PrimaryMap<Position, PositionData>,
     switches: Vec<Box<[Case]>>,
+    kernels: Vec<Kernel>,
     shapes: Vec<Shape>,
 }
 
@@ -122,6 +123,7 @@ impl Graph {
             blocks: PrimaryMap::with_capacity(128),
             positions: PrimaryMap::with_capacity(512),
             switches: Vec::new(),
+            kernels: Vec::new(),
             shapes: Vec::new(),
         };
         graph.new_block();
@@ -267,6 +269,10 @@ impl Graph {
         &self.shapes[shape.0 as usize]
     }
 
+    pub fn kernel(&self, id: KernelId) -> &Kernel {
+        &self.kernels[id.0 as usize]
+    }
+
     /// The cases of a switch, by ascending key.
     pub fn cases(&self, switch: SwitchId) -> &[Case] {
         &self.switches[switch.0 as usize]
@@ -294,6 +300,11 @@ impl Graph {
     #[inline]
     pub fn new_position(&mut self, data: PositionData) -> Position {
         self.positions.push(data)
+    }
+
+    pub fn new_kernel(&mut self, kernel: Kernel) -> KernelId {
+        self.kernels.push(kernel);
+        KernelId(self.kernels.len() as u32 - 1)
     }
 
     pub fn new_switch(&mut self, cases: &[Case]) -> SwitchId {

@@ -11,6 +11,7 @@ mod editor;
 mod evaluate;
 mod fold;
 mod graph;
+mod kernel;
 mod locks;
 mod memory;
 mod op;
@@ -27,6 +28,7 @@ pub use control::{Control, Loop, LoopData};
 pub use editor::{Editor, Test};
 pub use evaluate::{Callees, Heap, Object, Outcome, evaluate};
 pub use graph::{Block, BlockData, Graph, Inputs, Node, Position, PositionData, Settings};
+pub use kernel::{Kernel, KernelId, Step, StepAction};
 pub use memory::{Alias, Order, Rules};
 pub use op::{
     Access, Atomic, Binary, Callee, Case, Comparison, Conversion, Division, Frame, Kind, LeafEffect, OnThrow, Op,

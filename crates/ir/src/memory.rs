@@ -86,7 +86,7 @@ impl Op {
             Self::Store { access, .. } => Some(access.alias()),
             Self::Fence(order) if order.rules().acquires => Some(Alias::Any),
             Self::Leaf { effect: LeafEffect::Writes(element), .. } => Some(Alias::array(element)),
-            Self::Leaf { effect: LeafEffect::Any, .. } => Some(Alias::Any),
+            Self::Leaf { effect: LeafEffect::Any, .. } | Self::Vector(_) => Some(Alias::Any),
             Self::Atomic(..) | Self::MonitorEnter | Self::Call { .. } | Self::SpinWait => Some(Alias::Any),
             _ => None,
         }

@@ -46,6 +46,7 @@ pub enum RemarkKind {
     LoopPeeled,
     LoopUnswitched,
     LoopUnrolled,
+    LoopVectorized,
     /// What a callee that is not inlined does with its arguments.
     EscapeSummary,
     /// Anything that only those who work on the compiler care about.
@@ -74,6 +75,7 @@ impl RemarkKind {
             Self::RangeCheckRemoved => "range-check-removed",
             Self::LoopPeeled => "loop-peeled",
             Self::LoopUnswitched => "loop-unswitched",
+            Self::LoopVectorized => "loop-vectorized",
             Self::LoopUnrolled => "loop-unrolled",
             Self::EscapeSummary => "escape-summary",
             Self::Note => "note",

@@ -28,6 +28,11 @@ pub enum Cpu {
 }
 
 impl Cpu {
+    /// Whether the back end can make code of [`Op::Vector`](calix_ir::Op::Vector).
+    pub fn has_vector_loops(self) -> bool {
+        self == Self::V3
+    }
+
     /// The level of this machine.
     pub fn host() -> Self {
         let v3 = is_x86_feature_detected!("avx2")

@@ -4,11 +4,11 @@
 //! make it unnecessary. Some expand to whole sequences with slow paths.
 
 use calix_code::{ClassId, Convention, Deoptimization, Stub};
-use calix_ir::{Atomic, Binary, Callee, Case, Comparison, Division, Kind, Unary};
+use calix_ir::{Atomic, Binary, Callee, Case, Comparison, Division, Kernel, Kind, Unary};
 use smallvec::SmallVec;
 
 use super::abi::{C_CALLEE_SAVED, RESULT, ROUTINE_CLOBBERS, ROUTINE_FLOAT_CLOBBERS};
-use super::{Alu, Cond, Cpu, FloatOp, Imm, Precision, Rax, Rcx, Rdx, Shift, Size};
+use super::{Alu, Cond, Cpu, FloatOp, Imm, Precision, Rax, Rcx, Rdx, Shift, Size, Xmm};
 use crate::lir::{Instruction, Operand, Register, Registers, Role, Value};
 use crate::moves::Place;
 
@@ -156,6 +156,7 @@ pub enum Operation {
         expected: Option<Value>,
         value: Value,
     },
+    Vector(Box<VectorLoop>),
     Fence,
     Pause,
 
@@ -199,6 +200,17 @@ pub enum Operation {
     },
     Deoptimize,
     Trap,
+}
+
+pub struct VectorLoop {
+    pub kernel: Kernel,
+    /// For each step.
+    pub registers: Vec<Xmm>,
+    pub count: Value,
+    /// The address of each stream's first element.
+    pub streams: Vec<Value>,
+    pub scalars: Vec<Value>,
+    pub to: Option<Value>,
 }
 
 /// Each with the place where the callee takes it.
@@ -409,6 +421,7 @@ impl Operation {
                 }
                 needs.register_or_immediate(class).register_or_immediate(length).early_result(to).temporaries(1)
             }
+            Self::Vector(ref vector) => needs.vector_loop(vector),
             Self::MonitorEnter(object) => needs.register(object).temporaries(2),
             Self::MonitorExit(object) => needs.register(object).clobber(Rax).temporaries(1),
             Self::Guard(test) | Self::Branch(test) => needs.test(test),
@@ -502,6 +515,14 @@ impl Needs<'_> {
             self.push(Role::Argument, value, if let Place::Register(register) = place { Some(register) } else { None });
         }
         self.clobber(clobbers)
+    }
+
+    fn vector_loop(&mut self, vector: &VectorLoop) -> &mut Self {
+        vector.registers.iter().for_each(|&register| _ = self.clobber(Register::from(register)));
+        vector.streams.iter().for_each(|&stream| _ = self.register(stream));
+        self.register(vector.count).temporaries(1);
+        vector.scalars.iter().for_each(|&scalar| _ = self.anywhere(scalar, false));
+        vector.to.into_iter().fold(self, Self::result)
     }
 
     fn test(&mut self, test: Test) -> &mut Self {

@@ -28,6 +28,7 @@ mod stores;
 mod thread;
 mod unroll;
 mod unswitch;
+mod vectorize;
 
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
@@ -97,6 +98,7 @@ pub const PIPELINE: &[Phase] = &[
     phase("predicate", predicate::run, Needs::Nothing),
     // The phases that move guards take their frame states from the polls.
     phase("polls", polls::run, Needs::Nothing),
+    phase("vectorize", vectorize::run, Needs::Simplified),
     phase("unroll", unroll::partly, Needs::Nothing),
     phase("coarsen-locks", locks::coarsen::run, Needs::Nothing).only_after(&["unswitch", "unroll"]),
     phase("loads", loads::run, Needs::Simplified).only_after(&["coarsen-locks"]),
@@ -145,7 +147,8 @@ impl Options {
     }
 
     fn allows(&self, name: &str) -> bool {
-        let shapes_loops = || matches!(name, "unroll" | "unroll-fully" | "peel" | "unswitch" | "predicate");
+        let shapes_loops =
+            || matches!(name, "unroll" | "unroll-fully" | "peel" | "unswitch" | "predicate" | "vectorize");
         let is_off =
             self.disabled.iter().any(|disabled| disabled == name) || self.unroll_limit == Some(0) && shapes_loops();
         !is_off || REQUIRED.contains(&name)

@@ -170,6 +170,7 @@ impl<'t> Parser<'_, 't> {
             "New" => Op::New(ClassId(w.id("class")?)),
             "Call" => Op::Call { on_throw: w.take(OnThrow::from_name)?, callee: w.callee()? },
             "Leaf" => Op::Leaf { stub: w.take(Stub::from_name)?, effect: w.effect()? },
+            "Vector" => Op::Vector(self.editor.new_kernel(w.kernel()?)),
             "Switch" => {
                 let cases = std::iter::from_fn(|| Some(Case { key: w.number()?, successor: w.number()? }));
                 Op::Switch(self.editor.new_switch(&cases.collect::<Vec<_>>()))
@@ -241,7 +242,7 @@ impl<'t> Parser<'_, 't> {
 }
 
 /// The words and signs of a line that are left, last first.
-struct Words<'t>(Vec<&'t str>);
+pub(super) struct Words<'t>(Vec<&'t str>);
 
 impl<'t> Words<'t> {
     fn new(line: &'t str) -> Self {
@@ -257,17 +258,17 @@ impl<'t> Words<'t> {
     }
 
     /// Consumes the next word if `read` understands it.
-    fn take<T>(&mut self, read: impl FnOnce(&'t str) -> Option<T>) -> Option<T> {
+    pub(super) fn take<T>(&mut self, read: impl FnOnce(&'t str) -> Option<T>) -> Option<T> {
         let value = read(self.0.last()?)?;
         self.0.pop();
         Some(value)
     }
 
-    fn eat(&mut self, expected: &str) -> bool {
+    pub(super) fn eat(&mut self, expected: &str) -> bool {
         self.0.pop_if(|word| *word == expected).is_some()
     }
 
-    fn number<T: FromStr>(&mut self) -> Option<T> {
+    pub(super) fn number<T: FromStr>(&mut self) -> Option<T> {
         self.take(|word| word.parse().ok())
     }
 

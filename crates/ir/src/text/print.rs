@@ -141,6 +141,7 @@ fn write_op(f: &mut Formatter<'_>, graph: &Graph, op: Op) -> fmt::Result {
         Op::Call { callee, on_throw } => write!(f, "Call[{on_throw} {callee}]"),
         Op::Leaf { stub, effect: LeafEffect::Writes(kind) } => write!(f, "Leaf[{stub} Writes {kind}]"),
         Op::Leaf { stub, effect } => write!(f, "Leaf[{stub} {effect:?}]"),
+        Op::Vector(id) => write!(f, "Vector[{}]", graph.kernel(id)),
         Op::Switch(id) => {
             let cases: Vec<_> = graph.cases(id).iter().map(|case| format!("{} {}", case.key, case.successor)).collect();
             write!(f, "Switch[{}]", cases.join(" "))

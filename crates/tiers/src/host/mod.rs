@@ -14,6 +14,7 @@ mod waits;
 use std::time::Instant;
 
 use calix_code::{CompiledMethod, Reason};
+use calix_codegen::Cpu;
 use calix_compiler::{Host, phases};
 use calix_dumps::replay::{Job, Transcript};
 use calix_dumps::{Listing, SourceMap};
@@ -168,7 +169,12 @@ fn translate(host: &VmHost<'_>, request: &Request<'_>) -> calix_compiler::Reques
     });
     let phases = phases::Options {
         verify: flags().verify_compiler,
-        disabled: flags().disabled_phases.clone(),
+        disabled: flags()
+            .disabled_phases
+            .iter()
+            .cloned()
+            .chain((!Cpu::host().has_vector_loops()).then(|| "vectorize".into()))
+            .collect(),
         unroll_limit: flags().loop_unroll_limit,
         trace: request.print && flags().print_phases,
     };

@@ -1,9 +1,10 @@
 //! Vector instructions, in the VEX encoding wherever the machine has it: mixing it with SSE's is slow.
 
-use super::Assembler;
 use super::encoding::{Opcode, Rm};
+use super::float::packed;
+use super::{Assembler, FloatOp};
 use crate::x86::abi::FLOAT_SCRATCH;
-use crate::x86::{Cpu, Mem, Reg, Size, Xmm, XmmOrMem};
+use crate::x86::{Cpu, Mem, Precision, Reg, Size, Xmm, XmmOrMem};
 
 /// The size of a vector. The wider one needs [`Cpu::V3`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,13 +35,71 @@ impl VectorOp {
     pub const PCMPEQD: Self = Self(Opcode::new(0x66, 1, 0x76));
     pub const PACKUSWB: Self = Self(Opcode::new(0x66, 1, 0x67));
     pub const PSHUFB: Self = Self(Opcode::new(0x66, 2, 0x00));
+    pub const POR: Self = Self(Opcode::new(0x66, 1, 0xeb));
+    pub const PXOR: Self = Self(Opcode::new(0x66, 1, 0xef));
+    pub const PADDB: Self = Self(Opcode::new(0x66, 1, 0xfc));
+    pub const PADDW: Self = Self(Opcode::new(0x66, 1, 0xfd));
+    pub const PADDQ: Self = Self(Opcode::new(0x66, 1, 0xd4));
+    pub const PSUBB: Self = Self(Opcode::new(0x66, 1, 0xf8));
+    pub const PSUBW: Self = Self(Opcode::new(0x66, 1, 0xf9));
+    pub const PSUBD: Self = Self(Opcode::new(0x66, 1, 0xfa));
+    pub const PSUBQ: Self = Self(Opcode::new(0x66, 1, 0xfb));
+    pub const PMULLW: Self = Self(Opcode::new(0x66, 1, 0xd5));
+    pub const PMULUDQ: Self = Self(Opcode::new(0x66, 1, 0xf4));
+    pub const PMINSD: Self = Self(Opcode::new(0x66, 2, 0x39));
+    pub const PMAXSD: Self = Self(Opcode::new(0x66, 2, 0x3d));
+    pub const PCMPEQQ: Self = Self(Opcode::new(0x66, 2, 0x29));
+    pub const PCMPGTD: Self = Self(Opcode::new(0x66, 1, 0x66));
+    pub const PCMPGTQ: Self = Self(Opcode::new(0x66, 2, 0x37));
+    pub const PUNPCKLDQ: Self = Self(Opcode::new(0x66, 1, 0x62));
+    pub const PUNPCKLQDQ: Self = Self(Opcode::new(0x66, 1, 0x6c));
+
+    // These need AVX2.
+    pub const PERMD: Self = Self(Opcode::new(0x66, 2, 0x36));
+    pub const PSLLVD: Self = Self(Opcode::new(0x66, 2, 0x47));
+    pub const PSLLVQ: Self = Self(Opcode::new(0x66, 2, 0x47).sized(Size::S64));
+    pub const PSRLVD: Self = Self(Opcode::new(0x66, 2, 0x45));
+    pub const PSRLVQ: Self = Self(Opcode::new(0x66, 2, 0x45).sized(Size::S64));
+    pub const PSRAVD: Self = Self(Opcode::new(0x66, 2, 0x46));
 
     // These have one source.
+    pub const MOVAPS: Self = Self(Opcode::new(0, 1, 0x28));
+    pub const PABSD: Self = Self(Opcode::new(0x66, 2, 0x1e));
+    pub const CVTDQ2PS: Self = Self(Opcode::new(0, 1, 0x5b));
+    pub const CVTDQ2PD: Self = Self(Opcode::new(0xf3, 1, 0xe6));
+    pub const CVTPS2PD: Self = Self(Opcode::new(0, 1, 0x5a));
+    pub const CVTPD2PS: Self = Self(Opcode::new(0x66, 1, 0x5a));
+    pub const PMOVSXWD: Self = Self(Opcode::new(0x66, 2, 0x23));
+    pub const PMOVSXDQ: Self = Self(Opcode::new(0x66, 2, 0x25));
+    pub const PMOVZXDQ: Self = Self(Opcode::new(0x66, 2, 0x35));
     pub const PTEST: Self = Self(Opcode::new(0x66, 2, 0x17));
     pub const PMOVZXBW: Self = Self(Opcode::new(0x66, 2, 0x30));
     pub const PMOVZXBD: Self = Self(Opcode::new(0x66, 2, 0x31));
     pub const PMOVSXBD: Self = Self(Opcode::new(0x66, 2, 0x21));
     pub const PMOVZXWD: Self = Self(Opcode::new(0x66, 2, 0x33));
+
+    pub fn float(operation: FloatOp, precision: Precision) -> Self {
+        Self(packed(precision, operation as u8))
+    }
+
+    pub fn square_root(precision: Precision) -> Self {
+        Self(packed(precision, 0x51))
+    }
+
+    /// The byte of the predicate must follow.
+    pub fn compare(precision: Precision) -> Self {
+        Self(packed(precision, 0xc2))
+    }
+
+    /// Adds the product of its sources to its target. Needs [`Cpu::V3`].
+    pub fn fused_multiply_add(precision: Precision) -> Self {
+        Self(Opcode::new(0x66, 2, 0xb8).sized(precision.size()))
+    }
+
+    /// Fills a vector with the lowest lane of its one source. Needs [`Cpu::V3`].
+    pub fn broadcast(size: Size) -> Self {
+        Self(Opcode::new(0x66, 2, [0x78, 0x79, 0x58, 0x59][size as usize]))
+    }
 }
 
 impl Assembler {
@@ -67,8 +126,7 @@ impl Assembler {
     pub fn broadcast(&mut self, size: Size, to: Xmm, from: Reg) {
         self.bits_to_xmm(size.max(Size::S32), to, from);
         if self.cpu == Cpu::V3 {
-            let opcode = Opcode::new(0x66, 2, [0x78, 0x79, 0x58, 0x59][size as usize]);
-            return self.vex(opcode, Width::V128, to.0, 0, to.into());
+            return self.vector_unary(VectorOp::broadcast(size), Width::V128, to, to);
         }
         let order = self.constant(u128::from_le_bytes(std::array::from_fn(|byte| byte as u8 % (size.bits() / 8))));
         self.vector(VectorOp::PSHUFB, Width::V128, to, to, order);
@@ -80,6 +138,12 @@ impl Assembler {
             self.vex(Opcode::new(0x66, 3, 0x38), width, register.0, register.0, register.into());
             self.bytes.push(1);
         }
+    }
+
+    /// Takes each byte from `if_set` where the top bit of the mask's is set. Needs [`Cpu::V3`].
+    pub fn blend(&mut self, width: Width, to: Xmm, mask: Xmm, if_set: Xmm, if_clear: Xmm) {
+        self.vex(Opcode::new(0x66, 3, 0x4c), width, to.0, if_clear.0, if_set.into());
+        self.bytes.push(mask.0 << 4);
     }
 
     /// `vextracti128`

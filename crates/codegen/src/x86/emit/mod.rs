@@ -6,6 +6,7 @@ mod memory;
 mod operands;
 mod runtime;
 mod switch;
+mod vector;
 
 use calix_code::CompiledMethod;
 use calix_ir::Node;
@@ -153,6 +154,7 @@ impl Emitter<'_> {
             Atomic { operation, size, to, address, expected, value } => {
                 self.atomic(operation, size, self.reg(to), self.memory(address), expected, self.reg(value));
             }
+            Vector(ref vector) => self.vector_loop(vector),
             Fence => self.a.full_fence(),
             Pause => self.a.pause(),
             New { to, class, size } => self.new_instance(self.reg(to), class, size),

@@ -1,12 +1,13 @@
 //! Addresses, accesses, and the null checks that accesses make.
 
-use calix_ir::{Access, Atomic, Binary, Kind, Node, Op, Place};
+use calix_ir::{Access, Atomic, Binary, Kernel, Kind, Node, Op, Place, StepAction};
 use calix_layout::{object, space};
 
 use super::Selector;
 use crate::lir::{SiteId, Value, ValueKind};
-use crate::x86::operation::{Address, Arithmetic, Base, Operation, Question, Source, Test};
-use crate::x86::{Cond, S32, S64, Size};
+use crate::x86::abi::FLOAT_SCRATCH;
+use crate::x86::operation::{Address, Arithmetic, Base, Operation, Question, Source, Test, VectorLoop};
+use crate::x86::{Cond, S32, S64, Size, Xmm};
 
 const COMPRESSED_SCALE: u8 = 1 << space::REFERENCE_SHIFT;
 
@@ -97,6 +98,34 @@ impl Selector<'_> {
         } else {
             self.finish_result(node, to);
         }
+    }
+
+    /// The pointers into the arrays do not live past the loop, which has no safepoint.
+    pub(super) fn vector_loop(&mut self, node: Node, kernel: &Kernel) {
+        let (&count, starts, scalars) = kernel.split(self.graph.inputs(node));
+        let mut streams = Vec::new();
+        for (stream, &[array, start]) in starts.iter().enumerate() {
+            let kind = kernel.steps.iter().find_map(|step| match step.action {
+                StepAction::Load(its, kind) | StepAction::Store(its, kind) if its == stream => Some(kind),
+                _ => None,
+            });
+            let address = self.element(array, start, kind.expect("each stream is used"));
+            let to = self.temporary(ValueKind::Plain);
+            self.emit(Operation::Lea { size: S64, to, address });
+            streams.push(to);
+        }
+        // From the top down, since values get the low registers first.
+        let registers = kernel.registers().into_iter().map(|number| Xmm(FLOAT_SCRATCH.0 - 1 - number)).collect();
+        let (count, scalars) = (self.value(count), scalars.iter().map(|&scalar| self.value(scalar)).collect());
+        let to = kernel.reduction.map(|_| self.value(node));
+        self.emit(Operation::Vector(Box::new(VectorLoop {
+            kernel: kernel.clone(),
+            registers,
+            count,
+            streams,
+            scalars,
+            to,
+        })));
     }
 
     fn stored_value(&mut self, node: Node, kind: Kind) -> Value {
