@@ -45,7 +45,7 @@ pub(super) fn status(entry: Entry) -> Status {
 
 /// Whether the method, or its loop at `osr_bci`, stays in the lower tiers.
 pub fn is_given_up(method: MethodRef, osr_bci: Option<u32>) -> bool {
-    matches!(status(Entry { method, osr_bci }), Status::GivenUp)
+    matches!(status(Entry { method, osr_bci, guest: None }), Status::GivenUp)
 }
 
 /// Returns true to the one caller that should queue a compilation.
