@@ -151,6 +151,8 @@ fn explain(reason: Reason) -> &'static str {
         Reason::Intrinsic => "arguments that need the method's own code",
         Reason::LoopPredicate => "a check that was moved ahead of the loop failed",
         Reason::OsrEntry => "a variable had another class than when the loop was compiled",
+        Reason::SameMonitor => "a field gave another object to lock than just before",
+        Reason::Transfer => "the guest language asked for its interpreter",
         Reason::Unsupported => "an operation that only the lower tiers do",
     }
 }

@@ -60,6 +60,10 @@ pub(crate) fn create_runtime(arguments: Vec<String>, lenient: bool) -> Option<&'
     match parse_options(arguments, lenient) {
         Ok(options) => options.install(),
         Err(OptionError::Impossible(reason)) => fail(reason),
+        Err(OptionError::Refused(message)) => {
+            println!("{message}");
+            return None;
+        }
         Err(OptionError::Unrecognized(message) | OptionError::Invalid(message)) => {
             eprintln!("{message}");
             return None;

@@ -11,9 +11,11 @@ enum Setter {
     Number(fn(&mut Options, usize) -> Option<()>),
     /// `-XX:Name=text`
     Text(fn(&mut Options, &str) -> Option<()>),
+    /// The same, with errors of its own.
+    Command(fn(&mut Options, &str) -> Result<(), OptionError>),
 }
 
-use Setter::{Number, Switch, Text};
+use Setter::{Command, Number, Switch, Text};
 
 fn setter(name: &str) -> Option<Setter> {
     fn set<T>(place: &mut T, value: T) -> Option<()> {
@@ -32,8 +34,8 @@ fn setter(name: &str) -> Option<Setter> {
         "Inline" => Switch(|o, on| o.flags.inline = on),
         "MaxInlineSize" => Number(|o, size| set(&mut o.flags.max_inline_size, Some(size.try_into().ok()?))),
         "UseOnStackReplacement" => Switch(|o, on| o.flags.on_stack_replacement = on),
-        "CompileCommand" => Text(compile_command::apply),
-        "CompileOnly" => Text(compile_command::apply_compile_only),
+        "CompileCommand" => Command(compile_command::apply),
+        "CompileOnly" => Command(compile_command::apply_compile_only),
 
         "MaxHeapSize" => Number(|o, size| set(&mut o.flags.max_heap_size, Some(size))),
         "InitialHeapSize" => Number(|o, size| set(&mut o.flags.initial_heap_size, Some(size).filter(|&size| size > 0))),
@@ -147,12 +149,27 @@ pub(super) fn apply(options: &mut Options, setting: &str) -> Result<(), OptionEr
             Some(())
         }
         (Switch(_), None, _) => return Err(Invalid(format!("Missing +/- setting for VM option '{shown}'"))),
-        (Number(_) | Text(_), Some(_), _) => {
+        (Number(_) | Text(_) | Command(_), Some(_), _) => {
             return Err(Invalid(format!("Unexpected +/- setting in VM option '{shown}'")));
         }
         (Number(set), None, Some(text)) => parse_size(text).and_then(|number| set(options, number)),
         (Text(set), None, Some(text)) => set(options, text),
+        (Command(apply), None, Some(text)) => return apply(options, text),
         _ => None,
     };
-    accepted.ok_or_else(|| Invalid(format!("Improperly specified VM option '{shown}'")))
+    accepted.ok_or_else(|| {
+        let range = value.and_then(|value| range_complaint(name, value)).unwrap_or_default();
+        Invalid(format!("{range}Improperly specified VM option '{shown}'"))
+    })
+}
+
+/// The line that comes first if a refused value is a number.
+fn range_complaint(name: &str, value: &str) -> Option<String> {
+    let (kind, value, range) = match name {
+        "TieredStopAtLevel" => ("intx", parse_size(value)?.to_string(), "0 ... 4"),
+        "ThreadStackSize" => ("intx", parse_size(value)?.to_string(), "0 ... 1048576"),
+        "MaxRAMPercentage" => ("double", format!("{:.6}", value.parse::<f64>().ok()?), "0.000000 ... 100.000000"),
+        _ => return None,
+    };
+    Some(format!("{kind} {name}={value} is outside the allowed range [ {range} ]\n"))
 }

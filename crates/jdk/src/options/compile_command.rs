@@ -2,51 +2,90 @@
 
 use calix_runtime::{CompileCommand, MethodPattern};
 
-use super::Options;
+use super::{OptionError, Options};
 
-/// Commands that only steer the stock VM's compilers.
-const WITHOUT_EFFECT: [&str; 4] = ["inline", "blackhole", "log", "option"];
+/// Those without a command only steer the stock VM's compilers.
+const COMMANDS: [(&str, Option<CompileCommand>); 8] = [
+    ("exclude", Some(CompileCommand::Exclude)),
+    ("compileonly", Some(CompileCommand::CompileOnly)),
+    ("dontinline", Some(CompileCommand::DontInline)),
+    ("print", Some(CompileCommand::Print)),
+    ("DumpReplay", Some(CompileCommand::DumpReplay)),
+    ("inline", None),
+    ("blackhole", None),
+    ("log", None),
+];
+
+const USAGE: &str = "
+Usage: '-XX:CompileCommand=<option>,<method pattern>' - to set boolean option to true
+Usage: '-XX:CompileCommand=<option>,<method pattern>,<value>'
+Use:   '-XX:CompileCommand=help' for more information and to list all option.
+";
+
+const HELP: &str = "\
+-XX:CompileCommand=<option>,<class>::<method>[<descriptor>][,true|,false]
+A class or method may start or end with '*'. The options are:
+  exclude      never compile these methods
+  compileonly  compile no others
+  dontinline   never inline them
+  print        list their optimized code
+  DumpReplay   record their compilations
+-XX:CompileCommand=quiet does not echo the commands that follow it.";
 
 /// `text` is `quiet`, or a command and a pattern with a comma or a space between them.
-pub(super) fn apply(options: &mut Options, text: &str) -> Option<()> {
-    let (name, pattern) = text.split_once([',', ' ']).unwrap_or((text, ""));
-    let name = name.to_ascii_lowercase();
-    let command = match name.as_str() {
-        "exclude" => CompileCommand::Exclude,
-        "compileonly" => CompileCommand::CompileOnly,
-        "dontinline" => CompileCommand::DontInline,
-        "print" => CompileCommand::Print,
-        "dumpreplay" => CompileCommand::DumpReplay,
-        "quiet" => {
-            options.quiet = true;
-            return Some(());
-        }
-        name => return WITHOUT_EFFECT.contains(&name).then_some(()),
-    };
-    let pattern = parse_pattern(pattern.strip_suffix(",true").unwrap_or(pattern))?;
-    if !options.quiet {
-        let MethodPattern { class, method, descriptor } = &pattern;
-        options.notices.push(format!("CompileCommand: {name} {class}.{method}{descriptor} bool {name} = true"));
+pub(super) fn apply(options: &mut Options, text: &str) -> Result<(), OptionError> {
+    let (name, rest) = text.split_once([',', ' ']).unwrap_or((text, ""));
+    match name.to_ascii_lowercase().as_str() {
+        "" | "option" => {}
+        "quiet" => options.quiet = true,
+        "help" => options.notices.push(HELP.to_owned()),
+        _ => add(options, name, rest)
+            .map_err(|why| OptionError::Refused(format!("{}\n{USAGE}", complaint("CompileCommand", &why, text))))?,
     }
-    options.flags.compile_commands.push((command, pattern));
-    Some(())
+    Ok(())
 }
 
 /// `text` is a list of patterns.
-pub(super) fn apply_compile_only(options: &mut Options, text: &str) -> Option<()> {
-    for pattern in text.split(',').filter(|pattern| !pattern.is_empty()) {
-        options.flags.compile_commands.push((CompileCommand::CompileOnly, parse_pattern(pattern)?));
+pub(super) fn apply_compile_only(options: &mut Options, text: &str) -> Result<(), OptionError> {
+    text.split(',').filter(|pattern| !pattern.is_empty()).try_for_each(|pattern| {
+        add(options, "compileonly", pattern)
+            .map_err(|why| OptionError::Refused(complaint("CompileOnly", &why, pattern)))
+    })
+}
+
+fn complaint(option: &str, why: &str, text: &str) -> String {
+    format!("{option}: An error occurred during parsing\nError: {why}\nLine: '{text}'")
+}
+
+fn add(options: &mut Options, name: &str, text: &str) -> Result<(), String> {
+    let known = COMMANDS.iter().find(|known| known.0.eq_ignore_ascii_case(name));
+    let &(name, command) = known.ok_or_else(|| format!("Unrecognized option '{name}'"))?;
+    let switch = text.rsplit_once(',').and_then(|(pattern, value)| Some((pattern, value.parse().ok()?)));
+    let (pattern, is_on) = switch.unwrap_or((text, true));
+    let pattern = parse_pattern(pattern)?;
+    if !options.quiet {
+        let MethodPattern { class, method, descriptor } = &pattern;
+        options.notices.push(format!("CompileCommand: {name} {class}.{method}{descriptor} bool {name} = {is_on}"));
     }
-    Some(())
+    options.flags.compile_commands.extend(command.filter(|_| is_on).map(|command| (command, pattern)));
+    Ok(())
 }
 
 /// `a.B::f`, `a/B.f` or `a/B,f`, then perhaps a descriptor. A name may start or end with `*`.
-fn parse_pattern(text: &str) -> Option<MethodPattern> {
+fn parse_pattern(text: &str) -> Result<MethodPattern, &'static str> {
+    if text.is_empty() {
+        return Err("Method pattern missing from command");
+    }
     let (names, descriptor) = text.split_at(text.find('(').unwrap_or(text.len()));
     let names = names.trim_matches([',', ' ']);
-    let (class, method) = names.split_once("::").or_else(|| names.rsplit_once(['.', ',', ' ']))?;
-    let is_well_formed = |name: &str| !name.is_empty() && !name.trim_matches('*').contains('*');
-    (is_well_formed(class) && is_well_formed(method)).then(|| MethodPattern {
+    let halves = names.split_once("::").or_else(|| names.rsplit_once(['.', ',', ' ']));
+    let (class, method) = halves
+        .filter(|(class, method)| !class.is_empty() && !method.is_empty())
+        .ok_or("Could not parse method pattern")?;
+    if [class, method].iter().any(|name| name.trim_matches('*').contains('*')) {
+        return Err(" Embedded * not allowed");
+    }
+    Ok(MethodPattern {
         class: class.replace('.', "/"),
         method: method.to_owned(),
         descriptor: descriptor.replace('.', "/"),

@@ -54,13 +54,16 @@ pub(crate) struct Options {
 pub(crate) enum OptionError {
     Unrecognized(String),
     Invalid(String),
+    /// As `Invalid`, but the stock VM says it on standard output.
+    Refused(String),
     /// Each option is well formed, but no VM can run with them.
     Impossible(String),
 }
 
-use OptionError::{Impossible, Invalid, Unrecognized};
+use OptionError::{Impossible, Invalid, Refused, Unrecognized};
 
 const MIN_HEAP_SIZE: usize = 2 << 20;
+const MIN_INITIAL_HEAP_SIZE: usize = 1 << 20;
 const MIN_STACK_SIZE: usize = 136 << 10;
 const MAX_STACK_SIZE: usize = 1 << 30;
 
@@ -87,6 +90,7 @@ const SINGLE: [(&str, &str); 5] = [
 const WITHOUT_EFFECT: &[&str] = &[
     "-Xshare:auto",
     "-Xshare:off",
+    "-Xshare:on",
     "-Xnoclassgc",
     "-Xcheck:jni",
     "-Xdebug",
@@ -139,7 +143,8 @@ impl Options {
     }
 
     fn apply(&mut self, option: &str) -> Result<(), OptionError> {
-        let size = |text, what| parse_size(text).ok_or_else(|| Invalid(format!("Invalid {what} size: {option}")));
+        let invalid_size = |what: &str| Invalid(format!("Invalid {what} size: {option}"));
+        let size = |text, what| parse_size(text).ok_or_else(|| invalid_size(what));
         if let Some(property) = option.strip_prefix("-D") {
             let (key, value) = property.split_once('=').unwrap_or((property, ""));
             if key == "java.compiler" && (value.is_empty() || value.eq_ignore_ascii_case("NONE")) {
@@ -150,7 +155,8 @@ impl Options {
         } else if let Some(setting) = option.strip_prefix("-XX:") {
             advanced::apply(self, setting)?;
         } else if let Some(text) = option.strip_prefix("-Xmx") {
-            self.flags.max_heap_size = Some(size(text, "maximum heap")?);
+            let max = parse_size(text).filter(|&size| size > 0);
+            self.flags.max_heap_size = Some(max.ok_or_else(|| invalid_size("maximum heap"))?);
         } else if let Some(text) = option.strip_prefix("-Xms") {
             self.flags.initial_heap_size = Some(size(text, "initial heap")?).filter(|&size| size > 0);
         } else if let Some(text) = option.strip_prefix("-Xmn") {
@@ -215,13 +221,7 @@ impl Options {
     fn set_stack_size(&mut self, size: usize, option: &str) -> Result<(), OptionError> {
         self.flags.thread_stack_size = match size {
             0 => Flags::default().thread_stack_size,
-            MIN_STACK_SIZE..=MAX_STACK_SIZE => size,
-            1..MIN_STACK_SIZE => {
-                let least = MIN_STACK_SIZE >> 10;
-                return Err(Invalid(format!(
-                    "The Java thread stack size specified is too small. Specify at least {least}k"
-                )));
-            }
+            1..=MAX_STACK_SIZE => size,
             _ => {
                 return Err(Invalid(format!(
                     "Invalid thread stack size: {option}\nThe specified size exceeds the maximum representable size."
@@ -231,7 +231,7 @@ impl Options {
         Ok(())
     }
 
-    /// Gives the heap its default limit, and checks its sizes against each other.
+    /// Gives the heap its default limit, and checks the sizes that have won.
     fn settle_sizes(&mut self) -> Result<(), OptionError> {
         let initial = self.flags.initial_heap_size.unwrap_or(0);
         let max = self.flags.max_heap_size.unwrap_or_else(|| {
@@ -241,8 +241,13 @@ impl Options {
         self.flags.max_heap_size = Some(max);
         if max < MIN_HEAP_SIZE {
             Err(Impossible("Too small maximum heap".to_owned()))
+        } else if (1..MIN_INITIAL_HEAP_SIZE).contains(&initial) {
+            Err(Impossible("Too small initial heap".to_owned()))
         } else if initial > max {
             Err(Impossible("Initial heap size set to a larger value than the maximum heap size".to_owned()))
+        } else if self.flags.thread_stack_size < MIN_STACK_SIZE {
+            let least = MIN_STACK_SIZE >> 10;
+            Err(Refused(format!("\nThe Java thread stack size specified is too small. Specify at least {least}k")))
         } else {
             Ok(())
         }
