@@ -172,7 +172,8 @@ fn check_operands(graph: &Graph, node: Node) -> Result<(), String> {
     };
     require!(fits, "{node}, {op:?} of type {ty}, cannot take {types:?}");
 
-    let has_virtual = graph.inputs(node).iter().any(|&input| matches!(graph.op(input), Op::Virtual { .. }));
+    let has_virtual =
+        graph.inputs(node).iter().any(|&input| matches!(graph.op(input), Op::Virtual { .. } | Op::VirtualAgain(_)));
     require!(!has_virtual || matches!(op, Op::State(_) | Op::Virtual { .. }), "{node} uses a virtual object");
 
     let needs_state = op.is_safepoint() || matches!(op, Op::Guard { .. } | Op::Deoptimize { .. });

@@ -269,7 +269,7 @@ impl Run<'_, '_> {
         {
             let value = self.inputs(node)?.pop().unwrap_or(0);
             if let Some(cached) = self.cached_box(graph.shape(shape), value)? {
-                return Ok((Type::Ref, cached));
+                return Ok((Type::Ref, *rebuilt.entry(number).or_insert(cached)));
             }
         }
         let reference = *rebuilt.entry(number).or_insert_with(|| self.heap.allocate(ClassId(0), Vec::new()));

@@ -60,6 +60,8 @@ pub struct Settings {
     pub numbers_values: bool,
     /// The schedule moves values out of loops.
     pub hoists_values: bool,
+    /// The builder answers a load from an earlier load or store.
+    pub forwards_loads: bool,
     /// `==` with a new object folds.
     pub compares_pointers: bool,
     /// An object that is never allocated is not locked.
@@ -75,6 +77,7 @@ impl Default for Settings {
         Self {
             numbers_values: true,
             hoists_values: true,
+            forwards_loads: true,
             compares_pointers: true,
             elides_locks: true,
             unroll_limit: 60,
@@ -342,11 +345,16 @@ impl Graph {
         })
     }
 
-    /// Makes a condition as it is given. The next sweep simplifies it.
+    /// Makes a floating node as it is given. The next sweep simplifies it.
+    pub fn new_unsimplified(&mut self, op: Op, inputs: &[Node], stamp: Stamp, position: Position) -> Node {
+        let node = self.new_node(op, inputs, None, stamp, position);
+        self.set_unsettled(node, true);
+        node
+    }
+
+    /// As [`Self::new_unsimplified`], for a user that could not take a negation.
     pub fn new_condition(&mut self, op: Op, inputs: &[Node], position: Position) -> Node {
-        let condition = self.new_node(op, inputs, None, Stamp::CONDITION, position);
-        self.set_unsettled(condition, true);
-        condition
+        self.new_unsimplified(op, inputs, Stamp::CONDITION, position)
     }
 
     /// Adds a phi to a block. It may lack inputs until the block has all its predecessors; see [`Self::add_input`].

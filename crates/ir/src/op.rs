@@ -80,7 +80,7 @@ pub enum Op {
         number: u32,
         shape: ShapeId,
     },
-    /// Closes a cycle: the virtual object with this number, which the same state describes elsewhere.
+    /// The virtual object with this number, which is described elsewhere in the state, its callers or its callees.
     VirtualAgain(u32),
 
     /// One input for each predecessor of its block, in their order.

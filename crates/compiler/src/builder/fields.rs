@@ -2,7 +2,7 @@
 
 use calix_classfile::BasicType;
 use calix_code::{Dependency, FieldId};
-use calix_ir::{Access, Constant, Kind, Node, Op, Order, Place, Stamp};
+use calix_ir::{Access, Constant, Kind, Node, Op, Order, Place, RemarkKind, Stamp};
 
 use super::Builder;
 use super::memory::KnownField;
@@ -53,11 +53,19 @@ impl Builder<'_> {
             order = Order::Opaque;
         }
         let access = field_access(field, &info, order);
-        let known = || self.memory.value(bare, field).filter(|_| order == Order::Plain);
-        if let Some(value) = known()
-            .or_else(|| self.evaluation.as_ref()?.final_value(bare, field))
-            .or_else(|| self.e.constant_load(access, &[object]))
+        if let Some(value) =
+            self.memory.value(bare, field).filter(|_| order == Order::Plain && self.e.settings.forwards_loads)
         {
+            let (position, name) = (self.e.position, self.e.named(field));
+            self.e.remarks.add_as(
+                RemarkKind::LoadRemoved,
+                position,
+                format_args!("load of {name} removed: its value is known"),
+            );
+            return value;
+        }
+        let evaluated = self.evaluation.as_ref().and_then(|evaluation| evaluation.final_value(bare, field));
+        if let Some(value) = evaluated.or_else(|| self.e.constant_load(access, &[object])) {
             return value;
         }
         let stamp = info.class.map_or(Stamp::of_kind(access.kind), |class| Stamp::instance(class, self.e.oracle));

@@ -139,6 +139,7 @@ impl Options {
         Settings {
             numbers_values: self.allows("numbering"),
             hoists_values: self.allows("hoist"),
+            forwards_loads: self.allows("loads"),
             compares_pointers: self.allows("pointer-comparison"),
             elides_locks: self.allows("elide-locks"),
             unroll_limit: self.unroll_limit.unwrap_or(Settings::default().unroll_limit),

@@ -21,9 +21,6 @@ impl Walk<'_, '_> {
             }
             _ => None,
         };
-        if done.is_some() {
-            self.varying.clear();
-        }
         done.is_some()
     }
 
@@ -31,13 +28,19 @@ impl Walk<'_, '_> {
     pub fn keep(&mut self, objects: &mut Objects, block: Block, node: Node) -> Inputs {
         let mut operands = Inputs::from_slice(self.e.operands(node));
         for (index, operand) in operands.iter_mut().enumerate() {
-            let value = self.value(objects, *operand);
-            let new = self.materialize(objects, block, value);
+            let new = if let Op::State(_) = self.e.op(*operand) {
+                self.state(objects, *operand)
+            } else {
+                let value = self.value(objects, *operand);
+                self.materialize(objects, block, value)
+            };
             if new != *operand {
                 self.plan.operands.push((node, index, new));
                 *operand = new;
             }
         }
+        objects.real_locks +=
+            i32::from(self.e.op(node) == Op::MonitorEnter) - i32::from(self.e.op(node) == Op::MonitorExit);
         match self.e.op(node) {
             Op::New(_) | Op::NewArray | Op::Box(_) | Op::Poll | Op::Checkpoint => {
                 self.resume_from(objects, operands.last().copied())
@@ -56,10 +59,17 @@ impl Walk<'_, '_> {
 
     fn create(&mut self, objects: &mut Objects, node: Node) -> Option<()> {
         let object = if let Op::New(class) = self.e.op(node) {
-            Virtual { class, element: None, values: smallvec![], locks: 0, boxed: None }
+            Virtual { class, element: None, values: smallvec![], locks: 0, locked_above: 0, boxed: None }
         } else if let Op::Box(shape) = self.e.op(node) {
             let values = smallvec![Some(self.value(objects, self.e.input(node, 0)))];
-            Virtual { class: self.e.shape(shape).class, element: None, values, locks: 0, boxed: Some(shape) }
+            Virtual {
+                class: self.e.shape(shape).class,
+                element: None,
+                values,
+                locks: 0,
+                locked_above: 0,
+                boxed: Some(shape),
+            }
         } else {
             let [class, length] = self.e.args(node).map(|input| self.plain(objects, input));
             let Op::Class(class) = self.e.op(class) else { return None };
@@ -68,9 +78,9 @@ impl Walk<'_, '_> {
                 .as_integer(length)
                 .filter(|length| (0..=MAX_ARRAY_LENGTH * super::effort(self.e) as i64).contains(length))?;
             let element = Some(self.e.oracle.class_facts(class).element?);
-            Virtual { class, element, values: smallvec![None; length as usize], locks: 0, boxed: None }
+            Virtual { class, element, values: smallvec![None; length as usize], locks: 0, locked_above: 0, boxed: None }
         };
-        let state = self.e.state(node).map(|state| self.plain(objects, state));
+        let state = self.e.state(node).map(|state| self.state(objects, state));
         self.resume_from(objects, state);
         objects.by_name.push((node, Object::Virtual(object)));
         self.meaning[node] = Meaning::Object(node);
@@ -132,9 +142,15 @@ impl Walk<'_, '_> {
     }
 
     fn lock(&mut self, objects: &mut Objects, node: Node, enters: bool) -> Option<()> {
+        let real_locks = objects.real_locks;
         let object =
             objects.get_virtual_mut(self.name_of(self.e.input(node, 0))?).filter(|object| object.boxed.is_none())?;
         object.locks = object.locks.checked_add_signed(if enters { 1 } else { -1 })?;
+        match (object.locks, enters) {
+            (1, true) => object.locked_above = real_locks,
+            (0, _) => object.locked_above = 0,
+            _ => {}
+        }
         Some(())
     }
 }

@@ -39,7 +39,6 @@ impl Walk<'_, '_> {
     /// The value that a phi gets from a predecessor.
     fn incoming(&mut self, phi: Node, from: Block, to: Block) -> Value {
         let objects = self.at_end[from].take().expect("the block can run");
-        self.varying.clear();
         let value = objects.settle(self.value(&objects, self.e.input(phi, self.e.predecessor_index(to, from))));
         self.at_end[from] = Some(objects);
         value
@@ -96,7 +95,9 @@ impl Walk<'_, '_> {
         self.plan.new_phis.extend(merger.new_phis.iter().map(|&phi| (block, phi)));
         let resume = self.end_of(from[0]).resume;
         merger.merged.resume = resume.filter(|_| from.iter().all(|&from| self.end_of(from).resume == resume));
-        Some(merger.merged)
+        let Objects { epoch, real_locks, .. } = *self.end_of(from[0]);
+        let is_one_epoch = from.iter().all(|&from| self.end_of(from).epoch == epoch);
+        Some(Objects { epoch: if is_one_epoch { epoch } else { self.new_epoch() }, real_locks, ..merger.merged })
     }
 
     fn merge_live(&mut self, merger: &mut Merger, block: Block, name: Node) -> Result<(), Row> {
@@ -181,7 +182,8 @@ impl Walk<'_, '_> {
                 }
             }
         }
-        let mut objects = Objects::default();
+        let Objects { epoch, real_locks, .. } = *self.end_of(entry);
+        let mut objects = Objects { epoch, real_locks, ..Objects::default() };
         while let Some(name) = pending.pop() {
             if let (None, Some(mut object)) = (objects.get(name), self.end_of(entry).get(name).cloned()) {
                 if let Object::Virtual(object) = &mut object {

@@ -18,7 +18,10 @@ mod access;
 mod liveness;
 mod merge;
 mod objects;
+mod states;
 mod values;
+
+use std::rc::Rc;
 
 use calix_code::ClassId;
 use calix_ir::{Block, Control, Editor, Inputs, Node, Op, Place, RemarkKind, Slot, Stamp, sized_map};
@@ -30,7 +33,6 @@ use self::merge::Header;
 use self::objects::Objects;
 
 const MAX_WALKS: usize = 8;
-const MAX_DESCRIPTIONS: usize = 20_000;
 
 pub fn run(e: &mut Editor) -> bool {
     let mut lessons = Lessons::default();
@@ -44,7 +46,6 @@ pub fn run(e: &mut Editor) -> bool {
     e.no_check();
     let last_use = last_uses(e, &control);
     let (nodes, blocks) = (e.node_count(), e.block_count());
-    let fuel = MAX_DESCRIPTIONS * effort(e);
     for _ in 0..MAX_WALKS * effort(e).min(4) {
         let mut walk = Walk {
             e,
@@ -56,7 +57,8 @@ pub fn run(e: &mut Editor) -> bool {
             at_end: sized_map(blocks),
             headers: FxHashMap::default(),
             plan: Plan { nodes: sized_map(blocks), ..Plan::default() },
-            fuel,
+            varying_epoch: 0,
+            epochs: 0,
             failed: false,
         };
         control.order.iter().for_each(|&block| walk.block(block));
@@ -82,6 +84,8 @@ struct Lessons {
     real_before: FxHashSet<(Block, Node)>,
     /// The fields of each class that are written. An object's values are in this order.
     fields: FxHashMap<ClassId, Vec<Slot>>,
+    /// The objects that each hollow frame state names.
+    names: FxHashMap<Node, Rc<[Node]>>,
 }
 
 impl Lessons {
@@ -131,14 +135,15 @@ struct Walk<'a, 'e> {
     /// The rank of the last block that needs a node or, for a name, any node that means the object.
     last_use: SecondaryMap<Node, u32>,
     meaning: SecondaryMap<Node, Meaning>,
-    /// The copies of floating nodes that depend on the objects as they are just now.
+    /// The copies of floating nodes that depend on which objects are virtual, and the epoch for which they hold.
     varying: FxHashMap<Node, Node>,
+    varying_epoch: u32,
+    /// The number of epochs so far.
+    epochs: u32,
     /// `None` for a block that cannot run.
     at_end: SecondaryMap<Block, Option<Objects>>,
     headers: FxHashMap<Block, Header>,
     plan: Plan,
-    /// How many more objects may be described in frame states.
-    fuel: usize,
     failed: bool,
 }
 
@@ -212,7 +217,6 @@ impl Walk<'_, '_> {
     fn block(&mut self, block: Block) {
         let Some(mut objects) = self.enter(block) else { return };
         self.plan.visited.push(block);
-        self.varying.clear();
         for index in 0..self.e.block(block).nodes.len() {
             let node = self.e.block(block).nodes[index];
             self.e.position = self.e.position(node);
@@ -257,6 +261,11 @@ impl Walk<'_, '_> {
 
     fn new_node(&mut self, op: Op, inputs: &[Node], state: Option<Node>, stamp: Stamp) -> Node {
         self.e.graph.new_node(op, inputs, state, stamp, self.e.position)
+    }
+
+    fn new_epoch(&mut self) -> u32 {
+        self.epochs += 1;
+        self.epochs
     }
 
     /// Leaves the allocation where it is in the next walk. The rest of this one only looks for more lessons.

@@ -11,6 +11,10 @@ pub struct Objects {
     pub by_name: Vec<(Node, Object)>,
     /// A state from which execution could be repeated up to here, with no visible difference.
     pub resume: Option<Node>,
+    /// It changes whenever an object becomes real.
+    pub epoch: u32,
+    /// How many monitors were really entered, less those exited.
+    pub real_locks: i32,
 }
 
 #[derive(Clone)]
@@ -27,6 +31,8 @@ pub struct Virtual {
     /// Fields that are `None`, or beyond the end, are zero.
     pub values: SmallVec<[Option<Value>; 4]>,
     pub locks: u32,
+    /// While it is locked: the real locks under its first.
+    pub locked_above: i32,
     /// For a box, which may turn out to be a shared one.
     pub boxed: Option<ShapeId>,
 }
@@ -37,6 +43,16 @@ pub enum Value {
     /// A node that is already rewritten.
     Plain(Node),
     Named(Node),
+}
+
+/// Objects that become real together.
+#[derive(Default)]
+struct Group {
+    /// Those that wait for the objects which they hold.
+    path: Vec<Node>,
+    /// Stores of an object on the path, which must wait until it exists: the holder, the slot and the object.
+    cyclic: Vec<(Node, Slot, Node)>,
+    locked: Option<Node>,
 }
 
 impl Objects {
@@ -67,7 +83,8 @@ impl Objects {
 
 impl Virtual {
     pub fn is_like(&self, other: &Self) -> bool {
-        (self.class, self.locks, self.boxed) == (other.class, other.locks, other.boxed)
+        (self.class, self.locks, self.locked_above, self.boxed)
+            == (other.class, other.locks, other.locked_above, other.boxed)
             && (self.element.is_none() || self.values.len() == other.values.len())
     }
 }
@@ -101,47 +118,46 @@ impl Walk<'_, '_> {
             Value::Plain(node) => return node,
             Value::Named(name) => name,
         };
-        let mut cyclic = Vec::new();
-        let node = self.allocate(objects, block, name, &mut Vec::new(), &mut cyclic);
-        for (holder, slot, held) in cyclic {
+        let mut group = Group::default();
+        let node = self.allocate(objects, block, name, &mut group);
+        for (holder, slot, held) in group.cyclic {
             let [holder, held] = [holder, held].map(|name| self.materialize(objects, block, Value::Named(name)));
             self.initialize(block, holder, slot, held);
         }
         // Its constructor's freeze has passed already.
         let freeze = self.new_node(Op::Fence(Order::Freeze), &[], None, Stamp::VOID);
         self.plan.nodes[block].push(freeze);
-        self.varying.clear();
+        if let Some(locked) = group.locked {
+            let enter = self.new_node(Op::MonitorEnter, &[locked], objects.resume.take(), Stamp::VOID);
+            self.plan.nodes[block].push(enter);
+            objects.real_locks += 1;
+        }
+        objects.epoch = self.new_epoch();
         node
     }
 
-    fn allocate(
-        &mut self,
-        objects: &mut Objects,
-        block: Block,
-        name: Node,
-        path: &mut Vec<Node>,
-        cyclic: &mut Vec<(Node, Slot, Node)>,
-    ) -> Node {
+    fn allocate(&mut self, objects: &mut Objects, block: Block, name: Node, group: &mut Group) -> Node {
         let Some(object) = objects.get_virtual(name).cloned() else {
             self.give_up(name);
             return name;
         };
-        // Taking the lock now would put it out of order on the lock stack.
-        if object.locks > 0 || objects.resume.is_none() {
+        // The one state serves one lock, and that must come out on top of the lock stack.
+        let can_lock = object.locks == 1 && object.locked_above == objects.real_locks;
+        if objects.resume.is_none() || object.locks > 0 && !can_lock {
             self.give_up(name);
         }
-        path.push(name);
+        group.path.push(name);
         let mut stores = SmallVec::<[(Slot, Node); 8]>::new();
         for (index, value) in object.values.iter().enumerate() {
             let slot = self.slot(&object, index);
             match value.map(|value| objects.settle(value)) {
                 Some(Value::Plain(node)) if self.e.op(node) != Op::Const(0) => stores.push((slot, node)),
-                Some(Value::Named(held)) if path.contains(&held) => cyclic.push((name, slot, held)),
-                Some(Value::Named(held)) => stores.push((slot, self.allocate(objects, block, held, path, cyclic))),
+                Some(Value::Named(held)) if group.path.contains(&held) => group.cyclic.push((name, slot, held)),
+                Some(Value::Named(held)) => stores.push((slot, self.allocate(objects, block, held, group))),
                 _ => {}
             }
         }
-        path.pop();
+        group.path.pop();
 
         self.e.position = self.e.position(name);
         let stamp = Stamp::exactly(object.class);
@@ -157,6 +173,9 @@ impl Walk<'_, '_> {
         };
         self.plan.nodes[block].push(node);
         stores.into_iter().for_each(|(slot, value)| self.initialize(block, node, slot, value));
+        if object.locks > 0 && group.locked.replace(node).is_some() {
+            self.give_up(name);
+        }
         *objects.get_mut(name).expect("it was virtual") = Object::Real(node);
         node
     }

@@ -1,6 +1,6 @@
 //! Rewrites the floating nodes that mention a tracked object or a removed load, for the point where they are used.
 
-use calix_ir::{Comparison, Constant, Inputs, Node, Op, Shape};
+use calix_ir::{Comparison, Constant, Inputs, Kind, Node, Op, Stamp, Type};
 
 use super::objects::{Object, Objects, Value};
 use super::{Meaning, Walk};
@@ -20,8 +20,11 @@ impl Walk<'_, '_> {
         self.name_of(node).map_or_else(|| Value::Plain(self.plain(objects, node)), Value::Named)
     }
 
-    /// What stands here for a node that should be no virtual object.
+    /// What stands here for a node that should be no virtual object. A frame state is left hollow.
     pub fn plain(&mut self, objects: &Objects, node: Node) -> Node {
+        if std::mem::replace(&mut self.varying_epoch, objects.epoch) != objects.epoch {
+            self.varying.clear();
+        }
         self.rewrite(objects, node).0
     }
 
@@ -55,9 +58,7 @@ impl Walk<'_, '_> {
         let (mut operands, mut varies) = (Inputs::from_slice(self.e.operands(node)), false);
         for operand in &mut operands {
             let (copy, operand_varies) = match self.name_of(*operand) {
-                Some(name) if matches!(op, Op::State(_) | Op::Virtual { .. }) => {
-                    (self.describe(objects, name, &mut Vec::new()), true)
-                }
+                Some(name) if matches!(op, Op::State(_) | Op::Virtual { .. }) => (self.mention(objects, name), true),
                 _ => self.rewrite(objects, *operand),
             };
             (*operand, varies) = (copy, varies | operand_varies);
@@ -66,7 +67,9 @@ impl Walk<'_, '_> {
             return (node, varies);
         }
         let state = self.e.state(node).and_then(|_| operands.pop());
-        if !op.is_condition() {
+        if matches!(op, Op::ArrayLength | Op::ClassOf) && self.has_planned_inputs(objects, operands[0]) {
+            return (self.e.graph.new_unsimplified(op, &operands, self.e.graph.stamp(node), self.e.position), varies);
+        } else if !op.is_condition() {
             return (self.e.remake(node, &operands, state), varies);
         }
         // Its users cannot take a negation, so a condition is left to the simplifier unless it is decided.
@@ -76,6 +79,13 @@ impl Walk<'_, '_> {
             None => self.e.graph.new_condition(op, &operands, self.e.position),
         };
         (copy, varies)
+    }
+
+    /// Whether simplification would look through an array to inputs that are about to be exchanged.
+    fn has_planned_inputs(&mut self, objects: &Objects, array: Node) -> bool {
+        let array = self.e.uncast(array);
+        self.e.op(array) == Op::NewArray
+            && self.e.args::<2>(array).iter().any(|&input| self.rewrite(objects, input).0 != input)
     }
 
     /// The result of an operation that asks about a virtual object.
@@ -113,11 +123,13 @@ impl Walk<'_, '_> {
             }
             (Op::CanStore, None, Some(value)) => {
                 let array = self.plain(objects, self.e.input(node, 0));
-                let (class, check) = (self.e.class_of(array), self.e.no_check());
-                let component = Op::Metadata { offset: calix_layout::class::COMPONENT, kind: calix_ir::Kind::Meta };
+                let class =
+                    self.e.graph.new_unsimplified(Op::ClassOf, &[array], Stamp::of(Type::Meta), self.e.position);
+                let check = self.e.no_check();
+                let component = Op::Metadata { offset: calix_layout::class::COMPONENT, kind: Kind::Meta };
                 let inputs = [
                     self.e.constant(Constant::Class(value.class)),
-                    self.e.pure(component, &[class, check], calix_ir::Type::Meta),
+                    self.e.pure(component, &[class, check], Type::Meta),
                 ];
                 return Some(self.e.graph.new_condition(Op::IsSubtype, &inputs, self.e.position));
             }
@@ -125,34 +137,5 @@ impl Walk<'_, '_> {
         };
         self.plan.comparisons.extend(matches!(op, Op::Compare(_)).then_some(node));
         Some(self.e.constant_condition(outcome))
-    }
-
-    /// What a frame state holds for an object. `path` has the objects whose description this one is part of.
-    fn describe(&mut self, objects: &Objects, name: Node, path: &mut Vec<Node>) -> Node {
-        let Some(object) = objects.get_virtual(name) else { return self.plain(objects, name) };
-        let number = name.as_u32();
-        if path.contains(&name) {
-            return self.e.virtual_object(Op::VirtualAgain(number), &[]);
-        }
-        self.fuel = self.fuel.saturating_sub(1);
-        if self.fuel == 0 {
-            self.give_up(name);
-            return name;
-        }
-        path.push(name);
-        let (mut slots, mut values) = (Vec::new(), Inputs::new());
-        for (index, value) in object.values.iter().enumerate() {
-            values.push(match *value {
-                Some(Value::Plain(node)) if self.e.op(node) != Op::Const(0) => node,
-                Some(Value::Named(held)) => self.describe(objects, held, path),
-                _ => continue,
-            });
-            slots.push(self.slot(object, index));
-        }
-        path.pop();
-        let length = object.element.map(|_| object.values.len() as u32);
-        let cache = object.boxed.and_then(|shape| self.e.shape(shape).cache);
-        let shape = self.e.intern_shape(Shape { class: object.class, length, slots, cache });
-        self.e.virtual_object(Op::Virtual { number, shape }, &values)
     }
 }
