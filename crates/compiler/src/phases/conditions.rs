@@ -12,6 +12,7 @@ use calix_ir::{Block, Control, Editor, Node, Op, Refresher, RemarkKind, Stamp, T
 use rustc_hash::FxHashMap;
 
 use super::facts::Facts;
+use super::loops::Entry;
 
 pub fn run(e: &mut Editor) -> bool {
     let control = Control::compute(e);
@@ -19,6 +20,7 @@ pub fn run(e: &mut Editor) -> bool {
     let mut walk = Walk {
         control: &control,
         facts: Facts::new(e),
+        marks: Vec::new(),
         trends: FxHashMap::default(),
         proven: FxHashMap::default(),
         changed: false,
@@ -35,6 +37,8 @@ pub fn run(e: &mut Editor) -> bool {
 struct Walk<'a> {
     control: &'a Control,
     facts: Facts,
+    /// How many facts were known before each block that dominates the current one, by its depth.
+    marks: Vec<usize>,
     /// What holds on the back edges seen so far.
     trends: FxHashMap<Node, Trend>,
     proven: FxHashMap<Node, Trend>,
@@ -55,12 +59,11 @@ struct Trend {
 impl Walk<'_> {
     fn run(&mut self, e: &mut Editor, order: &[Block]) {
         let mut refresher = Refresher::new(e);
-        let mut marks = Vec::new();
         for &block in order {
-            if let Some(mark) = marks.drain(self.control.depth(block) as usize..).next() {
+            if let Some(mark) = self.marks.drain(self.control.depth(block) as usize..).next() {
                 self.facts.forget_since(mark);
             }
-            marks.push(self.facts.mark());
+            self.marks.push(self.facts.mark());
             self.enter(e, block);
             for index in 0..e.block(block).nodes.len() {
                 let node = e.block(block).nodes[index];
@@ -78,6 +81,7 @@ impl Walk<'_> {
                 }
             }
         }
+        self.marks.clear();
         self.facts.forget_since(0);
     }
 
@@ -159,6 +163,22 @@ impl Walk<'_> {
         }
     }
 
+    /// An anchor ahead of the loops around a guard whose test is proved before them, so that its loads can leave too.
+    fn anchor_ahead(&mut self, e: &mut Editor, guard: Node, test: Test) -> Option<Node> {
+        let control = self.control;
+        let around =
+            std::iter::successors(control.innermost_loop(e.block_of(guard)?), |&inner| control.loops[inner].parent);
+        let preheaders = around.map_while(|id| {
+            let mut entry = Entry::of(e, control, id)?;
+            let mark = self.marks[control.depth(entry.header) as usize];
+            (entry.is_invariant(e, test.condition) && self.facts.was_known_at(e, mark, test)).then_some(entry.preheader)
+        });
+        let preheader = preheaders.last()?;
+        let anchor = e.graph.new_node(Op::Anchor, &[], None, Stamp::VOID, e.graph.position(guard));
+        e.insert_before_end(preheader, anchor);
+        Some(anchor)
+    }
+
     /// A decided branch, or a guard that must fail, gets a constant condition for the simplifier to act on.
     fn decide(&mut self, e: &mut Editor, node: Node) {
         let condition = e.input(node, 0);
@@ -176,7 +196,7 @@ impl Walk<'_> {
                 };
                 e.remark_as(kind, node, format_args!("{} removed: earlier tests imply it", reason.check()));
                 // What depends on the guard must stay below all that proves it.
-                match proof.check {
+                match proof.check.or_else(|| self.anchor_ahead(e, node, Test { condition, expects })) {
                     Some(earlier) => e.replace(node, earlier),
                     None => {
                         e.rewrite(node, Op::Anchor, &[], None);

@@ -19,6 +19,8 @@ pub struct Facts {
     newest: SecondaryMap<Node, u32>,
     /// One of the nodes for the length of each array, which differ only in the array's casts.
     lengths: FxHashMap<Node, Node>,
+    /// Entries from this index on are not consulted.
+    horizon: usize,
 }
 
 struct Entry {
@@ -50,7 +52,12 @@ pub struct Proof {
 
 impl Facts {
     pub fn new(e: &Editor) -> Self {
-        Self { log: Vec::with_capacity(64), newest: sized_map(e.node_count()), lengths: FxHashMap::default() }
+        Self {
+            log: Vec::with_capacity(64),
+            newest: sized_map(e.node_count()),
+            lengths: FxHashMap::default(),
+            horizon: usize::MAX,
+        }
     }
 
     pub fn mark(&self) -> usize {
@@ -166,6 +173,14 @@ impl Facts {
 
     pub fn is_non_null(&self, e: &Editor, x: Node) -> bool {
         self.about(e.uncast(x)).any(|fact| matches!(fact, Fact::Within { stamp, .. } if stamp.is_non_null()))
+    }
+
+    /// Whether the facts from before a mark are enough to show that a test passes.
+    pub fn was_known_at(&mut self, e: &Editor, mark: usize, test: Test) -> bool {
+        self.horizon = mark;
+        let proof = self.decide(e, test.condition);
+        self.horizon = usize::MAX;
+        proof.is_some_and(|proof| proof.value == test.expects)
     }
 
     /// Tries each fact about a reference alone, then all together.
@@ -288,9 +303,8 @@ impl Facts {
 
     /// The newest first.
     fn about(&self, subject: Node) -> impl Iterator<Item = Fact> {
-        let entry = |link: u32| link.checked_sub(1).map(|index| &self.log[index as usize]);
-        std::iter::successors(entry(self.newest[subject]), move |newer| entry(newer.previous))
-            .take(BREADTH)
-            .map(|entry| entry.fact)
+        let index = |link: u32| (link as usize).checked_sub(1);
+        let indices = std::iter::successors(index(self.newest[subject]), move |&newer| index(self.log[newer].previous));
+        indices.take(BREADTH).filter(|&index| index < self.horizon).map(|index| self.log[index].fact)
     }
 }

@@ -75,7 +75,7 @@ impl Diamond {
         let is_simple = matches!(e.op(self.test.condition), Op::Compare(_) | Op::IsNull);
         match choices[..] {
             [] => return true,
-            _ if !is_simple || choices.iter().any(|&(phi, _)| e.ty(phi).is_floating()) => return false,
+            _ if !is_simple => return false,
             [(phi, [x, y])] if e.as_integer(x).is_some() && e.as_integer(y).is_some() && e.ty(phi).is_integer() => {
                 return true;
             }

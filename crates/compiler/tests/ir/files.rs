@@ -7,6 +7,7 @@
 //! | `; unchanged` | The phase leaves the graph as the simplifier does |
 //! | `; run [1,2] 0 => 1` | The outcome for these arguments, both before and after |
 //! | `; after null => LoopPredicate at 0` | The outcome after the phase only |
+//! | `; first loads` | This phase runs before the one under test |
 //! | `; wary` | Every speculation has failed before |
 
 use std::fs;
@@ -40,6 +41,7 @@ fn check(phase: &str, text: &str) -> Result<(), Failed> {
     let mut after = parse(text, &world)?;
     after.summaries = Some(&world);
     apply(&mut after, "simplify")?;
+    text.lines().filter_map(|line| line.strip_prefix("; first ")).try_for_each(|name| apply(&mut after, name))?;
     let simplified = if phase == "simplify" { &before } else { &after }.to_string();
     apply(&mut after, phase)?;
     let printed = after.to_string();
@@ -61,7 +63,7 @@ fn check(phase: &str, text: &str) -> Result<(), Failed> {
             (_, Ok(expected), _) => {
                 require!(count(&after, &printed, rest) == expected, "expected `{comment}` in\n{printed}")
             }
-            _ => require!(word == "wary", "`{comment}` means nothing"),
+            _ => require!(matches!(word, "wary" | "first"), "`{comment}` means nothing"),
         }
     }
     Ok(())
