@@ -1,6 +1,7 @@
 //! Dumps of graphs, as Graal's own reader sees them.
 
 use std::path::Path;
+use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use libtest_mimic::{Failed, Trial};
@@ -29,7 +30,8 @@ fn killed_program() -> Result<(), Failed> {
 
     let folder = tempfile::tempdir_in(SCRATCH)?;
     let options = ["-Djdk.graal.Dump=:2", "-Djdk.graal.DumpPath=.", "-XX:CompileThreshold=200"];
-    let mut program = subject::command(folder.path(), &options, "library").spawn()?;
+    let mut program =
+        subject::command(folder.path(), &options, "library").stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
     let deadline = Instant::now() + process::DEFAULT_TIMEOUT;
     while files(folder.path(), "bgv")?.len() < ENOUGH && Instant::now() < deadline {
         std::thread::sleep(Duration::from_millis(2));

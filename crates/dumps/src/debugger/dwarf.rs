@@ -8,7 +8,7 @@ use gimli::{Encoding, Format, LineEncoding, LittleEndian, constants as dw};
 
 use super::{Code, Kind, Path};
 use crate::SourceMap;
-use crate::x86::{self, Depth, Stack};
+use crate::x86::{self, Depth, SizedFrame, Stack};
 
 const ENCODING: Encoding = Encoding { format: Format::Dwarf32, version: 4, address_size: 8 };
 const WORD: i32 = 8;
@@ -45,14 +45,13 @@ fn unwind_rules(code: &Code<'_>, stack: &Stack) -> FrameTable {
 
     let (address, size) = code.extent();
     let mut rules = FrameDescriptionEntry::new(Address::Constant(address), size as u32);
-    for &(offset, Depth { bytes, has_sized_frame }) in &stack.depths {
+    for &(offset, Depth { bytes, frame }) in &stack.depths {
         let offset = if offset == 0 { 0 } else { offset + (code.address - address) as u32 };
         // The frame's address is the caller's stack pointer, just above the return address.
-        let frame_address = match has_sized_frame {
-            false => Cfa(x86::STACK_POINTER, bytes.wrapping_add(WORD).max(0)),
-            true => {
-                let mut sum = follow(bytes, code.frame_size);
-                sum.op_deref_size(4);
+        let frame_address = match frame {
+            None => Cfa(x86::STACK_POINTER, bytes.wrapping_add(WORD).max(0)),
+            Some(frame) => {
+                let mut sum = size_of_frame(code, frame, bytes);
                 sum.op_breg(x86::STACK_POINTER, i64::from(bytes) + i64::from(WORD));
                 sum.op(dw::DW_OP_plus);
                 CfaExpression(sum)
@@ -76,6 +75,17 @@ fn unwind_rules(code: &Code<'_>, stack: &Stack) -> FrameTable {
     let common = table.add_cie(common);
     table.add_fde(common, rules);
     table
+}
+
+fn size_of_frame(code: &Code<'_>, frame: SizedFrame, above: i32) -> Expression {
+    if let SizedFrame::New(register) = frame {
+        let mut size = Expression::new();
+        size.op_breg(register, 0);
+        return size;
+    }
+    let mut size = follow(above, code.frame_size);
+    size.op_deref_size(4);
+    size
 }
 
 /// The address at the end of a path from the frame that lies `above` the stack pointer.

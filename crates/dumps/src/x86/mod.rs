@@ -6,7 +6,7 @@ mod stack;
 use gimli::{Register, X86_64};
 
 pub use decode::{Instruction, Role, decode};
-pub use stack::{Depth, Stack, follow_stack};
+pub use stack::{Depth, SizedFrame, Stack, follow_stack};
 
 pub const ELF_MACHINE: u16 = 62;
 pub const STACK_POINTER: Register = X86_64::RSP;

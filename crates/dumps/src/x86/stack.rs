@@ -3,20 +3,32 @@
 //! Java frames have no frame pointer, so a debugger needs this for all code. Reading it from the instructions costs
 //! the generators nothing, and cannot get out of step with them.
 
-use gimli::X86_64;
+use calix_codegen::x86::abi::C_CALLEE_SAVED;
 use iced_x86::{Decoder, DecoderOptions, Instruction, Mnemonic, OpKind, Register};
 
 /// What lies between the stack pointer and the return address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Depth {
     pub bytes: i32,
-    /// Above those bytes lies an interpreter's frame, which tells its own size.
-    pub has_sized_frame: bool,
+    /// Above those bytes.
+    pub frame: Option<SizedFrame>,
+}
+
+/// An interpreter's frame, whose size depends on its method.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SizedFrame {
+    /// It has just been made, and the next instruction writes its size into it.
+    New(gimli::Register),
+    TellsItsSize,
 }
 
 impl Depth {
-    pub const CALLED: Self = Self { bytes: 0, has_sized_frame: false };
-    const IN_SIZED_FRAME: Self = Self { bytes: 0, has_sized_frame: true };
+    pub const CALLED: Self = Self { bytes: 0, frame: None };
+    const IN_SIZED_FRAME: Self = Self { bytes: 0, frame: Some(SizedFrame::TellsItsSize) };
+
+    fn settled(self) -> Self {
+        Self { frame: self.frame.and(Self::IN_SIZED_FRAME.frame), ..self }
+    }
 }
 
 pub struct Stack {
@@ -44,7 +56,7 @@ pub fn follow_stack(code: &[u8], at_entry: Depth, is_one_method: bool) -> Stack 
             spread(&instructions, &mut depths, start, Depth::IN_SIZED_FRAME);
         }
         if start == 0 && is_one_method {
-            unreached = prologue.and_then(|index| *depths.get(index + 1)?).unwrap_or(unreached);
+            unreached = prologue.and_then(|index| *depths.get(index + 1)?).map_or(unreached, Depth::settled);
         }
     }
     let known = instructions.iter().zip(depths).filter_map(|(instruction, depth)| Some((instruction.ip32(), depth?)));
@@ -78,6 +90,7 @@ fn spread(instructions: &[Instruction], depths: &mut [Option<Depth>], start: usi
 }
 
 fn after(instruction: &Instruction, depth: Depth) -> Option<Depth> {
+    let depth = depth.settled();
     let deeper = |bytes: i32| Depth { bytes: depth.bytes.wrapping_add(bytes), ..depth };
     let amount = || instruction.try_immediate(1).ok().map(|amount| amount as i32);
     Some(match instruction.mnemonic() {
@@ -86,10 +99,13 @@ fn after(instruction: &Instruction, depth: Depth) -> Option<Depth> {
         Mnemonic::Pop if depth == Depth::CALLED => Depth::IN_SIZED_FRAME,
         Mnemonic::Pop => deeper(-8),
         mnemonic if !changes_stack(instruction, mnemonic) => depth,
-        Mnemonic::Sub => amount().map_or(Depth::IN_SIZED_FRAME, deeper),
+        Mnemonic::Sub => match amount() {
+            Some(amount) => deeper(amount),
+            None => Depth { bytes: 0, frame: Some(SizedFrame::New(dwarf_number(instruction.op1_register()))) },
+        },
         Mnemonic::Add => match amount() {
             Some(amount) => deeper(amount.wrapping_neg()),
-            None => depth.has_sized_frame.then_some(Depth::CALLED)?,
+            None => depth.frame.and(Some(Depth::CALLED))?,
         },
         Mnemonic::Lea => deeper((instruction.memory_displacement64() as i32).wrapping_neg()),
         // Deoptimization is about to return into the frames that it has made.
@@ -103,15 +119,15 @@ fn changes_stack(instruction: &Instruction, mnemonic: Mnemonic) -> bool {
 }
 
 fn saved_register(instruction: &Instruction) -> Option<gimli::Register> {
-    match (instruction.mnemonic(), instruction.op0_register()) {
-        (Mnemonic::Push, Register::RBX) => Some(X86_64::RBX),
-        (Mnemonic::Push, Register::RBP) => Some(X86_64::RBP),
-        (Mnemonic::Push, Register::R12) => Some(X86_64::R12),
-        (Mnemonic::Push, Register::R13) => Some(X86_64::R13),
-        (Mnemonic::Push, Register::R14) => Some(X86_64::R14),
-        (Mnemonic::Push, Register::R15) => Some(X86_64::R15),
-        _ => None,
-    }
+    let register = instruction.op0_register();
+    let is_kept = C_CALLEE_SAVED.iter().any(|&kept| Register::RAX + kept as u32 == register);
+    (instruction.mnemonic() == Mnemonic::Push && is_kept).then(|| dwarf_number(register))
+}
+
+fn dwarf_number(register: Register) -> gimli::Register {
+    use Register::*;
+    const ORDER: [Register; 16] = [RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15];
+    gimli::Register(ORDER.iter().position(|&other| other == register).unwrap_or(0) as u16)
 }
 
 #[cfg(test)]
@@ -125,7 +141,7 @@ mod tests {
         let mut a = Assembler::new();
         emit(&mut a);
         let stack = follow_stack(&a.finish().bytes, Depth::CALLED, is_one_method);
-        let short = |&(_, depth): &(u32, Depth)| if depth.has_sized_frame { !depth.bytes } else { depth.bytes };
+        let short = |&(_, depth): &(u32, Depth)| if depth.frame.is_some() { !depth.bytes } else { depth.bytes };
         assert_eq!(stack.depths.iter().map(short).collect::<Vec<_>>(), expected);
     }
 
@@ -151,7 +167,7 @@ mod tests {
             a.push(Rax);
             a.ud2();
         };
-        check(true, emit, &[0, !0, !8]);
+        check(true, emit, &[0, !0, !0, !8]);
         check(false, emit, &[0, !0, 0, 8]);
     }
 
