@@ -20,9 +20,11 @@ pub struct SourceMap {
 pub struct Scope {
     pub(crate) method: String,
     pub(crate) file: String,
-    /// The caller's scope, and the line of the call.
-    pub(crate) call: Option<(usize, u16)>,
+    pub(crate) call: Option<Place>,
 }
+
+/// A scope, and a line in it.
+type Place = (usize, u16);
 
 /// It holds up to the next row. Line 0 is unknown.
 #[derive(Clone, Copy, Debug)]
@@ -64,14 +66,14 @@ impl SourceMap {
         map
     }
 
-    /// The scope and the line of a position. `known` finds a scope by its call and its method.
+    /// `known` finds a scope by its call and its method.
     fn locate(
         &mut self,
         host: &dyn Host,
         graph: &Graph,
         position: Position,
-        known: &mut FxHashMap<(Option<(usize, u16)>, MethodId), usize>,
-    ) -> (usize, u16) {
+        known: &mut FxHashMap<(Option<Place>, MethodId), usize>,
+    ) -> Place {
         let at = graph.position_data(position);
         let call = at.caller.map(|caller| self.locate(host, graph, caller, known));
         let scope = *known.entry((call, at.method)).or_insert_with(|| {
