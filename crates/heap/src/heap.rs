@@ -130,7 +130,7 @@ impl Heap {
         assert!(config.max_size <= Config::MAX_SIZE);
         let policy = Policy::new(&config);
         let spaces = Spaces::reserve(config.max_size, policy.max_eden())?;
-        let eden = Eden::new(spaces.nursery.eden_start(), policy.eden_size(0));
+        let eden = Eden::new(spaces.nursery.eden_start(), policy.eden_in_use(0));
         let live = LiveMap::new(spaces.nursery.range().end)?;
         let now = Instant::now();
         let state =
@@ -221,7 +221,7 @@ impl Heap {
         };
         let State { spaces, policy, .. } = state;
         let eden_size = policy.eden_size(spaces.used()).min(spaces.room());
-        self.eden.reset(eden_size);
+        self.eden.reset(eden_size.min(policy.eden_in_use(spaces.used())));
         if self.config.verify {
             emptied.into_iter().for_each(|range| fill_free(range, verify::POISON));
             verify::check_heap(spaces, cards, roots).unwrap_or_else(|flaw| panic!("the heap is corrupt: {flaw}"));

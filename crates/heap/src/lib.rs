@@ -3,6 +3,7 @@
 //! The crate knows an object only by the `Shape` of its class, and the VM only through [`Roots`] and
 //! [`ReferencePolicy`].
 
+mod cache_trial;
 mod cards;
 mod collect;
 mod copy;

@@ -6,6 +6,13 @@ use std::ops::Range;
 pub(crate) const PAGE: usize = 4 << 10;
 pub(crate) const HUGE_PAGE: usize = 2 << 20;
 
+/// The size of the processor's last cache, or a usual one if the system does not know.
+pub(crate) fn cache_size() -> usize {
+    // SAFETY: `sysconf` has no preconditions.
+    let size = unsafe { libc::sysconf(libc::_SC_LEVEL3_CACHE_SIZE) };
+    usize::try_from(size).ok().filter(|&size| size != 0).unwrap_or(16 << 20)
+}
+
 /// A range of zeroed, writable addresses, which is unmapped on drop.
 pub(crate) struct Mapping(Range<usize>);
 

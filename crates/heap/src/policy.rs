@@ -2,17 +2,20 @@
 //!
 //! Memory buys time: a larger eden means fewer collections, and more objects that die before one. So eden starts
 //! small and grows only while pauses take a noticeable share of the time, up to a bound that rises with the live data.
+//! While collections are very cheap, only as much of it is used as fits the cache.
 //! The old generation may grow by a multiple of what the latest full collection left.
 
 use std::time::Duration;
 
+use crate::cache_trial::CacheTrial;
 use crate::collect::{Survival, Tenuring};
 use crate::heap::Config;
+use crate::memory::cache_size;
 use crate::object::AGES;
 use crate::spaces::Spaces;
 
 const MB: usize = 1 << 20;
-const INITIAL_EDEN: usize = 8 * MB;
+const INITIAL_EDEN: usize = 16 * MB;
 /// How far eden may grow however little is alive.
 const EDEN_ALLOWANCE: usize = 224 * MB;
 /// How far the old generation may grow however little is alive.
@@ -30,6 +33,8 @@ pub(crate) struct Policy {
     min_eden: usize,
     max_eden: usize,
     eden: usize,
+    /// `None` if the size of eden is fixed.
+    cache_trial: Option<CacheTrial>,
     tenuring_age: usize,
     /// The bytes that the latest young collection kept young, by their age before it.
     kept: [usize; AGES],
@@ -54,6 +59,7 @@ impl Policy {
             min_eden,
             max_eden,
             eden: min_eden,
+            cache_trial: config.young_size.is_none().then(|| CacheTrial::new(cache_size())),
             tenuring_age: MAX_TENURING_AGE,
             kept: [0; AGES],
             paused: 0.0,
@@ -74,6 +80,15 @@ impl Policy {
             * calix_layout::object::ALIGNMENT
     }
 
+    /// How much of that to use before the next collection.
+    pub fn eden_in_use(&self, used: usize) -> usize {
+        self.eden_size(used).min(self.cached_eden().unwrap_or(usize::MAX))
+    }
+
+    fn cached_eden(&self) -> Option<usize> {
+        self.cache_trial.as_ref()?.eden()
+    }
+
     pub fn tenuring(&self) -> Tenuring {
         Tenuring { age: self.tenuring_age, survivor_size: self.eden / 4 }
     }
@@ -85,14 +100,25 @@ impl Policy {
     /// Learns from a young collection that took `pause`, after the program had run for `interval`.
     pub fn after_young(&mut self, survival: &Survival, used: usize, pause: Duration, interval: Duration) {
         self.choose_tenuring_age(survival);
+        let was_cached = self.cached_eden().is_some();
+        if self.cache_trial.as_mut().is_some_and(|trial| trial.after_young(pause)) {
+            self.shrink_eden();
+        }
+        if was_cached && self.cached_eden().is_some() {
+            return;
+        }
         self.paused = self.paused / 2.0 + pause.as_secs_f64();
         self.elapsed = self.elapsed / 2.0 + (pause + interval).as_secs_f64();
         if self.paused > GROW_ABOVE * self.elapsed {
             let bound = (EDEN_ALLOWANCE + used / 2).min(self.max_eden);
-            self.eden = self.eden.max(bound.min(self.eden * 3 / 2));
+            self.eden = self.eden.max(bound.min(self.eden * 2));
         } else if self.paused < SHRINK_BELOW * self.elapsed {
-            self.eden = self.min_eden.max(self.eden * 7 / 8);
+            self.shrink_eden();
         }
+    }
+
+    fn shrink_eden(&mut self) {
+        self.eden = self.min_eden.max(self.eden * 7 / 8);
     }
 
     /// Promotes objects at the first age from which nearly all of them survive: to copy them again is in vain.
