@@ -32,7 +32,7 @@ fn setter(name: &str) -> Option<Setter> {
         }),
         "CompileThreshold" => Number(|o, count| set(&mut o.flags.compile_threshold, Some(count.try_into().ok()?))),
         "Inline" => Switch(|o, on| o.flags.inline = on),
-        "MaxInlineSize" => Number(|o, size| set(&mut o.flags.max_inline_size, Some(size.try_into().ok()?))),
+        "MaxInlineSize" => Number(|o, size| set(&mut o.flags.max_inline_size, Some(size))),
         "UseOnStackReplacement" => Switch(|o, on| o.flags.on_stack_replacement = on),
         "CompileCommand" => Command(compile_command::apply),
         "CompileOnly" => Command(compile_command::apply_compile_only),
