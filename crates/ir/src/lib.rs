@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+mod access;
 mod check;
 mod control;
 mod editor;
@@ -24,6 +25,7 @@ mod stamp;
 mod summary;
 mod text;
 
+pub use access::{Access, Atomic, Kind, Place};
 pub use control::{Control, Loop, LoopData};
 pub use editor::{Editor, Test};
 pub use evaluate::{Callees, Heap, Object, Outcome, evaluate};
@@ -31,8 +33,8 @@ pub use graph::{Block, BlockData, Graph, Inputs, Node, Position, PositionData, S
 pub use kernel::{Kernel, KernelId, Step, StepAction};
 pub use memory::{Alias, Order, Rules};
 pub use op::{
-    Access, Atomic, Binary, Callee, Case, Comparison, Conversion, Division, Frame, Kind, LeafEffect, OnThrow, Op,
-    Place, Shape, ShapeId, Slot, SwitchId, Unary,
+    Binary, Callee, Case, Comparison, Conversion, Division, Frame, LeafEffect, OnThrow, Op, Shape, ShapeId, Slot,
+    SwitchId, Unary,
 };
 pub use oracle::{ClassFacts, Constant, Oracle};
 pub use refresh::{Refresher, Substitution};

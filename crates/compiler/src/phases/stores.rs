@@ -53,6 +53,7 @@ fn remove_overwritten(e: &mut Editor, block: Block, overwritten: &mut Locations)
             Op::Load(access) if !access.order.is_ordered() => {
                 overwritten.retain(|location| !location.alias.overlaps(access.alias()))
             }
+            Op::Fence(order) if !order.rules().releases => {}
             Op::Anchor | Op::Forward | Op::Jump | Op::Branch | Op::Switch(_) => {}
             _ => overwritten.clear(),
         }
