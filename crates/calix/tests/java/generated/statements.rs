@@ -12,6 +12,14 @@ const SIMPLE: &str = "i0 = #I; ¦ i1 = #I; ¦ i2 += #I; ¦ i3 ^= #I; ¦ i2 = #I;
     a1 = new int[16 + (#I & 3)]; ¦ System.arraycopy(#A, #I & 7, #A, #I & 7, #I & 7); ¦ \
     Arrays.fill(#A, #I & 3, 12, #I); ¦ if (#B && #B && i2 % 3 == 0) return #I; ¦ if (#B && #B && i3 % 3 == 1) throw new Failure(#I);";
 
+/// Loops that are simple enough to lose their checks, and to be unrolled or vectorized. `J` stands for the counter.
+const TIGHT_HEADERS: &str = "int J = 0; J < a0.length; J++ ¦ int J = i0 & 3; J < a1.length - 1; J++ ¦ \
+    int J = a0.length - 1; J > 0; J-- ¦ int J = 1; J <= Math.min(i1, 44); J++ ¦ int J = 0; J < 15; J += 2";
+const TIGHT_BODIES: &str = "a0[J] = a1[J] + i0; ¦ a0[J] += a0[J - 1]; ¦ a1[J + 1] = a1[J] * 3 ^ J; ¦ i2 += a0[J]; ¦ \
+    i3 = Math.max(i3, a0[J] - a1[J]); ¦ l1 += a0[J]; ¦ a0[J] = a0[J] > i1 ? i0 : a0[J] >> 1; ¦ d1 += DOUBLES[J] * d0; ¦ \
+    BYTES[J] = (byte) (BYTES[J] + CHARS[J]); ¦ LONGS[J] ^= l0 << J; ¦ n1.i += a1[J]; ¦ si += J * i0; ¦ \
+    a0[J] = a0[J + (i1 & 1)] & #c; ¦ box += J; ¦ DOUBLES[J] = DOUBLES[J] * 0.5 + d0;";
+
 const JUMPS: &str = "if (#B) break L§; ¦ if (#B) continue L§;";
 
 const COMPOUND: &str = "if (#B) @ ¦ if (#B) @ ¦ if (#B) @ else @ ¦ if (#B) @ else @ ¦ if (phase > 1) @ ¦ \
@@ -60,6 +68,11 @@ impl Generator {
             5 if self.loops > 0 => {
                 let (form, target) = (self.pick(JUMPS), self.below(self.loops));
                 self.instantiate(form, target, indent)
+            }
+            6 if self.loops < MAX_LOOP_DEPTH => {
+                self.cost += 16 * self.repetitions();
+                let (header, body) = (self.pick(TIGHT_HEADERS), self.pick(TIGHT_BODIES));
+                self.instantiate(&format!("for ({header}) {body}").replace('J', "j$"), 0, indent)
             }
             _ => {
                 let form = self.pick(SIMPLE);

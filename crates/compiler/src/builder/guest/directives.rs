@@ -105,8 +105,10 @@ fn interpreter_only(b: &mut Builder<'_>, _: &Invocation) -> Option<Node> {
 
 fn inject_probability(b: &mut Builder<'_>, call: &Invocation) -> Option<Node> {
     let &[probability, condition] = &call.arguments[..] else { return None };
-    if let Op::Const(bits) = b.e.op(probability) {
-        b.injected_probabilities.insert(condition, f64::from_bits(bits as u64).max(0.0).min(1.0) as f32);
+    if let Op::Const(bits) = b.e.op(probability)
+        && let probability @ 0.0..=1.0 = f64::from_bits(bits as u64)
+    {
+        b.injected_probabilities.insert(condition, probability as f32);
     }
     Some(condition)
 }
