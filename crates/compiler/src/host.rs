@@ -26,6 +26,8 @@ pub trait Host: Oracle + Hints {
     fn known_class(&self, which: KnownClass) -> ClassId;
     fn known_field(&self, which: KnownField) -> FieldId;
 
+    /// The class of the exception that a failed check throws, once that is initialized.
+    fn exception_class(&self, check: Reason) -> Option<ClassId>;
     /// The class of arrays of `component`.
     fn array_class(&self, component: ClassId) -> Option<ClassId>;
     /// The class that a descriptor of `context` names, if the verifier holds values to it. It does not for interfaces.
@@ -98,7 +100,6 @@ pub struct ClassInfo<'a> {
     pub name: &'a [u8],
     pub is_initialized: bool,
     pub is_primitive: bool,
-    pub is_hidden: bool,
     /// `new` can make one.
     pub is_instantiable: bool,
     pub has_finalizer: bool,

@@ -43,6 +43,8 @@ pub const SUPERS_LENGTH: usize = 8;
 pub const NOT_IN_SUPERS: u8 = SUPERS_LENGTH as u8;
 /// Offset of 16 bits of flags.
 pub const TRAITS: i32 = 98;
+/// The flag of a hidden class.
+pub const IS_HIDDEN: u16 = 1 << 0;
 /// The flag of a class whose instances are registered for finalization.
 pub const HAS_FINALIZER: u16 = 1 << 3;
 /// Offset of the virtual method table, which holds addresses of methods. The runtime's own fields lie before it.

@@ -105,6 +105,8 @@ public class Intrinsics {
         check("cast", i -> name(CLASSES[x(i)].cast(OBJECTS[y(i)])));
         check("constant cast", i -> name(CharSequence.class.cast(OBJECTS[y(i)])));
         check("isAssignableFrom", i -> (CLASSES[x(i)].isAssignableFrom(CLASSES[y(i)]) ? 1 : 0) + (int.class.isAssignableFrom(CLASSES[y(i)]) ? 2 : 0));
+        check("getSuperclass", i -> String.valueOf(CLASSES[x(i)].getSuperclass()).hashCode());
+        check("isHidden", i -> (x(i) == 4 ? (Runnable) Intrinsics::classes : OBJECTS[y(i)]).getClass().isHidden() ? 1 : 0);
         check("hashes", i -> System.identityHashCode(OBJECTS[x(i)]) == 0 ? 1 : new Object().hashCode() == 0 ? 2 : 3);
         check("refersTo", i -> new WeakReference<>(OBJECTS[x(i)]).refersTo(OBJECTS[y(i)]) ? 1 : 0);
     }
@@ -131,6 +133,26 @@ public class Intrinsics {
             return Arrays.hashCode(copy) + name(copy);
         });
         check("copyOf", i -> name(Arrays.copyOf(new Object[] {OBJECTS[x(i)]}, SMALL[y(i)], x(i) < 2 ? Object[].class : String[].class)));
+    }
+
+    static int divide(int i) {
+        try {
+            return INTS[SMALL[x(i)]] / INTS[y(i)];
+        } catch (ArithmeticException ignored) {
+            return -1;
+        }
+    }
+
+    static void failedChecks() {
+        check("ignored exceptions", i -> {
+            try {
+                return divide(i) + ((String) OBJECTS[y(i)]).length();
+            } catch (IndexOutOfBoundsException | NullPointerException ignored) {
+                return -2;
+            } catch (ClassCastException e) {
+                return e.getStackTrace().length > 0 ? -3 : -4;
+            }
+        });
     }
 
     static void copies() {
@@ -165,6 +187,13 @@ public class Intrinsics {
             U.putLong(x(i) % 2 == 0 ? cell : array, x(i) % 2 == 0 ? COUNT : Unsafe.ARRAY_LONG_BASE_OFFSET, i);
             return before + cell.count - array[0];
         });
+        check("copyMemory", i -> {
+            int[] array = {1, 2, 3, 4, 5, 6, 7, 8};
+            byte[] bytes = new byte[32];
+            U.copyMemory(array, Unsafe.ARRAY_INT_BASE_OFFSET + x(i), array, Unsafe.ARRAY_INT_BASE_OFFSET + 4, 2 * y(i));
+            U.copyMemory(array, Unsafe.ARRAY_INT_BASE_OFFSET, bytes, Unsafe.ARRAY_BYTE_BASE_OFFSET + y(i), x(i) + 9);
+            return Arrays.hashCode(array) + Arrays.hashCode(bytes);
+        });
         check("other element type", i -> {
             int[] array = {1, 2, 3, 4};
             U.putLongUnaligned(array, Unsafe.ARRAY_INT_BASE_OFFSET + x(i) % 8, LONGS[y(i)]);
@@ -176,6 +205,7 @@ public class Intrinsics {
         numbers();
         classes();
         arrays();
+        failedChecks();
         copies();
         unsafe();
     }

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use calix_classfile::VmAnnotations;
 use calix_classfile::analysis::{BlockId, Blocks, Body, Liveness, Loops, Monitors};
+use calix_classfile::bytecode::{Instruction, Shuffle};
 use calix_code::MethodId;
 
 use super::Builder;
@@ -44,6 +45,16 @@ impl<'a> Analysis<'a> {
 
     pub fn is_profiled(&self) -> bool {
         self.invocations.is_some()
+    }
+
+    /// Whether a handler starts by throwing its exception away.
+    pub fn drops_exception(&self, handler: BlockId) -> bool {
+        let Some(first) = self.blocks[handler].instructions(self.body.code).next() else { return false };
+        match first.instruction {
+            Instruction::Shuffle(Shuffle::Pop) => true,
+            Instruction::Store(_, local) => !self.liveness.before(&self.blocks, first.next).contains(local.into()),
+            _ => false,
+        }
     }
 
     /// The headers of the loops around a block, the innermost first.

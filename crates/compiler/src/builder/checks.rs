@@ -61,7 +61,7 @@ impl Builder<'_> {
         }
         self.remark(format_args!("compiled the throw: {reason} has failed here"));
         let failed = self.split_off(test, MOSTLY);
-        self.aside(failed, |builder| builder.throw_from_stub(thrower, arguments));
+        self.aside(failed, |builder| builder.fail_check(reason, thrower, arguments));
         self.e.current()?;
         Some(self.proof_of(test))
     }

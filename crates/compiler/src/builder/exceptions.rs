@@ -1,7 +1,7 @@
 //! Exceptions: the edges of calls, and the search for a handler through the inlined methods.
 
 use calix_classfile::analysis::Catch;
-use calix_code::{Action, Reason, Resume, Stub};
+use calix_code::{Action, ClassId, Reason, Resume, Stub};
 use calix_ir::{Callee, Node, OnThrow, Op, Stamp};
 use smallvec::smallvec;
 
@@ -35,8 +35,36 @@ impl Builder<'_> {
         self.emit(Op::Call { callee, on_throw }, arguments, state, result, THROW_PROBABILITY)
     }
 
-    /// Ends the path with the exception that a stub makes.
-    pub(super) fn throw_from_stub(&mut self, stub: Stub, arguments: &[Node]) {
+    /// Ends the path with the exception of a failed check, which `thrower` makes.
+    pub(super) fn fail_check(&mut self, check: Reason, thrower: Stub, arguments: &[Node]) {
+        match self.host.exception_class(check).filter(|&class| self.is_caught_and_dropped(class)) {
+            Some(class) => {
+                self.remark(format_args!("made no exception: its handler does not look at it"));
+                // It has no message or stack trace, and serves only to find the handler.
+                let blank = self.allocate(class);
+                self.throw(blank);
+            }
+            None => self.throw_from_stub(thrower, arguments),
+        }
+    }
+
+    /// Whether an exception of exactly this class would come to an inlined handler that makes no use of it.
+    fn is_caught_and_dropped(&self, class: ClassId) -> bool {
+        for at in self.callers.iter().chain([&self.at]).rev() {
+            let method = &at.method;
+            for catch in &method.blocks[at.block].catches {
+                let caught = (catch.catch_type != 0).then(|| self.host.resolved_class(method.id, catch.catch_type));
+                match caught {
+                    Some(None) => return false,
+                    Some(Some(caught)) if !self.host.is_subtype(class, caught) => {}
+                    _ => return method.drops_exception(catch.block),
+                }
+            }
+        }
+        false
+    }
+
+    fn throw_from_stub(&mut self, stub: Stub, arguments: &[Node]) {
         let on_throw = if self.handles_exceptions() { OnThrow::Edge } else { OnThrow::Unwind };
         let state = self.state_before();
         self.emit(Op::Call { callee: Callee::Stub(stub), on_throw }, arguments, state, Stamp::VOID, 1.0);

@@ -61,6 +61,7 @@ questions! {
         fn field(field: FieldId) -> FieldInfo;
         fn known_class(which: KnownClass) -> ClassId;
         fn known_field(which: KnownField) -> FieldId;
+        fn exception_class(check: Reason) -> Option<ClassId>;
         fn array_class(component: ClassId) -> Option<ClassId>;
         fn declared_class(context: ClassId, descriptor: FieldType<'_>) -> Option<ClassId>;
         fn field_at(class: ClassId, offset: i64, is_static: bool) -> Option<FieldId>;

@@ -52,7 +52,7 @@ structs! {
     phases::Options { verify, disabled, trace, unroll_limit }
     calix_codegen::Options { cpu, verify, count_polls, origins }
 
-    ClassInfo<'_> { name, is_initialized, is_primitive, is_hidden, is_instantiable, has_finalizer }
+    ClassInfo<'_> { name, is_initialized, is_primitive, is_instantiable, has_finalizer }
     ClassFacts { is_interface, is_final, superclass, element, component }
     MethodInfo<'_> { holder, name, raw_descriptor, descriptor, access, annotations, dispatch_index, implementation }
     Body<'_> { max_locals, max_stack, descriptor, is_static, handlers, code }

@@ -116,6 +116,7 @@ const _: () = {
     assert!(offset_of!(Class, superclass) == layout::SUPERCLASS as usize);
     assert!(offset_of!(Class, supers) == layout::SUPERS as usize);
     assert!(offset_of!(Class, traits) == layout::TRAITS as usize);
+    assert!(ClassTraits::HIDDEN.bits() == layout::IS_HIDDEN);
     assert!(ClassTraits::FINALIZER.bits() == layout::HAS_FINALIZER);
     assert!(size_of::<Class>() <= layout::VTABLE as usize);
     assert!(ClassState::Initialized as u8 == layout::INITIALIZED);

@@ -3,7 +3,7 @@
 use calix_classfile::analysis::Descriptors;
 use calix_classfile::bytecode::InvokeKind;
 use calix_classfile::{AccessFlags, BasicType, FieldType, VmAnnotations};
-use calix_code::{BoxCache, ClassId, FieldId, MethodId, ObjectId};
+use calix_code::{BoxCache, ClassId, FieldId, MethodId, ObjectId, Reason};
 use calix_compiler::{Call, ClassInfo, Dispatch, FieldAccess, FieldInfo, Guest, Host, Implementation};
 use calix_compiler::{KnownClass, KnownField, MethodInfo};
 use calix_ir::{Constant, Oracle};
@@ -31,7 +31,6 @@ impl Host for VmHost<'_> {
             name: class.name.as_bytes(),
             is_initialized: class.is_initialized(),
             is_primitive: class.is_primitive(),
-            is_hidden: class.is_hidden(),
             is_instantiable: !is_special && !class.is_abstract(),
             has_finalizer: class.has_finalizer(),
         }
@@ -80,6 +79,20 @@ impl Host for VmHost<'_> {
         let (class, offset) = place_of(which);
         let declared = class.fields.pointers().find(|field| !field.is_static() && field.offset == offset);
         self.ids().field_id(declared.map_or(Field::Injected(which), Field::Declared))
+    }
+
+    fn exception_class(&self, check: Reason) -> Option<ClassId> {
+        let name = match check {
+            Reason::NullCheck => "java/lang/NullPointerException",
+            Reason::BoundsCheck => "java/lang/ArrayIndexOutOfBoundsException",
+            Reason::ClassCast => "java/lang/ClassCastException",
+            Reason::ArrayStore => "java/lang/ArrayStoreException",
+            Reason::DivisionByZero => "java/lang/ArithmeticException",
+            Reason::NegativeArraySize => "java/lang/NegativeArraySizeException",
+            _ => return None,
+        };
+        let class = find_loaded_class(LoaderRef::boot(), Symbol::lookup(name)?)?;
+        class.is_initialized().then(|| self.class_id(class))
     }
 
     fn array_class(&self, component: ClassId) -> Option<ClassId> {

@@ -2,7 +2,8 @@
 
 use calix_classfile::VmAnnotations;
 use calix_code::ClassId;
-use calix_ir::{Node, Op, Stamp, Test};
+use calix_ir::{Binary, Kind, Node, Op, Stamp, Test};
+use calix_layout::class::{IS_HIDDEN, SUPERCLASS, TRAITS};
 
 use super::{Builder, Family, Invocation};
 
@@ -24,6 +25,12 @@ impl Builder<'_> {
     /// The class of a mirror that is a constant.
     pub(in crate::builder) fn constant_class(&self, mirror: Node) -> Option<ClassId> {
         self.host.mirrored_class(self.as_object(mirror)?)
+    }
+
+    /// A field of the class record that never changes.
+    fn read_class(&mut self, mirror: Node, offset: i32, kind: Kind) -> Node {
+        let inputs = [self.mirrored_class(mirror), self.e.no_check()];
+        self.e.pure(Op::Metadata { offset, kind }, &inputs, kind.ty())
     }
 
     /// `object` is not null.
@@ -78,16 +85,24 @@ fn is_assignable_from(b: &mut Builder<'_>, call: &Invocation) -> Option<Node> {
 }
 
 fn get_superclass(b: &mut Builder<'_>, call: &Invocation) -> Option<Node> {
-    let class = b.constant_class(call.arguments[0])?;
-    Some(match b.host.class_facts(class).superclass {
-        Some(superclass) => b.mirror(superclass),
-        None => b.e.null(),
-    })
+    if let Some(class) = b.constant_class(call.arguments[0]) {
+        return Some(match b.host.class_facts(class).superclass {
+            Some(superclass) => b.mirror(superclass),
+            None => b.e.null(),
+        });
+    }
+    let superclass = b.read_class(call.arguments[0], SUPERCLASS, Kind::Meta);
+    let (has_none, null) = (b.e.is_null(superclass), b.e.null());
+    b.give_if(has_none, 0.2, null)?;
+    let check = b.proof_of(!has_none);
+    Some(b.mirror_of(superclass, check))
 }
 
 fn is_hidden(b: &mut Builder<'_>, call: &Invocation) -> Option<Node> {
-    let class = b.constant_class(call.arguments[0])?;
-    Some(b.e.int(b.host.class(class).is_hidden.into()))
+    let traits = b.read_class(call.arguments[0], TRAITS, Kind::Char);
+    let bit = b.e.binary_with(Binary::And, traits, IS_HIDDEN.into());
+    let is_ordinary = b.is_zero(bit);
+    Some(b.boolean(!is_ordinary))
 }
 
 /// Known if the caller-sensitive method is inlined, into a method that no stack walk would skip.

@@ -1,7 +1,7 @@
 //! `Unsafe`. An access becomes one of a field or of an array where that can be told, so that it disturbs no other.
 
-use calix_code::FieldId;
-use calix_ir::{Access, Atomic, Inputs, Kind, Node, Op, Order, Place, Stamp};
+use calix_code::{FieldId, Stub};
+use calix_ir::{Access, Atomic, Inputs, Kind, LeafEffect, Node, Op, Order, Place, Stamp, Type};
 
 use super::{Builder, Expand, Family, Invocation};
 use crate::builder::fields::field_access;
@@ -16,6 +16,7 @@ pub(super) const FAMILIES: &[Family] = &[(
         ("storeFence", "", |b, _| fence(b, Order::Release)),
         ("storeStoreFence", "", |b, _| fence(b, Order::Freeze)),
         ("fullFence", "", |b, _| fence(b, Order::Volatile)),
+        ("copyMemory0", "", copy_memory),
         ("allocateInstance", "", allocate_instance),
     ],
 )];
@@ -128,6 +129,17 @@ fn place_in(b: &Builder<'_>, base: Node, kind: Kind) -> Place {
 
 fn fence(b: &mut Builder<'_>, order: Order) -> Option<Node> {
     b.effect(Op::Fence(order), &[], None, Stamp::VOID);
+    Some(b.undefined)
+}
+
+fn copy_memory(b: &mut Builder<'_>, call: &Invocation) -> Option<Node> {
+    let [_, from, from_offset, to, to_offset, size] = call.first();
+    let effect = match place_in(b, to, Kind::Byte) {
+        Place::InArray(element) => LeafEffect::Writes(element),
+        _ => LeafEffect::Any,
+    };
+    let [to, from] = [[to, to_offset], [from, from_offset]].map(|place| b.e.pure(Op::AddressOf, &place, Type::Long));
+    b.effect(Op::Leaf { stub: Stub::CopyBytes, effect }, &[to, from, size], None, Stamp::VOID);
     Some(b.undefined)
 }
 
