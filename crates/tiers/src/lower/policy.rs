@@ -110,7 +110,7 @@ pub(crate) fn consider(t: &mut Thread, frame: LowerFrame, landing: &'static Land
         return None;
     }
     let program = frame.program();
-    if !flags().may_compile(program.method) {
+    if !flags().may_compile(program.method) || crate::replacements::stays_interpreted(program.method) {
         landing.grant(i32::MAX as u32);
         return None;
     }

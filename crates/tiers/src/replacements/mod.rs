@@ -1,11 +1,12 @@
-//! Methods of the JDK that Rust functions replace in every tier: elementary functions, checksums and cryptography.
+//! Methods of the JDK that Rust functions replace in every tier: elementary functions, checksums, ciphers and sorts.
 //!
-//! A replacement is its method's entry. It is a leaf: it neither allocates nor throws, and the collector waits for
+//! A replacement is its method's entry. It is a leaf: it makes no object and does not throw, and the collector waits for
 //! it. Where anything is out of the ordinary it gives up before it has written, and the method's own code runs.
 
 mod base64;
 mod digests;
 pub(crate) mod math;
+mod sorting;
 
 use std::cell::Cell;
 
@@ -23,10 +24,15 @@ pub(crate) type Table = &'static [(&'static str, &'static str, Replacement)];
 pub(crate) fn find(method: MethodRef) -> Option<Replacement> {
     // Only the JDK's own classes keep the annotation.
     if !method.annotations.contains(VmAnnotations::INTRINSIC_CANDIDATE) {
-        return None;
+        return sorting::find(method);
     }
     let tables = [math::TABLE, digests::TABLE, base64::TABLE].into_iter().chain(x86::replacements::tables());
     tables.flatten().find(|&&(class, name, _)| method.name == name && method.holder.name == class).map(|found| found.2)
+}
+
+/// Whether the replacement gives up as a matter of course, so that compiled code must not take over the entry.
+pub(crate) fn stays_interpreted(method: MethodRef) -> bool {
+    sorting::find(method).is_some()
 }
 
 /// The argument slots of a call, the receiver first.
