@@ -226,7 +226,7 @@ impl Host for VmHost<'_> {
     fn box_cache(&self, class: ClassId) -> Option<(BoxCache, FieldId)> {
         let class = self.class_ref(class);
         let name = class.name.as_bytes();
-        let holder = Symbol::lookup(&[name, b"$", name.strip_prefix(b"java/lang/")?, b"Cache"].concat())?;
+        let holder = Symbol::lookup([name, b"$", name.strip_prefix(b"java/lang/")?, b"Cache"].concat())?;
         let holder = find_loaded_class(LoaderRef::boot(), holder).filter(|holder| holder.is_initialized())?;
         let field = |of: ClassRef, name: &[u8]| of.fields.pointers().find(|field| field.name.as_bytes() == name);
         let (value, cache) = (field(class, b"value")?, self.field_id(field(holder, b"cache")?));
