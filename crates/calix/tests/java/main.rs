@@ -2,6 +2,8 @@
 
 mod commands;
 mod dumps;
+mod explain;
+mod explained;
 mod generated;
 mod launcher;
 mod modes;
@@ -19,6 +21,7 @@ fn main() -> ExitCode {
     let trials = [
         generated::trials(),
         dumps::trials(),
+        explain::trials(),
         launcher::trials(),
         modes::trials(),
         programs::trials(),

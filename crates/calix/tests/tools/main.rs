@@ -2,8 +2,11 @@
 
 #[path = "../java/commands.rs"]
 pub mod commands;
+#[path = "../java/explained.rs"]
+pub mod explained;
 mod gdb;
 mod graphs;
+mod page;
 mod perf;
 #[path = "../java/process.rs"]
 pub mod process;
@@ -17,7 +20,10 @@ use commands::*;
 use libtest_mimic::{Arguments, Failed};
 
 fn main() -> ExitCode {
-    let trials = [gdb::trials(), graphs::trials(), perf::trials(), truffle::trials()].into_iter().flatten().collect();
+    let trials = [gdb::trials(), graphs::trials(), page::trials(), perf::trials(), truffle::trials()]
+        .into_iter()
+        .flatten()
+        .collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 

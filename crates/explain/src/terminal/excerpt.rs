@@ -39,9 +39,12 @@ pub struct Note {
 }
 
 impl Note {
-    /// Whether it is what every reader takes for granted.
+    /// Whether it is what most readers take for granted.
     fn is_routine(&self) -> bool {
-        matches!(self.kind, INLINED | Kind::Remark(RemarkKind::Intrinsic))
+        use RemarkKind::*;
+
+        let Kind::Remark(kind) = self.kind else { return false };
+        matches!(kind, Inlined | Intrinsic | LoadRemoved | StoreRemoved | ValueNumbered | CheckHoisted | EscapeSummary)
     }
 }
 
@@ -89,7 +92,9 @@ impl<'a> Excerpt<'a> {
         let describe = |(number, mut entries): (Option<u16>, Vec<Entry>)| {
             let inlined: Vec<_> = entries.extract_if(.., |entry| entry.finding.kind == INLINED).collect();
             let mut notes: Vec<_> = entries.iter().map(|entry| entry.note(self.method, roots)).collect();
-            let names: Vec<_> = inlined.iter().filter_map(|entry| entry.finding.callee).map(quoted).collect();
+            let callees = inlined.iter().filter_map(|entry| entry.finding.callee);
+            let is_empty_constructor = |it: &MethodRef| it.is_constructor() && it.holder.fields.is_empty();
+            let names: Vec<_> = callees.filter(|it| !is_empty_constructor(it)).map(quoted).collect();
             if !names.is_empty() {
                 notes.push(Note { kind: INLINED, message: sentence(&format!("inlined {}", names.join(", "))) });
             }
@@ -124,8 +129,14 @@ pub fn message_at(frame: &Location, finding: &Finding<'_>) -> String {
     }
 }
 
-/// Keeps the lines with the most time and the most costs. Returns how many it has dropped.
+/// Keeps the lines with the most time and the most costs, without the routine. Returns how many lines have
+/// found no room.
 pub fn keep_most_telling(lines: &mut Vec<Line>, limit: usize) -> usize {
+    for line in lines.iter_mut() {
+        line.notes.retain(|note| note.kind == INLINED || !note.is_routine());
+        line.notes.dedup_by(|note, first| note.kind == first.kind && !note.kind.is_cost() && note.kind > INLINED);
+    }
+    lines.retain(|line| line.samples > 0 || !line.notes.is_empty());
     let omitted = lines.len().saturating_sub(limit);
     lines.sort_by_key(|line| {
         let (has_cost, has_news) =

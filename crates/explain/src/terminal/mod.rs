@@ -152,10 +152,10 @@ impl<'a> Terminal<'a> {
         let roots: Vec<_> = hot.compilations.iter().map(|compilation| compilation.method).collect();
         let is_requested = !ranking.patterns.is_empty();
         let mut lines = excerpt.finish(&roots, &hot.time.by_line, ranking.total);
+        let omitted = if is_requested { 0 } else { excerpt::keep_most_telling(&mut lines, MAX_LINES) };
         if !is_requested && hot.time.samples == 0 && lines.is_empty() {
             return;
         }
-        let omitted = if is_requested { 0 } else { excerpt::keep_most_telling(&mut lines, MAX_LINES) };
 
         let share = format!("{:>4} ", percent(hot.time.samples, ranking.total));
         self.paragraph(&[(Style::Strong, &share), (Style::Strong, &qualified_name(hot.method))]);
