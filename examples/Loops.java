@@ -1,9 +1,9 @@
-/** Loops are unswitched, unrolled and rid of their range checks. Try -XX:LoopUnrollLimit=0. */
+/** Loops are peeled, unswitched, unrolled and rid of their range checks. Try -XX:LoopUnrollLimit=0. */
 public class Loops {
     static int work(int[] values, int count) {
         int sum = 0;
         for (int i = 0; i < count; i++) { // remark: loop-unrolled
-            sum += values[i]; // remark: range-check-removed
+            sum = sum * 31 ^ values[i]; // remark: range-check-removed
         }
         return sum;
     }
@@ -26,15 +26,17 @@ public class Loops {
         }
     }
 
-    static int firstBelow(int[] values, int limit, boolean isEnabled) {
-        int i = 0;
-        while (values[i] >= limit) {
-            if (!isEnabled) { // remark: loop-peeled
-                return -1;
+    static int climb(int[] values) {
+        int climbed = 0, previous = 0;
+        boolean isFirst = true;
+        for (int value : values) { // remark: loop-peeled
+            if (!isFirst) {
+                climbed += Math.abs(value - previous);
             }
-            i++;
+            previous = value;
+            isFirst = false;
         }
-        return i;
+        return climbed;
     }
 
     public static void main(String[] args) {
@@ -43,7 +45,7 @@ public class Loops {
         long sum = 0;
         for (int i = 0; i < 30_000; i++) {
             fill(values, source, i % 2 == 0);
-            sum += work(values, 50 + i % 50) + bytesOf(i) + firstBelow(source, 50, i % 4 != 0);
+            sum += work(values, 50 + i % 50) + bytesOf(i) + climb(values);
         }
         System.out.println(sum);
     }

@@ -95,6 +95,7 @@ public class Allocations {
         synchronized (pair) {
             if ((i & 7) == 0) {
                 escaped = pair;
+                return 0;
             }
             return pair.first;
         }

@@ -1,5 +1,7 @@
 // Locks that compiled code leaves out, or holds for longer, must look like the bytecode's once anything can tell.
 // Each case runs hot without its rare path, then takes it. The callees named `lend…` recurse, so a call remains.
+// `check` stays interpreted, so that the rare call runs the code that the others have made hot.
+// vm: -Xbatch -XX:CompileCommand=quiet -XX:CompileCommand=exclude,LockRemoval::check
 // The stock JVM's compiler loses the lock in `newClassDuringCall`.
 // stock: -XX:-DoEscapeAnalysis
 import java.lang.management.ManagementFactory;
@@ -21,6 +23,9 @@ public class LockRemoval {
 
     static final StringBuilder log = new StringBuilder();
     static final Cell SHARED = new Cell(), OTHER = new Cell();
+    static final Cell[] BY_RARITY = {OTHER, SHARED};
+    /** The number of the rare call. All others are greater. */
+    static final int RARE = 7;
     static Object leaked;
     static Object lock = SHARED;
 
@@ -123,7 +128,9 @@ public class LockRemoval {
     static class Nosy extends Visitor {
         @Override
         void visit(Cell cell) {
-            probe(cell);
+            cell.add(1);
+            cell.notifyAll();
+            probe(leaked = cell);
         }
     }
 
@@ -181,6 +188,7 @@ public class LockRemoval {
         synchronized (cell) { cell.value++; }
         Visitor.lend(cell, 6, false);
         synchronized (cell) { Visitor.lend(cell, 6, rare); }
+        log.append(rare ? Thread.holdsLock(leaked) : "");
         synchronized (cell) { return cell.value; }
     }
 
@@ -202,7 +210,7 @@ public class LockRemoval {
             leaked = null;
             while (true) {
                 System.gc();
-                if (QUEUE.remove(10) instanceof Watcher found && found.cell.value == 77) {
+                if (QUEUE.remove(10) instanceof Watcher found && found.cell.value == RARE) {
                     probe(found.cell);
                     break;
                 }
@@ -212,9 +220,9 @@ public class LockRemoval {
 
     static int publishedByCollector(int i, boolean rare) throws InterruptedException {
         Cell cell = new Cell();
-        cell.value = i == 7 ? 77 : 0;
+        cell.value = i;
         Watcher watcher = new Watcher(leaked, QUEUE, cell);
-        synchronized (cell) { lookInQueue(watcher, 6, rare & i == 7); }
+        synchronized (cell) { lookInQueue(watcher, 6, rare); }
         Reference.reachabilityFence(watcher);
         leaked = new Object();
         return 1;
@@ -236,7 +244,7 @@ public class LockRemoval {
     }
 
     static int fieldChanges(int i, boolean rare) {
-        Object next = i == 7 && rare ? OTHER : SHARED;
+        Object next = BY_RARITY[Integer.signum(i - RARE)];
         lock = SHARED;
         synchronized (lock) {
             synchronized (SHARED) { lock = next; }
@@ -306,10 +314,10 @@ public class LockRemoval {
     static void check(String name, Case test) throws Exception {
         long sum = 0;
         for (int round = 0; round < 2; round++) {
-            for (int i = 8; i < 40_000; i++) {
+            for (int i = RARE + 1; i < 15_000; i++) {
                 sum += test.run(i, false);
             }
-            System.out.println(name + " " + sum + " " + test.run(7, true) + " " + log);
+            System.out.println(name + " " + sum + " " + test.run(RARE, true) + " " + log);
             log.setLength(0);
         }
     }

@@ -7,6 +7,7 @@ mod explained;
 mod generated;
 mod launcher;
 mod modes;
+mod optimizer;
 mod process;
 mod programs;
 mod reports;
@@ -24,6 +25,7 @@ fn main() -> ExitCode {
         explain::trials(),
         launcher::trials(),
         modes::trials(),
+        optimizer::trials(),
         programs::trials(),
         reports::trials(),
     ]

@@ -8,6 +8,7 @@
 //! | `; run [1,2] 0 => 1` | The outcome for these arguments, both before and after |
 //! | `; after null => LoopPredicate at 0` | The outcome after the phase only |
 //! | `; first loads` | This phase runs before the one under test |
+//! | `; depends LeafClass` | The phase has come to rely on such a fact |
 //! | `; wary` | Every speculation has failed before |
 
 use std::fs;
@@ -53,6 +54,7 @@ fn check(phase: &str, text: &str) -> Result<(), Failed> {
             ("unchanged", ..) => {
                 require!(without_anchors(&printed) == without_anchors(&simplified), "it changed to\n{printed}")
             }
+            ("depends", ..) => require!(format!("{:?}", after.dependencies).contains(rest), "there is no {rest}"),
             ("run" | "after", _, Some((arguments, expected))) => {
                 let seen = observe(&after, arguments)?;
                 require!(seen.summary == expected, "`{comment}` gave {seen:?} in\n{printed}");

@@ -95,12 +95,29 @@ impl Thread {
 
     /// Takes a lock that optimized code left out, and lists it at `depth`. No other thread can hold it.
     pub fn restore_monitor(&self, depth: usize, object: Obj<'_>) {
-        let was_held = self.holds_monitor(object);
-        let word = object.class_word().fetch_or(LOCKED, SeqCst);
-        assert_eq!(word & LOCKED != 0, was_held, "the lock of an object that another thread can see was left out");
-        self.locks.retag_oldest(object, true);
+        self.seize(object);
         self.locks.insert(depth, object);
         self.locks.retag_oldest(object, self.native_lock_index(object).is_some());
+    }
+
+    /// Takes such a lock as native code would, while frames above its own still use the lock stack.
+    pub fn claim_monitor(&self, object: Obj<'_>) {
+        self.seize(object);
+        self.native_locks.borrow_mut().push(RootWord::holding(object));
+    }
+
+    /// Undoes one claim or native entry. Returns false if there is none.
+    pub fn disclaim_monitor(&self, object: Obj<'_>) -> bool {
+        self.native_lock_index(object).map(|index| self.forget_native_lock(index)).is_some()
+    }
+
+    /// Sees that the lock is set, and that no entry of the lock stack stands for it.
+    fn seize(&self, object: Obj<'_>) {
+        if !self.holds_monitor(object) {
+            let word = object.class_word().fetch_or(LOCKED, SeqCst);
+            assert_eq!(word & LOCKED, 0, "the lock of an object that another thread can see was left out");
+        }
+        self.locks.retag_oldest(object, true);
     }
 
     /// Runs `body` with the monitor of `object` held.
@@ -126,9 +143,7 @@ impl Thread {
 
     /// JNI's `MonitorExit`.
     pub fn native_monitor_exit(&mut self, object: Handle) -> Throws<()> {
-        let Some(index) = self.native_lock_index(object.obj(self)) else { return Err(self.throw_not_owner()) };
-        self.forget_native_lock(index);
-        Ok(())
+        if self.disclaim_monitor(object.obj(self)) { Ok(()) } else { Err(self.throw_not_owner()) }
     }
 
     fn forget_native_lock(&self, index: usize) {

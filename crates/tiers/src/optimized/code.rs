@@ -158,6 +158,6 @@ pub fn deoptimize_newest_frames(world: &World<'_>) {
 }
 
 /// Every optimized frame of every thread.
-pub(super) fn activations<'w>(world: &'w World<'_>) -> impl Iterator<Item = Frame> + 'w {
+fn activations<'w>(world: &'w World<'_>) -> impl Iterator<Item = Frame> + 'w {
     world.threads().flat_map(Frame::all_of)
 }

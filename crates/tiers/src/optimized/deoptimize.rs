@@ -10,10 +10,9 @@ use std::sync::Arc;
 use calix_classfile::analysis::Descriptors;
 use calix_classfile::bytecode::{self, Instruction};
 use calix_code::{Action, Deoptimization, FrameValues, Holding, Resume, SiteKind, Value, VirtualField, VirtualObject};
-use calix_layout::space::REFERENCE_SHIFT;
 use calix_runtime::{Counter, Handle, MethodRef, Obj, Thread, Throws};
 
-use super::{Frame, SavedRegisters, history, inspect};
+use super::{Frame, SavedRegisters, elided_locks, history, inspect};
 use crate::listener::{EventKind, Location};
 use crate::lower::frame::{self as lower, LowerFrame};
 use crate::lower::program::Program;
@@ -68,6 +67,7 @@ pub(crate) unsafe extern "C" fn deoptimize(t: &mut Thread, registers: *mut Saved
         })
     });
     inspect::forget(frame);
+    elided_locks::hand_over(t, frame);
     // SAFETY: the registers are no longer needed, and take more room.
     unsafe { registers.cast::<Replacement>().write(replacement) };
 }
@@ -248,17 +248,9 @@ impl<'t> Reader<'t> {
     }
 
     fn bits(&self, value: Value) -> u64 {
-        match value {
-            Value::Dead | Value::Null => 0,
-            Value::Primitive(location) | Value::Reference(location) => self.frame.read(location),
-            Value::Compressed(location) => u64::from(self.frame.read(location) as u32) << REFERENCE_SHIFT,
-            Value::Constant(bits) => bits as u64,
-            Value::Object(id) => Obj::address_of(self.frame.code.tables.objects[id.index()].get(self.t)) as u64,
-            Value::Virtual(index) => {
-                let (made, description) = &self.objects[index as usize];
-                self.cached_box(description).unwrap_or_else(|| made.obj(self.t)).address() as u64
-            }
-        }
+        let Value::Virtual(index) = value else { return self.frame.bits(self.t, value) };
+        let (made, description) = &self.objects[index as usize];
+        self.cached_box(description).unwrap_or_else(|| made.obj(self.t)).address() as u64
     }
 
     /// The shared object that `valueOf` would have given.

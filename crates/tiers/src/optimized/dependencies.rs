@@ -9,8 +9,7 @@ use calix_runtime::classes::lock_hierarchy;
 use calix_runtime::{ClassRef, Counter, Handle, Thread};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::Code;
-use super::code::activations;
+use super::{Code, Frame, elided_locks};
 use crate::host;
 use crate::listener::EventKind;
 
@@ -85,6 +84,11 @@ pub(super) fn invalidate(t: &mut Thread, codes: &[&'static Code], cause: &str) {
     Counter::Invalidations.add(codes.len() as u64);
     codes.iter().for_each(|code| code.retire(t, cause, || EventKind::Invalidated(cause.to_owned())));
     t.stop_the_world(|world| {
-        activations(world).filter(|frame| codes.iter().any(|code| code.is(frame.code))).for_each(|frame| frame.doom());
+        for thread in world.threads() {
+            for frame in Frame::all_of(thread).filter(|frame| codes.iter().any(|code| code.is(frame.code))) {
+                frame.doom();
+                elided_locks::claim(thread, frame);
+            }
+        }
     });
 }

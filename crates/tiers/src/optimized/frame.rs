@@ -2,10 +2,10 @@
 
 use std::ops::ControlFlow;
 
-use calix_code::{Holding, Location, Site, SiteKind};
+use calix_code::{Holding, Location, Site, SiteKind, Value};
 use calix_heap::RootVisitor;
 use calix_layout::space::REFERENCE_SHIFT;
-use calix_runtime::{JavaFrame, Thread};
+use calix_runtime::{JavaFrame, Obj, Thread};
 
 use super::{Code, stubs};
 use crate::lower::program::Program;
@@ -96,8 +96,20 @@ impl Frame {
         }
     }
 
+    /// The bits of a value that the site names, other than a virtual object.
+    pub(super) fn bits(self, t: &Thread, value: Value) -> u64 {
+        match value {
+            Value::Dead | Value::Null => 0,
+            Value::Primitive(location) | Value::Reference(location) => self.read(location),
+            Value::Compressed(location) => u64::from(self.read(location) as u32) << REFERENCE_SHIFT,
+            Value::Constant(bits) => bits as u64,
+            Value::Object(id) => Obj::address_of(self.code.tables.objects[id.index()].get(t)) as u64,
+            Value::Virtual(_) => unreachable!("a virtual object is in no frame"),
+        }
+    }
+
     /// The bits at a location that the site names.
-    pub(super) fn read(self, location: Location) -> u64 {
+    fn read(self, location: Location) -> u64 {
         // SAFETY: a site names registers only where a stub has saved them.
         unsafe { self.word(location).read() }
     }

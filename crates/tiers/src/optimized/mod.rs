@@ -8,6 +8,7 @@ mod code;
 mod compile;
 pub(crate) mod deoptimize;
 mod dependencies;
+mod elided_locks;
 mod frame;
 pub(crate) mod guest;
 mod history;

@@ -4,14 +4,14 @@
 //! t = new Tally; visit(tree, t); enter t; t.total++; exit t   =>   t = new Tally; visit(tree, t); t.total++
 //! ```
 //!
-//! A summary may rest on the class hierarchy. When a new class breaks it, the frame is deoptimized only as the call
-//! returns, and the new code may have published the object by then. So a lock that is held over such a call stays.
+//! A summary may rest on the class hierarchy. The runtime takes the locks of running frames when a class breaks it.
 
+use calix_code::Dependency;
 use calix_ir::{Editor, Graph, Node, Op, RemarkKind};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::privacy::{self, Exposure, Private};
+use super::privacy::{self, Exposure};
 use super::regions::Regions;
 
 /// Each costs a few passes over the graph.
@@ -19,7 +19,7 @@ const MAX_OBJECTS: usize = 32;
 
 pub fn run(e: &mut Editor) -> bool {
     let Some(regions) = super::may_lock(e).then(|| Regions::find(e)).flatten() else { return false };
-    let mut verdicts: FxHashMap<Node, Result<Private, Exposure>> = FxHashMap::default();
+    let mut verdicts: FxHashMap<Node, Result<Vec<Dependency>, Exposure>> = FxHashMap::default();
     let mut chosen = Vec::new();
     for (index, region) in regions.all.iter().enumerate().filter(|(_, region)| !region.enters.is_empty()) {
         let Some(allocations) = allocations_locked_by(e, &region.enters) else { continue };
@@ -29,11 +29,7 @@ pub fn run(e: &mut Editor) -> bool {
                 return Err((allocation, "the method locks too many new objects"));
             }
             let verdict = verdicts.entry(allocation).or_insert_with(|| privacy::examine(e, allocation));
-            let private = verdict.as_ref().map_err(|why| *why)?;
-            if let Some(call) = regions.sites_in(index).find(|site| private.provisional_calls.contains(site)) {
-                return Err((call, "a class that is loaded during a call could publish the object"));
-            }
-            dependencies.extend_from_slice(&private.dependencies);
+            dependencies.extend_from_slice(verdict.as_ref().map_err(|exposure| *exposure)?);
             Ok(())
         });
         region.enters.iter().for_each(|&enter| remark(e, enter, verdict.err()));

@@ -8,17 +8,11 @@ use calix_code::Dependency;
 use calix_ir::{Callee, Editor, Escape, Graph, Leak, Node, Op, RemarkKind, Role, Summaries, Summary, Type};
 use rustc_hash::FxHashMap;
 
-#[derive(Default)]
-pub struct Private {
-    /// The calls whose summaries have dependencies.
-    pub provisional_calls: Vec<Node>,
-    pub dependencies: Vec<Dependency>,
-}
-
 /// The node at which the object may escape, and how.
 pub type Exposure = (Node, &'static str);
 
-pub fn examine(e: &mut Editor, allocation: Node) -> Result<Private, Exposure> {
+/// Gives what the objects' privacy depends on.
+pub fn examine(e: &mut Editor, allocation: Node) -> Result<Vec<Dependency>, Exposure> {
     let mut search = Search {
         graph: &e.graph,
         summaries: e.summaries,
@@ -27,18 +21,15 @@ pub fn examine(e: &mut Editor, allocation: Node) -> Result<Private, Exposure> {
         changed: true,
     };
     let verdict = search.run(allocation);
-    let mut private = Private::default();
+    let mut dependencies = Vec::new();
     for Asked { call, callee, index, summary } in search.asked {
         if let Some(method) = callee.method().filter(|_| e.remarks.listening) {
             let (method, fate) = (e.named(method), describe(e, &summary));
             e.remark_as(RemarkKind::EscapeSummary, call, format_args!("argument {index} of {method} is {fate}"));
         }
-        if !summary.dependencies.is_empty() {
-            private.provisional_calls.push(call);
-            private.dependencies.extend(summary.dependencies);
-        }
+        dependencies.extend(summary.dependencies);
     }
-    verdict.map(|()| private)
+    verdict.map(|()| dependencies)
 }
 
 fn describe(e: &Editor, summary: &Summary) -> String {

@@ -67,11 +67,6 @@ impl Regions {
         Some(Self { all, sites })
     }
 
-    /// The nodes of a region that have a state.
-    pub fn sites_in(&self, region: usize) -> impl Iterator<Item = Node> {
-        self.sites.iter().filter(move |(_, stack)| stack.contains(&region)).map(|&(node, _)| node)
-    }
-
     /// Removes the exits of some regions, and marks their locks as elided. The caller sees to the entries.
     pub fn elide(&self, e: &mut Editor, chosen: &[usize]) {
         chosen.iter().flat_map(|&region| &self.all[region].exits).for_each(|&exit| super::remove(e, exit));
