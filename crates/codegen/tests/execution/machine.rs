@@ -349,7 +349,10 @@ impl Machine {
     fn frames(&self, saved: &mut Saved) -> Ending {
         let site = self.site(saved);
         let SiteKind::Guard(why) = site.kind() else { panic!("the site is no guard") };
-        let values = site.frames().flat_map(|frame| frame.values().locals).map(|value| match value {
+        let frames = site.frames().map(|frame| frame.values());
+        let values =
+            frames.flat_map(|frame| frame.locals.into_iter().chain(frame.locks.into_iter().map(|lock| lock.object)));
+        let values = values.map(|value| match value {
             Value::Dead | Value::Null => 0,
             Value::Constant(bits) => bits,
             Value::Object(object) => i64::from(object.0) + 1,

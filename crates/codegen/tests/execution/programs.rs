@@ -59,7 +59,7 @@ pub fn input(random: &mut Random) -> (Heap, Vec<i64>) {
 pub fn generate(random: &mut Random) -> Graph {
     let e = Editor::new(Graph::new(MethodId(0)), &World);
     let calls = random.below(3) > 0;
-    let mut program = Program { e, random, variables: Vec::new(), sorts: Vec::new(), bci: 0, calls };
+    let mut program = Program { e, random, variables: Vec::new(), sorts: Vec::new(), locks: Vec::new(), bci: 0, calls };
     program.method();
     program.e.graph
 }
@@ -78,6 +78,7 @@ struct Program<'a> {
     random: &'a mut Random,
     variables: Vec<Node>,
     sorts: Vec<Sort>,
+    locks: Vec<Node>,
     bci: u32,
     calls: bool,
 }
@@ -138,7 +139,9 @@ impl Program<'_> {
                 _ => {
                     let object = self.object();
                     self.stop(Op::MonitorEnter, &[object], Stamp::VOID);
+                    self.locks.push(object);
                     self.statements(depth - 1, 3);
+                    self.locks.pop();
                     self.e.append(Op::MonitorExit, &[object], None, Stamp::VOID);
                 }
             }
@@ -202,7 +205,8 @@ impl Program<'_> {
             let other = self.e.constant(Constant::Object(ObjectId(1)));
             arguments[0] = self.e.select(implements, arguments[0], other);
         }
-        let on_throw = self.random.pick(&[OnThrow::Edge, OnThrow::Edge, OnThrow::Unwind, OnThrow::Deoptimize]);
+        let leaves = if self.locks.is_empty() { OnThrow::Unwind } else { OnThrow::Edge };
+        let on_throw = self.random.pick(&[OnThrow::Edge, OnThrow::Edge, leaves, OnThrow::Deoptimize]);
         let (op, state) = (Op::Call { callee, on_throw }, self.state());
         if on_throw != OnThrow::Edge {
             let result = self.e.append(op, &arguments, Some(state), Stamp::of(ty));
@@ -283,11 +287,13 @@ impl Program<'_> {
             bci,
             locals: locals.len() as u16,
             stack: 0,
+            elided: 0,
+            surplus: 0,
             resume,
         };
         let (outer, inner) = values.split_at(values.len() / 2);
         let caller = self.e.frame_state(frame(0, outer, Resume::DuringCall), outer, None);
-        self.e.frame_state(frame(self.bci, inner, Resume::Reexecute), inner, Some(caller))
+        self.e.frame_state(frame(self.bci, inner, Resume::Reexecute), &[inner, &self.locks].concat(), Some(caller))
     }
 
     fn stop(&mut self, op: Op, inputs: &[Node], stamp: Stamp) -> Node {

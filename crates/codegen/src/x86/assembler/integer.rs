@@ -87,7 +87,6 @@ impl Assembler {
         stc = &[0xf9], clc = &[0xf8],
         /// The prefix that makes the next instruction atomic.
         lock = &[0xf0],
-        rep_movsb = &[0xf3, 0xa4], rep_stosb = &[0xf3, 0xaa],
     }
 
     /// Copies a register, memory or an immediate. It never changes the flags.
@@ -252,10 +251,6 @@ impl Assembler {
     pub fn full_fence(&mut self) {
         self.lock();
         self.add(S32, Reg::Rsp.at(-64), 0);
-    }
-
-    pub fn prefetch_for_writing(&mut self, address: Mem) {
-        self.instruction(S32, &[0x0f, 0x0d], 1, address);
     }
 
     pub fn push(&mut self, value: impl Into<Operand>) {
