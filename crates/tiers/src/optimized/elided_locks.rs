@@ -35,8 +35,8 @@ fn private_objects(thread: &Thread, frame: Frame) -> Vec<Obj<'_>> {
     let locks = frame.site.frames().flat_map(|inlined| inlined.values().locks);
     let real =
         locks.filter(|lock| matches!(lock.object, Value::Reference(_) | Value::Compressed(_) | Value::Object(_)));
-    // SAFETY: the site's map has kept the references current.
     let objects = real.filter_map(|lock| {
+        // SAFETY: the site's map has kept the references current.
         Some((unsafe { Obj::from_address(thread, frame.bits(thread, lock.object) as usize) }?, lock.holding))
     });
     let (elided, held): (Vec<_>, Vec<_>) = objects.partition(|&(_, holding)| holding == Holding::Elided);

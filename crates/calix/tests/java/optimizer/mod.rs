@@ -6,6 +6,7 @@ mod allocations;
 mod examples;
 mod listing;
 mod memory_model;
+mod summaries;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -18,7 +19,10 @@ use crate::{SCRATCH, javac, process, repository};
 const EXPORTS: &str = "--add-exports=java.base/jdk.internal.misc=ALL-UNNAMED";
 
 pub fn trials() -> Vec<Trial> {
-    let others = [Trial::test("optimizer::allocations", allocations::check)];
+    let others = [
+        Trial::test("optimizer::allocations", allocations::check),
+        Trial::test("optimizer::summaries", summaries::check),
+    ];
     examples::trials().into_iter().chain(memory_model::trials()).chain(others).collect()
 }
 
