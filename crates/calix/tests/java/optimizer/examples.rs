@@ -51,6 +51,7 @@ pub fn trials() -> Vec<Trial> {
         .collect()
 }
 
+type Counts = Vec<(usize, &'static str)>;
 type Remarks = BTreeSet<(u64, String)>;
 
 impl Example {
@@ -106,7 +107,7 @@ impl Example {
     }
 
     /// There are no counts if `work` is never optimized.
-    fn counts(&self, switch: Option<&'static str>) -> Result<(Vec<(usize, &'static str)>, String), Failed> {
+    fn counts(&self, switch: Option<&'static str>) -> Result<(Counts, String), Failed> {
         let print = format!("-XX:CompileCommand=print,{}::work", self.class);
         let options = [&self.options(switch)[..], &[&print]].concat();
         let output = process::succeed(calix_java().args(super::arguments(&options, self.class)?))?.stdout;
