@@ -51,7 +51,7 @@ test("a source line lights up its bytecode, nodes, instructions and remarks", as
 test("a node and an instruction light up each other and their line", async () => {
   await click("#graph .row", "MonitorEnter");
   await expectText("#source .lit", /synchronized \(LOCK\)/);
-  await click("#code .lit", "cmpxchg");
+  await click("#code .lit", "; lock");
   await expectText("#graph .lit", /^%\d+ MonitorEnter[^\n]*$/);
   await expectText("#bytecode .lit", /^\d+monitorenter$/);
 });

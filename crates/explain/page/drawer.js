@@ -2,7 +2,7 @@
 
 import { chainOf, data, describePlace } from "./data.js";
 import { byId, element, fill, markCurrent, prose, shape } from "./dom.js";
-import { sign } from "./listings.js";
+import { isNews, sign } from "./listings.js";
 import { highlight, row } from "./selection.js";
 
 /** @typedef {import("./data.js").Compilation} Compilation */
@@ -24,10 +24,18 @@ export function showDrawer(compilation, tab) {
   highlight(byId("drawer"));
 }
 
-/** @param {Compilation} compilation */
-function allRemarks({ remarks }) {
-  const distinct = new Map(remarks.filter((it) => it.kind !== "inlined").map((it) => [`${it.place} ${it.message}`, it]));
-  const ordered = [...distinct.values()].sort((a, b) => Number(b.isCost) - Number(a.isCost));
+/**
+ * Costs come first, and of those the ones where most time is spent.
+ * @param {Compilation} compilation
+ */
+function allRemarks({ remarks, code }) {
+  /** @type {Map<number | null, number>} */
+  const samples = new Map();
+  code.forEach(({ place, samples: count }) => samples.set(place, (samples.get(place) ?? 0) + count));
+  /** @param {Remark} remark */
+  const time = (remark) => samples.get(remark.place) ?? 0;
+  const distinct = new Map(remarks.filter(isNews).map((it) => [`${it.place} ${it.message}`, it]));
+  const ordered = [...distinct.values()].sort((a, b) => Number(b.isCost) - Number(a.isCost) || time(b) - time(a));
   return ordered.map((remark) => entry(remark.place, [remark], remark.message, 0));
 }
 

@@ -135,7 +135,7 @@ function packRow(cells, top) {
   let free = MARGIN;
   for (const cell of cells) {
     // A lane drifts left only by a long way, so that it stays straight.
-    cell.x = cell.role === "box" || cell.x < free || cell.x > free + 240 ? free : cell.x;
+    cell.x = cell.role === "box" || cell.x < free || cell.x > free + 900 ? free : cell.x;
     if (cell.role === "box") {
       Object.assign(cell.target, { x: cell.x, y: top });
     }

@@ -16,7 +16,7 @@ export function showListings({ root, remarks, code }) {
   }
   /** @type {Map<string, import("./data.js").Remark[]>} */
   const remarksOfLine = new Map();
-  for (const remark of remarks.filter((it) => it.inlined === null)) {
+  for (const remark of remarks.filter(isNews)) {
     const { method, line } = data.places[remark.place];
     remarksOfLine.set(`${method}:${line}`, [...(remarksOfLine.get(`${method}:${line}`) ?? []), remark]);
   }
@@ -24,7 +24,8 @@ export function showListings({ root, remarks, code }) {
 
   /** @param {number} method */
   const sourceRows = (method) => {
-    const { source } = data.methods[method];
+    const all = data.methods[method].source;
+    const source = all.slice(all.findIndex(({ text }) => text !== ""), all.findLastIndex(({ text }) => text !== "") + 1);
     const indents = source.filter(({ text }) => text).map(({ text }) => (text ?? "").search(/\S/));
     const indent = Math.min(...indents);
     return source.flatMap(({ line, text }, index) => {
@@ -47,6 +48,14 @@ export function showListings({ root, remarks, code }) {
       element("span", "aside", note && `  ; ${note}`)),
   ]);
   fill(byId("code"), [fill(element("div", "group"), instructions)]);
+}
+
+/**
+ * Calls that are gone are too many to point out, but in the inlining tree.
+ * @param {import("./data.js").Remark} remark
+ */
+export function isNews({ kind }) {
+  return kind !== "inlined" && kind !== "intrinsic";
 }
 
 /**

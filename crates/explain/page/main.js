@@ -97,7 +97,10 @@ function connectPanes() {
   }, { passive: false });
 }
 
-/** @param {number} index */
+/**
+ * Starts at its hottest instruction.
+ * @param {number} index
+ */
 function chooseCompilation(index) {
   if (index in data.compilations) {
     chooser.selectedIndex = index;
@@ -110,6 +113,8 @@ function chooseCompilation(index) {
     showGraph(view.compilation, view.phase);
     chooseTab(view.tab);
     PANES.forEach((pane) => pane.scrollTo(0, 0));
+    const samples = view.compilation.code.map((instruction) => instruction.samples);
+    select(rowsOf(byId("code"))[samples.indexOf(samples.reduce((most, count) => Math.max(most, count), 1))]);
   }
 }
 

@@ -62,7 +62,10 @@ impl Expectation {
 
         let loaded: Vec<_> = self.pattern.loaded_methods().collect();
         let methods: FxHashSet<_> = loaded.iter().copied().collect();
-        let latest = journal.latest();
+        let mut latest = journal.latest();
+        // Code that takes over a running loop inherits objects and locks, and serves only until the method has its own.
+        let whole: FxHashSet<_> = latest.iter().filter(|it| it.osr_bci.is_none()).map(|it| it.method).collect();
+        latest.retain(|compilation| compilation.osr_bci.is_none() || !whole.contains(&compilation.method));
         let calls = |kinds: &[RemarkKind]| -> Vec<_> {
             let is_call = |finding: &Finding| finding.callee.is_some_and(|callee| methods.contains(&callee));
             latest.iter().flat_map(|it| remarks_of(it)).filter(|it| is_any(it, kinds) && is_call(it)).collect()

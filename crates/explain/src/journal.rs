@@ -9,18 +9,21 @@ use calix_runtime::MethodRef;
 use calix_tiers::listener::{Compilation, CompilationId, Detail, Event, Listener, Snapshot};
 use rustc_hash::FxHashMap;
 
+use crate::history::History;
 use crate::hot::is_application;
 use crate::pattern::{Pattern, any_matches};
 use crate::sampler;
 
 /// Nobody knows yet which methods will be hot, so all graphs are kept until they have this many nodes together, which
-/// take some 300 MB. Then the coldest go.
-const GRAPH_BUDGET: usize = 4_000_000;
+/// take some 700 MB. Then the coldest go.
+const GRAPH_BUDGET: usize = 8_000_000;
 
 pub struct Journal {
     pub start: Instant,
+    /// Of the whole run, once that is over.
+    pub duration: Duration,
     pub compilations: BTreeMap<CompilationId, Arc<Compilation>>,
-    pub snapshots: FxHashMap<CompilationId, Arc<[Snapshot]>>,
+    pub graphs: FxHashMap<CompilationId, History>,
     /// Equal events are counted, since a guard may fail without end.
     pub events: FxHashMap<Event, Occurrences>,
     graph_nodes: usize,
@@ -45,7 +48,8 @@ impl Recorder {
     }
 
     pub fn close(&self) -> Journal {
-        std::mem::replace(&mut self.journal.lock().unwrap(), Journal::new())
+        let journal = std::mem::replace(&mut *self.journal.lock().unwrap(), Journal::new());
+        Journal { duration: journal.start.elapsed(), ..journal }
     }
 }
 
@@ -59,8 +63,9 @@ impl Listener for Recorder {
         journal.compilations.insert(compilation.id, compilation.clone());
         if let Some(patterns) = &self.graphs_for
             && (patterns.is_empty() || methods_in(compilation).any(|method| any_matches(patterns, method)))
+            && let Some(history) = History::pack(snapshots)
         {
-            journal.keep_graphs(compilation.id, snapshots);
+            journal.keep_graphs(compilation.id, history);
         }
     }
 
@@ -73,8 +78,8 @@ impl Listener for Recorder {
 
 impl Journal {
     fn new() -> Self {
-        let (compilations, snapshots, events) = Default::default();
-        Self { start: Instant::now(), compilations, snapshots, events, graph_nodes: 0 }
+        let (compilations, graphs, events) = Default::default();
+        Self { start: Instant::now(), duration: Duration::ZERO, compilations, graphs, events, graph_nodes: 0 }
     }
 
     /// The last compilation of each method and of each loop, oldest first.
@@ -85,20 +90,19 @@ impl Journal {
         latest
     }
 
-    fn keep_graphs(&mut self, id: CompilationId, snapshots: &Arc<[Snapshot]>) {
-        let size = |snapshots: &[Snapshot]| snapshots.iter().map(|snapshot| snapshot.graph.node_count()).sum::<usize>();
-        self.graph_nodes += size(snapshots);
-        self.snapshots.insert(id, snapshots.clone());
+    fn keep_graphs(&mut self, id: CompilationId, history: History) {
+        self.graph_nodes += history.size();
+        self.graphs.insert(id, history);
         if self.graph_nodes > GRAPH_BUDGET {
             let samples = sampler::by_compilation();
-            let mut ids: Vec<_> = self.snapshots.keys().copied().collect();
+            let mut ids: Vec<_> = self.graphs.keys().copied().collect();
             ids.sort_unstable();
             // The newest have had no time to be sampled.
             ids.truncate(ids.len() * 3 / 4);
             ids.sort_by_key(|id| (samples.get(id), is_application(self.compilations[id].method)));
             for id in ids {
                 if self.graph_nodes > GRAPH_BUDGET * 3 / 4 {
-                    self.graph_nodes -= self.snapshots.remove(&id).map_or(0, |snapshots| size(&snapshots));
+                    self.graph_nodes -= self.graphs.remove(&id).map_or(0, |history| history.size());
                 }
             }
         }

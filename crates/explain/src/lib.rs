@@ -5,6 +5,7 @@
 
 mod expect;
 mod finding;
+mod history;
 mod hot;
 mod journal;
 mod json;

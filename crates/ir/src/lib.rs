@@ -29,7 +29,7 @@ pub use access::{Access, Atomic, Kind, Place};
 pub use control::{Control, Loop, LoopData};
 pub use editor::{Editor, Test};
 pub use evaluate::{Callees, Heap, Object, Outcome, evaluate};
-pub use graph::{Block, BlockData, Graph, Inputs, Node, Position, PositionData, Settings};
+pub use graph::{Block, BlockData, Graph, Inputs, Node, Position, PositionData, Settings, Undo};
 pub use kernel::{Kernel, KernelId, Step, StepAction};
 pub use memory::{Alias, Order, Rules};
 pub use op::{

@@ -114,6 +114,7 @@ impl Remarks {
     }
 
     /// Notes the graph as the phase has left it.
+    #[inline]
     pub fn end_phase(&mut self, graph: &Graph) {
         if let Some(graphs) = &mut self.graphs {
             graphs.push((self.phase, graph.clone()));
@@ -154,18 +155,21 @@ pub enum Subject {
 }
 
 impl From<ClassId> for Subject {
+    #[inline]
     fn from(class: ClassId) -> Self {
         Self::Class(class)
     }
 }
 
 impl From<MethodId> for Subject {
+    #[inline]
     fn from(method: MethodId) -> Self {
         Self::Method(method)
     }
 }
 
 impl From<FieldId> for Subject {
+    #[inline]
     fn from(field: FieldId) -> Self {
         Self::Field(field)
     }

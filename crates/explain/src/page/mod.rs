@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use self::tables::Tables;
 use crate::finding::{Finding, Kind, events_of, remarks_of};
+use crate::history::History;
 use crate::hot::Ranking;
 use crate::journal::Journal;
 use crate::sources::Sources;
@@ -72,8 +73,8 @@ fn data(journal: &Journal, ranking: &Ranking<'_>, sources: &mut Sources) -> Valu
         let samples = samples.get(&compilation.id).map_or(&[][..], Vec::as_slice);
         let own_events = events.iter().filter(|event| event.compilation == compilation.id).cloned();
         let remarks: Vec<_> = remarks_of(compilation).chain(own_events).map(|it| remark(&it, &mut tables)).collect();
-        let snapshots = journal.snapshots.get(&compilation.id).map_or(&[][..], |snapshots| snapshots);
-        let (nodes, phases) = graphs::describe(snapshots, &compilation.names, &mut tables);
+        let snapshots = journal.graphs.get(&compilation.id).map(History::unpack).unwrap_or_default();
+        let (nodes, phases) = graphs::describe(&snapshots, &compilation.names, &mut tables);
         json!({
             "id": compilation.id.0,
             "title": title(compilation),
@@ -89,7 +90,7 @@ fn data(journal: &Journal, ranking: &Ranking<'_>, sources: &mut Sources) -> Valu
     let (methods, places) = tables.finish(sources);
     json!({
         "samples": ranking.total,
-        "milliseconds": journal.start.elapsed().as_millis() as u64,
+        "milliseconds": journal.duration.as_millis() as u64,
         "methods": methods,
         "places": places,
         "compilations": compilations,

@@ -11,8 +11,8 @@ use super::bytecode;
 use crate::sources::Sources;
 use crate::text::printable;
 
-/// The lines that are shown around each line that has code.
-const CONTEXT: u16 = 2;
+/// More lines than this without code are left out.
+const MAX_GAP: u16 = 8;
 
 #[derive(Default)]
 pub struct Tables {
@@ -48,7 +48,10 @@ impl Tables {
 fn describe(method: MethodRef, sources: &mut Sources) -> Value {
     let instructions = bytecode::list(method);
     let with_code: BTreeSet<u16> = instructions.iter().filter_map(|&(bci, _)| method.line_number(bci)).collect();
-    let around = with_code.iter().flat_map(|&line| line.saturating_sub(CONTEXT)..=line.saturating_add(CONTEXT));
+    let around = with_code.iter().flat_map(|&line| {
+        let next = with_code.range(line..).nth(1).filter(|&next| next - line <= MAX_GAP);
+        line.saturating_sub(1)..=next.copied().unwrap_or(line.saturating_add(1))
+    });
     let source: Vec<_> = (around.collect::<BTreeSet<_>>().into_iter())
         .map(|line| (line, sources.line(method.holder, line)))
         .filter(|(line, text)| text.is_some() || with_code.contains(line))

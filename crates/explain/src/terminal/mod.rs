@@ -124,7 +124,7 @@ impl<'a> Terminal<'a> {
             percent(ranking.samples.java.iter().filter(|it| is_counted(&it.0)).map(|it| it.1).sum(), ranking.total)
         };
         let compilations = counted(journal.compilations.len() as u64, "optimizing compilation");
-        let (seconds, elsewhere) = (journal.start.elapsed().as_secs_f64(), ranking.samples.elsewhere);
+        let (seconds, elsewhere) = (journal.duration.as_secs_f64(), ranking.samples.elsewhere);
         let own = percent(elsewhere, ranking.total + elsewhere);
         let text = format!("{seconds:.2} s, {compilations}, {own} of the processor time in the VM's own threads.");
         self.paragraph(&[(Style::Strong, "calix explain: "), (Style::Plain, &text)]);

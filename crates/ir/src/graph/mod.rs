@@ -1,12 +1,14 @@
 //! Nodes and blocks.
 
 mod edit;
+mod undo;
 
 use calix_code::{MethodId, Speculation};
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use smallvec::SmallVec;
 
+pub use self::undo::Undo;
 use crate::{Case, Kernel, KernelId, Op, Shape, ShapeId, Stamp, SwitchId, Type};
 
 /// An operation, and the value that it gives.
@@ -88,7 +90,7 @@ impl Default for Settings {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 struct NodeData {
     op: Op,
     first_operand: u32,
@@ -101,7 +103,7 @@ struct NodeData {
     position: Position,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct BlockData {
     pub phis: SmallVec<[Node; 4]>,
     /// The fixed nodes in order; the last is the terminator.

@@ -70,7 +70,10 @@ impl Walk<'_, '_> {
         if matches!(op, Op::ArrayLength | Op::ClassOf) && self.has_planned_inputs(objects, operands[0]) {
             return (self.e.graph.new_unsimplified(op, &operands, self.e.graph.stamp(node), self.e.position), varies);
         } else if !op.is_condition() {
-            return (self.e.remake(node, &operands, state), varies);
+            let user = std::mem::replace(&mut self.e.position, self.e.graph.position(node));
+            let copy = self.e.remake(node, &operands, state);
+            self.e.position = user;
+            return (copy, varies);
         }
         // Its users cannot take a negation, so a condition is left to the simplifier unless it is decided.
         let test = self.e.test(op, &operands);
