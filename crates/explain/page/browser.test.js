@@ -1,5 +1,5 @@
-// Drives the page of `tests/explain/shop/Subject.java` in Chromium. `cargo test -p calix --test tools` writes it, and names
-// it in PAGE.
+// Drives the page of `tests/explain/shop/Subject.java` in Chromium. `cargo test -p calix --test tools` writes it, and
+// names it in PAGE.
 
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
@@ -25,7 +25,11 @@ const texts = (selector) => page.locator(selector).allTextContents();
 /** @type {(selector: string, pattern: RegExp) => Promise<void>} */
 const expectText = async (selector, pattern) => assert.match((await texts(selector)).join("\n"), pattern);
 /** @type {(selector: string, text: string | RegExp) => Promise<void>} */
-const click = (selector, text) => page.locator(selector, { hasText: text }).first().click({ position: { x: 8, y: 8 } });
+const click = (selector, text) =>
+  page
+    .locator(selector, { hasText: text })
+    .first()
+    .click({ position: { x: 8, y: 8 } });
 /** @param {string} method */
 const choose = async (method) => {
   const label = (await texts("#compilation option")).find((title) => title.includes(`Subject.${method} `));
@@ -106,16 +110,18 @@ test("the program's text stays text", async () => {
 });
 
 test("no two blocks overlap in any phase of any compilation", async () => {
-  for (let index = await page.locator("#compilation option").count(); index-- > 0; ) {
+  for (let index = await page.locator("#compilation option").count(); index-- > 0;) {
     await page.selectOption("#compilation", { index });
     const overlaps = await page.evaluate(() =>
       [...document.querySelectorAll("#phases button")].flatMap((button) => {
         /** @type {HTMLElement} */ (button).click();
         const boxes = [...document.querySelectorAll(".block")].map((block) => block.getBoundingClientRect());
         /** @type {(a: DOMRect, b: DOMRect) => boolean} */
-        const overlap = (a, b) => a !== b && a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+        const overlap = (a, b) =>
+          a !== b && a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
         return boxes.some((a) => boxes.some((b) => overlap(a, b))) ? [button.textContent] : [];
-      }));
+      }),
+    );
     assert.deepEqual(overlaps, []);
   }
 });

@@ -80,7 +80,14 @@
  * @property {number} samples
  */
 
-/** @typedef {{kind: string, milliseconds: number, compilation: number, title: string | null, text: string | null}} Moment */
+/**
+ * @typedef {object} Moment
+ * @property {string} kind
+ * @property {number} milliseconds
+ * @property {number} compilation
+ * @property {string | null} title Of the compilation, if its method is in the page.
+ * @property {string | null} text
+ */
 
 /** @type {Data} */
 export const data = JSON.parse(document.getElementById("data")?.textContent ?? "");

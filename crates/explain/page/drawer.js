@@ -9,9 +9,18 @@ import { highlight, row } from "./selection.js";
 /** @typedef {import("./data.js").Remark} Remark */
 
 /** @type {[string, (compilation: Compilation) => Element[]][]} */
-export const TABS = [["Remarks", allRemarks], ["Inlining", inliningTree], ["Allocations", escapePaths], ["Timeline", timeline]];
+export const TABS = [
+  ["Remarks", allRemarks],
+  ["Inlining", inliningTree],
+  ["Allocations", escapePaths],
+  ["Timeline", timeline],
+];
 const CALLS = ["inlined", "not-inlined", "intrinsic"];
-const LANES = [["Compilations", "compiled"], ["OSR entries", "osr"], ["Deoptimizations", "deoptimized", "invalidated"]];
+const LANES = [
+  ["Compilations", "compiled"],
+  ["OSR entries", "osr"],
+  ["Deoptimizations", "deoptimized", "invalidated"],
+];
 
 /**
  * @param {Compilation} compilation
@@ -50,10 +59,12 @@ function inliningTree({ remarks }) {
 
 /** @param {Compilation} compilation */
 function escapePaths({ remarks }) {
-  return remarks.filter((remark) => remark.kind.startsWith("allocation")).flatMap((remark) => [
-    entry(remark.place, [remark], remark.causes.length > 0 ? `${remark.headline}:` : remark.message, 0),
-    ...remark.causes.map(({ place, text }) => entry(place, [], `↳ ${text}`, 1)),
-  ]);
+  return remarks
+    .filter((remark) => remark.kind.startsWith("allocation"))
+    .flatMap((remark) => [
+      entry(remark.place, [remark], remark.causes.length > 0 ? `${remark.headline}:` : remark.message, 0),
+      ...remark.causes.map(({ place, text }) => entry(place, [], `↳ ${text}`, 1)),
+    ]);
 }
 
 /** @param {Compilation} compilation */
@@ -66,14 +77,38 @@ function timeline({ title }) {
       const times = moments.filter((moment) => kinds.includes(moment.kind)).map((moment) => moment.milliseconds);
       return shape("path", { class: className, d: times.map((time) => `M${time} 0v1`).join("") });
     };
-    const view = { viewBox: `0 0 ${data.milliseconds} 1`, preserveAspectRatio: "none", role: "img", "aria-label": name };
-    return element("div", "lane", element("span", "where", name), shape("svg", view, ticks(data.timeline, ""), ticks(own, "own")));
+    const view = {
+      viewBox: `0 0 ${data.milliseconds} 1`,
+      preserveAspectRatio: "none",
+      role: "img",
+      "aria-label": name,
+    };
+    return element(
+      "div",
+      "lane",
+      element("span", "where", name),
+      shape("svg", view, ticks(data.timeline, ""), ticks(own, "own")),
+    );
   });
-  const marks = [0, 0.25, 0.5, 0.75, 1].map((share) => element("span", "", `${Math.round(share * data.milliseconds)} ms`));
-  const axis = element("div", "lane", element("span", "where", "Bold: this method's"), element("div", "axis", ...marks));
-  const rows = own.sort((a, b) => a.milliseconds - b.milliseconds).map((moment) =>
-    row({}, "", element("span", "where", `${moment.milliseconds.toFixed(1)} ms`),
-      element("span", "text", `#${moment.compilation} ${moment.title}: `, ...prose(moment.text ?? ""))));
+  const marks = [0, 0.25, 0.5, 0.75, 1].map((share) =>
+    element("span", "", `${Math.round(share * data.milliseconds)} ms`),
+  );
+  const axis = element(
+    "div",
+    "lane",
+    element("span", "where", "Bold: this method's"),
+    element("div", "axis", ...marks),
+  );
+  const rows = own
+    .sort((a, b) => a.milliseconds - b.milliseconds)
+    .map((moment) =>
+      row(
+        {},
+        "",
+        element("span", "where", `${moment.milliseconds.toFixed(1)} ms`),
+        element("span", "text", `#${moment.compilation} ${moment.title}: `, ...prose(moment.text ?? "")),
+      ),
+    );
   return [...lanes, axis, ...rows];
 }
 

@@ -19,8 +19,14 @@ let zoom = 1;
 export function showPhaseBar(compilation, choose) {
   const buttons = compilation.phases.map(({ name }, phase) => {
     const counts = compare(compilation, phase).counts;
-    const signs = [["plus", "+", counts.added], ["minus", "−", counts.removed], ["tilde", "~", counts.changed]];
-    const shown = signs.filter((it) => it[2]).map(([style, sign, count]) => element("span", `${style}`, `${sign}${count}`));
+    const signs = [
+      ["plus", "+", counts.added],
+      ["minus", "−", counts.removed],
+      ["tilde", "~", counts.changed],
+    ];
+    const shown = signs
+      .filter((it) => it[2])
+      .map(([style, sign, count]) => element("span", `${style}`, `${sign}${count}`));
     const button = element("button", shown.length > 0 || phase === 0 ? "" : "idle", name, ...shown);
     button.title = `${counts.added} nodes added, ${counts.removed} removed, ${counts.changed} changed or moved`;
     button.onclick = () => choose(phase);
@@ -88,8 +94,11 @@ function compare({ nodes, phases }, phase) {
   /** @param {number} index */
   const survey = (index) => {
     const listed = phases[index].blocks.flatMap((block) =>
-      block.nodes.map((it) => nodes[it]).filter((form) => showsStates || form.role !== "state")
-        .map((form, position) => ({ form, block: block.id, position })));
+      block.nodes
+        .map((it) => nodes[it])
+        .filter((form) => showsStates || form.role !== "state")
+        .map((form, position) => ({ form, block: block.id, position })),
+    );
     return new Map(listed.map((it) => [it.form.id, it]));
   };
   const [before, after] = [survey(Math.max(0, phase - 1)), survey(phase)];
@@ -102,7 +111,11 @@ function compare({ nodes, phases }, phase) {
     const old = before.get(form.id);
     // A pure value has no block of its own, and a block that has joined another has not moved its nodes.
     const hasMoved = old && old.block !== block && form.role !== "value" && entries.has(old.block);
-    const change = !old ? "added" : hasMoved || (old.form !== form && essence(old.form) !== essence(form)) ? "changed" : "";
+    const change = !old
+      ? "added"
+      : hasMoved || (old.form !== form && essence(old.form) !== essence(form))
+        ? "changed"
+        : "";
     entries.get(block)?.push({ form, change });
     if (change) {
       counts[change]++;
@@ -125,8 +138,14 @@ function nodeRow({ form, change }) {
   ]);
   const showsState = state !== null && /** @type {HTMLInputElement} */ (byId("states")).checked;
   const stateLink = showsState ? [" @", element("span", "input", `%${state}`)] : [];
-  const made = row({ place, node: id, inputs: [...inputs, state] }, `${role} ${change}`,
-    element("span", "aside", `%${id} `), element("span", "op", label), ...operands, ...stateLink);
+  const made = row(
+    { place, node: id, inputs: [...inputs, state] },
+    `${role} ${change}`,
+    element("span", "aside", `%${id} `),
+    element("span", "op", label),
+    ...operands,
+    ...stateLink,
+  );
   made.title = made.textContent + (stamp && ` : ${stamp}`);
   return made;
 }
@@ -134,8 +153,14 @@ function nodeRow({ form, change }) {
 /** @param {ReturnType<typeof layOut>} drawing */
 function drawEdges({ width, height, edges }) {
   const tip = { id: "tip", viewBox: "0 0 8 8", refX: 8, refY: 4, markerWidth: 7, markerHeight: 7 };
-  const marker = shape("marker", { ...tip, markerUnits: "userSpaceOnUse", orient: "auto" }, shape("path", { d: "M0 0L8 4L0 8z" }));
-  const arrows = edges.filter((edge) => edge.hasArrow).map(({ kind, path }) => shape("path", { class: kind, d: path, "marker-end": "url(#tip)" }));
+  const marker = shape(
+    "marker",
+    { ...tip, markerUnits: "userSpaceOnUse", orient: "auto" },
+    shape("path", { d: "M0 0L8 4L0 8z" }),
+  );
+  const arrows = edges
+    .filter((edge) => edge.hasArrow)
+    .map(({ kind, path }) => shape("path", { class: kind, d: path, "marker-end": "url(#tip)" }));
   // Lanes are many, so some hundred pieces share an element.
   const lanes = [];
   for (const kind of ["likely", "rare", "back"]) {

@@ -139,7 +139,8 @@ function packRow(cells, top) {
     if (cell.role === "box") {
       Object.assign(cell.target, { x: cell.x, y: top });
     }
-    free = cell.x + (cell.role === "box" ? cell.target.width + BLOCK_GAP : cell.role === "up" ? 2 * LANE_GAP : LANE_GAP);
+    free =
+      cell.x + (cell.role === "box" ? cell.target.width + BLOCK_GAP : cell.role === "up" ? 2 * LANE_GAP : LANE_GAP);
   }
   return free + MARGIN;
 }

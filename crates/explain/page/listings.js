@@ -25,27 +25,52 @@ export function showListings({ root, remarks, code }) {
   /** @param {number} method */
   const sourceRows = (method) => {
     const all = data.methods[method].source;
-    const source = all.slice(all.findIndex(({ text }) => text !== ""), all.findLastIndex(({ text }) => text !== "") + 1);
+    const source = all.slice(
+      all.findIndex(({ text }) => text !== ""),
+      all.findLastIndex(({ text }) => text !== "") + 1,
+    );
     const indents = source.filter(({ text }) => text).map(({ text }) => (text ?? "").search(/\S/));
     const indent = Math.min(...indents);
     return source.flatMap(({ line, text }, index) => {
       const own = remarksOfLine.get(`${method}:${line}`) ?? [];
-      const made = row({ method, line }, "", heat(samples.get(`${method}:${line}`) ?? 0, total),
-        element("span", "number", `${line}`), sign(own), text?.slice(indent) ?? element("span", "aside", "(no source)"));
+      const made = row(
+        { method, line },
+        "",
+        heat(samples.get(`${method}:${line}`) ?? 0, total),
+        element("span", "number", `${line}`),
+        sign(own),
+        text?.slice(indent) ?? element("span", "aside", "(no source)"),
+      );
       made.title = [...new Set(own.map((remark) => remark.message))].join("\n");
-      return index > 0 && source[index - 1].line + 1 < line && text !== null ? [element("div", "gap", "⋯"), made] : [made];
+      return index > 0 && source[index - 1].line + 1 < line && text !== null
+        ? [element("div", "gap", "⋯"), made]
+        : [made];
     });
   };
   /** @param {number} method */
   const bytecodeRows = (method) =>
-    data.methods[method].bytecode.map(({ bci, line, text }) => row({ method, line, bci }, "", element("span", "number", `${bci}`), text));
-  fill(byId("source"), methods.map((method) => group(method, sourceRows(method))));
-  fill(byId("bytecode"), methods.map((method) => group(method, bytecodeRows(method))));
+    data.methods[method].bytecode.map(({ bci, line, text }) =>
+      row({ method, line, bci }, "", element("span", "number", `${bci}`), text),
+    );
+  fill(
+    byId("source"),
+    methods.map((method) => group(method, sourceRows(method))),
+  );
+  fill(
+    byId("bytecode"),
+    methods.map((method) => group(method, bytecodeRows(method))),
+  );
 
   const instructions = code.flatMap(({ offset, label, text, note, node, place, samples: count }) => [
     ...(label === null ? [] : [element("div", "label", `${label}:`)]),
-    row({ place, node }, "", heat(count, total), element("span", "number", offset.toString(16)), text,
-      element("span", "aside", note && `  ; ${note}`)),
+    row(
+      { place, node },
+      "",
+      heat(count, total),
+      element("span", "number", offset.toString(16)),
+      text,
+      element("span", "aside", note && `  ; ${note}`),
+    ),
   ]);
   fill(byId("code"), [fill(element("div", "group"), instructions)]);
 }

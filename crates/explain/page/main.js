@@ -44,8 +44,14 @@ if (data.compilations.length > 0) {
 }
 
 function connectControls() {
-  fill(chooser, data.compilations.map(({ id, title, share }) => new Option(`${share}  ${title}  (#${id})`)));
-  fill(byId("tabs"), TABS.map(([name], tab) => Object.assign(element("button", "", name), { onclick: () => chooseTab(tab) })));
+  fill(
+    chooser,
+    data.compilations.map(({ id, title, share }) => new Option(`${share}  ${title}  (#${id})`)),
+  );
+  fill(
+    byId("tabs"),
+    TABS.map(([name], tab) => Object.assign(element("button", "", name), { onclick: () => chooseTab(tab) })),
+  );
   chooser.onchange = () => chooseCompilation(chooser.selectedIndex);
   searchField.oninput = search;
   byId("next-change").onclick = goToChange;
@@ -63,7 +69,13 @@ function connectControls() {
       if (event.key === "Enter") {
         goToMatch(event.shiftKey ? -1 : 1);
       }
-    } else if (event.target !== chooser && Object.hasOwn(KEYS, event.key) && !event.ctrlKey && !event.metaKey && !event.altKey) {
+    } else if (
+      event.target !== chooser &&
+      Object.hasOwn(KEYS, event.key) &&
+      !event.ctrlKey &&
+      !event.metaKey &&
+      !event.altKey
+    ) {
       event.preventDefault();
       KEYS[event.key]();
     }
@@ -88,13 +100,18 @@ function connectPanes() {
       graph.setPointerCapture(event.pointerId);
     }
   };
-  graph.onpointermove = (event) => graph.hasPointerCapture(event.pointerId) && graph.scrollBy(-event.movementX, -event.movementY);
-  graph.addEventListener("wheel", (event) => {
-    if (event.ctrlKey) {
-      event.preventDefault();
-      zoomGraph(event.deltaY < 0 ? 1.1 : 1 / 1.1);
-    }
-  }, { passive: false });
+  graph.onpointermove = (event) =>
+    graph.hasPointerCapture(event.pointerId) && graph.scrollBy(-event.movementX, -event.movementY);
+  graph.addEventListener(
+    "wheel",
+    (event) => {
+      if (event.ctrlKey) {
+        event.preventDefault();
+        zoomGraph(event.deltaY < 0 ? 1.1 : 1 / 1.1);
+      }
+    },
+    { passive: false },
+  );
 }
 
 /**

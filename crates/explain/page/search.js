@@ -21,7 +21,8 @@ export function search() {
 /** @param {1 | -1} step */
 export function goToMatch(step) {
   if (matches.length > 0) {
-    currentMatch = currentMatch < 0 && step < 0 ? matches.length - 1 : (currentMatch + step + matches.length) % matches.length;
+    currentMatch =
+      currentMatch < 0 && step < 0 ? matches.length - 1 : (currentMatch + step + matches.length) % matches.length;
     select(matches[currentMatch]);
     byId("found").textContent = `${currentMatch + 1} of ${matches.length}`;
   }

@@ -1,7 +1,7 @@
 //! Shows what the optimizer did to a program, and why: `calix explain`, and the `-XX:+Print…` flags for remarks.
 //!
-//! While the program runs, the [`journal`] keeps what the optimizer tells its listeners, and the [`sampler`] counts where
-//! the time goes. Everything else happens at the end, and nothing here steers the VM.
+//! While the program runs, the [`journal`] keeps what the optimizer tells its listeners, and the [`sampler`] counts
+//! where the time goes. Everything else happens at the end, and nothing here steers the VM.
 
 mod expect;
 mod finding;

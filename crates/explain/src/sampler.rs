@@ -1,7 +1,7 @@
 //! Counts where the processor time goes.
 //!
-//! A timer of the process's own time interrupts whichever thread uses it, at any instruction, so the counts have no bias
-//! toward safepoints. The handler adds to a table of fixed size, without a lock.
+//! A timer of the process's own time interrupts whichever thread uses it, at any instruction, so the counts have no
+//! bias toward safepoints. The handler adds to a table of fixed size, without a lock.
 
 use std::ffi::{c_int, c_void};
 use std::io;
