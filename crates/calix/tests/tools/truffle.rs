@@ -50,7 +50,9 @@ pub fn trials() -> Vec<Trial> {
 }
 
 fn module_path() -> Result<(), Failed> {
-    let paths = ["-p".into(), jars().display().to_string(), "-cp".into(), classes()?.display().to_string()];
+    let jars = files(&jars(), "jar")?.into_iter().filter_map(|jar| jar.into_string().ok());
+    let modules: Vec<_> = jars.filter(|jar| !jar.contains("dsl-processor")).collect();
+    let paths = ["-p".into(), modules.join(":"), "-cp".into(), classes()?.display().to_string()];
     let modules = ["--add-modules=org.graalvm.polyglot", "--enable-native-access=org.graalvm.truffle"];
     is_compiled(&compare(&[STRICT], &[&paths[..], &modules.map(String::from)].concat(), &["SimpleLanguage"])?)
 }
