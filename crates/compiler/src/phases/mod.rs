@@ -115,6 +115,7 @@ pub const GUEST_PRELUDE: &[Phase] = &[
     SIMPLIFY,
     phase("thread", thread::run, Needs::Simplified),
     phase("guards", guards::run, Needs::Simplified),
+    phase("selects", selects::run, Needs::Simplified),
     phase("escape", escape::run, Needs::Simplified),
     phase("retype", retype::run, Needs::Simplified),
     phase("conditions", conditions::run, Needs::Simplified),

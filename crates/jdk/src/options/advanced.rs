@@ -90,6 +90,7 @@ fn setter(name: &str) -> Option<Setter> {
         "EliminateNestedLocks" => Switch(|o, on| switch_phases(o, on, &["nested-locks"])),
         "OptimizePtrCompare" => Switch(|o, on| switch_phases(o, on, &["pointer-comparison"])),
         "UseLoopInvariantCodeMotion" => Switch(|o, on| switch_phases(o, on, &["hoist", "promote", "peel"])),
+        "UseSuperWord" => Switch(|o, on| switch_phases(o, on, &["vectorize"])),
         "LoopUnrollLimit" => Number(|o, limit| set(&mut o.flags.loop_unroll_limit, Some(limit))),
         "PrintCounters" => Switch(|o, on| o.flags.print_counters = on),
         "DumpPerfMap" | "DumpPerfMapAtExit" => Switch(|o, on| o.flags.perf_map = on),
@@ -129,7 +130,7 @@ const FOREIGN_SWITCHES: &str = "
     SegmentedCodeCache UnlockDiagnosticVMOptions UnlockExperimentalVMOptions UseAdaptiveSizePolicy UseCodeCacheFlushing
     UseCompactObjectHeaders UseCompressedClassPointers UseCompressedOops UseCountedLoopSafepoints UseG1GC
     UseGCOverheadLimit UseLargePages UseNUMA UseParallelGC UsePerfData UseSerialGC UseShenandoahGC
-    UseStringDeduplication UseSuperWord UseTLAB UseTransparentHugePages UseZGC";
+    UseStringDeduplication UseTLAB UseTransparentHugePages UseZGC";
 const FOREIGN_VALUES: &str = "
     CICompilerCount CompressedClassSpaceSize ConcGCThreads FreqInlineSize G1HeapRegionSize G1ReservePercent GCTimeRatio
     HeapDumpPath InitialCodeCacheSize InitialRAMPercentage InitiatingHeapOccupancyPercent MaxGCPauseMillis

@@ -9,8 +9,8 @@ use crate::builder::calls::Invocation;
 
 pub(super) const CALL_TARGET: &str = "com/oracle/truffle/runtime/OptimizedCallTarget";
 
-/// Filling a longer array stays a call, which makes it real.
-const MAX_UNROLLED_FILL: i64 = 1024;
+/// Filling or copying a longer array stays a call, which makes it real.
+const MAX_UNROLLED_LENGTH: i64 = 1024;
 
 /// As an intrinsic's expansion.
 type Directive = fn(&mut Builder<'_>, &Invocation) -> Option<Node>;
@@ -85,6 +85,7 @@ fn library_directive(class: &[u8], name: &[u8]) -> Option<Directive> {
         (b"sun/misc/Unsafe", b"beforeMemoryAccess") => nothing,
         (b"java/lang/ref/Reference", b"reachabilityFence") => fence,
         (b"java/util/Arrays", b"fill") => fill,
+        (b"java/lang/System", b"arraycopy") => copy,
         _ => return None,
     })
 }
@@ -148,16 +149,40 @@ fn trust(b: &mut Builder<'_>, call: &Invocation) -> Option<Node> {
 /// Fills a new array element by element, so that it can stay virtual.
 fn fill(b: &mut Builder<'_>, call: &Invocation) -> Option<Node> {
     let &[array, value] = &call.arguments[..] else { return None };
-    (b.e.op(b.e.uncast(array)) == Op::NewArray).then_some(())?;
-    let (kind, length) = (b.element_kind(array)?, b.e.array_length(array));
-    let length = b.e.as_integer(length).filter(|&length| length <= MAX_UNROLLED_FILL)?;
+    let (kind, length) = (b.element_kind(array)?, length_of_new(b, array)?);
     if kind == calix_ir::Kind::Ref {
         let fits = b.e.test(Op::CanStore, &[array, value]);
         (b.decide(fits) == Some(true)).then_some(())?;
     }
-    for index in 0..length as i32 {
+    for index in 0..length {
         let address = [array, b.e.int(index), b.e.no_check()];
         b.e.store(Access::plain(Place::Element, kind), &address, value);
     }
     Some(b.undefined)
+}
+
+/// Copies between two new arrays element by element. Languages pack their arguments so.
+fn copy(b: &mut Builder<'_>, call: &Invocation) -> Option<Node> {
+    let &[source, from, target, to, count] = &call.arguments[..] else { return None };
+    let [from, to, count] = [from, to, count].map(|x| b.e.as_integer(x).filter(|&x| x >= 0));
+    let (from, to, count, kind) = (from?, to?, count?, b.element_kind(source)?);
+    let is_simple = b.e.uncast(source) != b.e.uncast(target)
+        && b.e.stamp(source).exact_class()? == b.e.stamp(target).exact_class()?
+        && from + count <= length_of_new(b, source)?.into()
+        && to + count <= length_of_new(b, target)?.into();
+    is_simple.then_some(())?;
+    let (access, check) = (Access::plain(Place::Element, kind), b.e.no_check());
+    for index in 0..count {
+        let [from, to] = [from, to].map(|start| b.e.integer(Type::Int, start + index));
+        let value = b.e.load(access, &[source, from, check], Stamp::of_kind(kind));
+        b.e.store(access, &[target, to, check], value);
+    }
+    Some(b.undefined)
+}
+
+/// The length of an array that the graph allocates, if it is a small constant.
+fn length_of_new(b: &mut Builder<'_>, array: Node) -> Option<i32> {
+    (b.e.op(b.e.uncast(array)) == Op::NewArray).then_some(())?;
+    let length = b.e.array_length(array);
+    b.e.as_integer(length).filter(|&length| length <= MAX_UNROLLED_LENGTH).map(|length| length as i32)
 }
