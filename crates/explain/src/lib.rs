@@ -22,6 +22,8 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use calix_runtime::classes::loaded_classes;
 
@@ -31,6 +33,8 @@ pub use self::sources::Layout;
 use self::{hot::Ranking, journal::Recorder, sources::Sources, terminal::Terminal};
 
 static SESSION: OnceLock<Session> = OnceLock::new();
+/// Set when `--for` ends the program, whose exit status then says nothing.
+static TIME_IS_UP: AtomicBool = AtomicBool::new(false);
 
 struct Session {
     options: Options,
@@ -53,9 +57,7 @@ pub fn start(options: Options, layout: Layout) -> Result<(), String> {
     if let Some(limit) = limit {
         let end = move || {
             std::thread::sleep(limit);
-            let status = conclude(0);
-            // SAFETY: it has no preconditions. Exit handlers are left out, since Java threads still run.
-            unsafe { libc::_exit(status) }
+            stop_program();
         };
         std::thread::Builder::new().spawn(end).map_err(|error| format!("cannot start the timer: {error}"))?;
     }
@@ -65,7 +67,26 @@ pub fn start(options: Options, layout: Layout) -> Result<(), String> {
 /// Reports, if the VM is being watched and that is not done yet. Gives the status that the process should exit with.
 pub fn conclude(status: i32) -> i32 {
     let succeeded = SESSION.get().is_none_or(|session| *session.succeeded.get_or_init(|| session.report()));
-    if status == 0 && !succeeded { 1 } else { status }
+    if status == 0 || TIME_IS_UP.load(Ordering::Acquire) { i32::from(!succeeded) } else { status }
+}
+
+/// Reports, then ends the program as `SIGTERM` does, so that its shutdown hooks can save its work.
+fn stop_program() -> ! {
+    const GRACE: Duration = Duration::from_secs(10);
+
+    TIME_IS_UP.store(true, Ordering::Release);
+    let status = conclude(0);
+    // SAFETY: zeroes are a valid `sigaction`, and the calls need no more. Exit handlers are left out, since Java threads
+    // still run.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(libc::SIGTERM, std::ptr::null(), &mut action);
+        if ![libc::SIG_DFL, libc::SIG_IGN].contains(&action.sa_sigaction) {
+            libc::kill(libc::getpid(), libc::SIGTERM);
+            std::thread::sleep(GRACE);
+        }
+        libc::_exit(status)
+    }
 }
 
 impl Session {

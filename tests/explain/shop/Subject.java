@@ -52,6 +52,7 @@ public class Subject {
 
     public static void main(String[] args) throws InterruptedException {
         if (args[0].equals("spin")) {
+            Runtime.getRuntime().addShutdownHook(new Thread(() -> System.out.println("saved")));
             for (Runnable loop : List.<Runnable>of(Subject::spin, Subject::spinProperly)) {
                 Thread spinner = Thread.ofPlatform().start(loop);
                 while (ManagementFactory.getThreadMXBean().getThreadCpuTime(spinner.threadId()) < 200_000_000) {

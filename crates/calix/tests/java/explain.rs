@@ -161,8 +161,8 @@ fn sources() -> Result<(), Failed> {
 }
 
 fn time_limit() -> Result<(), Failed> {
-    let outcome = run(&["--for", "0.5"], "spin")?;
-    assert_eq!(outcome.status, Some(0));
+    let outcome = run(&["--for", "3"], "spin")?;
+    assert_eq!((outcome.status, outcome.stdout.lines().last()), (Some(0), Some("saved")));
     check_in_order(&outcome.stderr, &["calix explain: "])
 }
 
