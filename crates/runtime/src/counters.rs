@@ -27,7 +27,6 @@ counters! {
     OsrCompilations,
     GuestCompilations,
     FailedCompilations,
-    OptimizedBytecodes,
     OptimizedCodeBytes,
     OptimizerMicroseconds,
     OsrEntries,
