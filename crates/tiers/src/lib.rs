@@ -2,6 +2,7 @@
 
 mod code_space;
 mod engine;
+pub mod foreign;
 pub mod guest;
 mod host;
 pub mod listener;

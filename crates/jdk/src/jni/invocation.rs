@@ -1,7 +1,7 @@
 //! The invocation interface: how a program creates the VM, attaches its threads, and ends it.
 
-use std::ffi::{CStr, c_char};
-use std::ptr;
+use std::ffi::{CStr, c_char, c_void};
+use std::ptr::{self, NonNull};
 use std::sync::LazyLock;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
@@ -46,8 +46,8 @@ pub(super) fn java_vm() -> usize {
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn JNI_CreateJavaVM(
     vm: *mut *mut JavaVM,
-    env: *mut *mut std::ffi::c_void,
-    arguments: *mut std::ffi::c_void,
+    env: *mut *mut c_void,
+    arguments: *mut c_void,
 ) -> i32 {
     // SAFETY: the caller's promise.
     let arguments = unsafe { &*arguments.cast::<JavaVMInitArgs>() };
@@ -116,6 +116,25 @@ extern "C" fn attach<const DAEMON: bool>(
         .map(Thread::into_native);
     }
     env(vm, result, JNI_VERSION_1_1).max(JNI_ERR)
+}
+
+/// The calling thread, which is safe. One that the VM has not seen is attached as a daemon until it ends.
+#[inline]
+pub(crate) fn attach_until_exit() -> Option<*mut Thread> {
+    extern "C" fn detach_at_exit(vm: *mut c_void) {
+        detach(vm.cast());
+    }
+    static KEY: LazyLock<libc::pthread_key_t> = LazyLock::new(|| {
+        let mut key = 0;
+        // SAFETY: the destructor takes any pointer.
+        assert_eq!(unsafe { libc::pthread_key_create(&mut key, Some(detach_at_exit)) }, 0);
+        key
+    });
+    if Thread::current().is_none() && attach::<true>(java_vm() as _, &mut ptr::null_mut(), None) == JNI_OK {
+        // SAFETY: the key exists.
+        unsafe { libc::pthread_setspecific(*KEY, java_vm() as _) };
+    }
+    Thread::current().map(NonNull::as_ptr)
 }
 
 /// Attaches the calling thread, and detaches it again unless `set_up` succeeds.

@@ -14,6 +14,7 @@ macro_rules! natives {
 
 mod build;
 mod class_loader;
+mod foreign;
 mod management;
 mod memory;
 mod method_handles;
@@ -34,6 +35,7 @@ use calix_runtime::{MethodRef, NativeFn, Thread, native};
 const FILES: &[&[Natives]] = &[
     // One line for each file.
     class_loader::NATIVES,
+    foreign::NATIVES,
     method_handles::NATIVES,
     module::NATIVES,
     null_pointer::NATIVES,

@@ -74,6 +74,7 @@ well_known! {
         resolved_method_name: "java/lang/invoke/ResolvedMethodName",
         lambda_form: "java/lang/invoke/LambdaForm",
         call_site: "java/lang/invoke/CallSite",
+        native_entry_point: "jdk/internal/foreign/abi/NativeEntryPoint",
     }
     arrays {
         object_array: object,
@@ -115,6 +116,8 @@ well_known! {
         /// Injected: the address of the method.
         resolved_method_name_target: resolved_method_name."vm.target",
         call_site_target: call_site."target",
+        /// The address of the method that makes the call.
+        native_entry_point_target: native_entry_point."downcallStubAddress",
     }
 }
 

@@ -26,5 +26,5 @@ pub use constraints::Constraints;
 pub use dynamic::{resolve_call_site, resolved_call_site};
 pub(crate) use error::LinkError;
 pub use fields::{FieldAccess, link_field, resolve_field, resolved_field};
-pub use polymorphic::polymorphic_declaration;
+pub use polymorphic::{downcall_method, polymorphic_declaration};
 pub(crate) use vtable::VtablePlan;

@@ -50,6 +50,12 @@ pub(super) fn primitive(declared: MethodRef, descriptor: Symbol) -> Option<Metho
     Some(*METHODS.lock().unwrap().entry((kind, descriptor)).or_insert_with(make))
 }
 
+/// A new target for `linkToNative`. The engine gives it an entry that calls C.
+pub fn downcall_method(descriptor: Symbol) -> MethodRef {
+    let (holder, access) = (well_known().native_entry_point, AccessFlags::STATIC | AccessFlags::NATIVE);
+    failing::synthesize(holder, Symbol::intern("downcall"), descriptor, access, MethodKind::Native)
+}
+
 fn erase(descriptor: MethodDescriptor) -> Symbol {
     let erased = |kind| match kind {
         Some(Kind::Int) => "I",

@@ -11,6 +11,7 @@ mod parker;
 mod safepoint;
 mod stack;
 mod thread;
+pub mod transition;
 
 pub use java_thread::{JavaThread, ThreadStatus};
 pub use lifecycle::{ThreadCounts, thread_counts};

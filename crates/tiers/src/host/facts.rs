@@ -214,8 +214,10 @@ impl Host for VmHost<'_> {
     }
 
     fn member_call(&self, member: ObjectId) -> Option<Call> {
-        let read =
-            |member: Obj<'_>| Some((member_target(member)?, member.get::<i32>(well_known().member_name_dispatch)));
+        let read = |member: Obj<'_>| match downcall_target(member) {
+            Some(method) => Some((method, linking::Dispatch::Direct as i32)),
+            None => Some((member_target(member)?, member.get::<i32>(well_known().member_name_dispatch))),
+        };
         let (method, dispatch) = self.with_object(member, |_, member| read(member))?;
         let dispatches = [linking::Dispatch::Direct, linking::Dispatch::Virtual, linking::Dispatch::Interface];
         let dispatch = dispatches.into_iter().find(|&it| it as i32 == dispatch)?;
@@ -251,9 +253,7 @@ impl VmHost<'_> {
         let implementation = match method.kind {
             MethodKind::Bytecode => method.bytecode().map_or(Implementation::Opaque, Implementation::Bytecode),
             MethodKind::Polymorphic(Polymorphic::InvokeBasic) => Implementation::InvokeBasic,
-            MethodKind::Native | MethodKind::Failing(_) | MethodKind::Polymorphic(Polymorphic::LinkToNative) => {
-                Implementation::Opaque
-            }
+            MethodKind::Native | MethodKind::Failing(_) => Implementation::Opaque,
             MethodKind::Polymorphic(link) => {
                 Implementation::LinkToMember { is_static: link == Polymorphic::LinkToStatic }
             }
@@ -343,4 +343,12 @@ fn member_target(member: Obj<'_>) -> Option<MethodRef> {
     let address = member.is_instance_of(known.member_name).then(|| member.get::<u32>(known.member_name_target))?;
     // SAFETY: the injected field is zero, or the address of a method.
     (address != 0).then(|| unsafe { MethodRef::from_address(address) }).filter(|method| method.holder.is_linked())
+}
+
+fn downcall_target(member: Obj<'_>) -> Option<MethodRef> {
+    let known = well_known();
+    let address =
+        member.is_instance_of(known.native_entry_point).then(|| member.get(known.native_entry_point_target))?;
+    // SAFETY: the constructor has stored the address of a method.
+    (address != 0).then(|| unsafe { MethodRef::from_address(address) })
 }

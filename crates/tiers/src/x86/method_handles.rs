@@ -21,9 +21,7 @@ pub(super) fn entry(kind: Polymorphic, slots: usize) -> usize {
             let failed = a.cold(|a| {
                 a.mov(S64, Rsi, Rdi);
                 a.mov(S32, Rdx, METHOD);
-                let throw =
-                    if kind == Polymorphic::LinkToNative { foreign_call as *const () } else { bad_receiver as _ };
-                call_rust(a, throw);
+                call_rust(a, bad_receiver as *const ());
                 a.ret();
             });
             select_target(a, kind, slots, failed);
@@ -37,7 +35,6 @@ pub(super) fn entry(kind: Polymorphic, slots: usize) -> usize {
 pub(super) fn select_target(a: &mut Assembler, kind: Polymorphic, slots: usize, failed: Label) {
     let known = well_known();
     let member = match (kind, ARGUMENTS.get(slots - 1)) {
-        (Polymorphic::LinkToNative, _) => return a.jump(failed),
         (Polymorphic::InvokeBasic, _) => {
             a.load_reference(Rax, Rdi.at(known.method_handle_form as i32));
             a.load_reference(Rax, Rax.at(known.lambda_form_vmentry as i32));
@@ -49,6 +46,9 @@ pub(super) fn select_target(a: &mut Assembler, kind: Polymorphic, slots: usize, 
             Rax
         }
     };
+    if kind == Polymorphic::LinkToNative {
+        return a.mov(S32, METHOD, member.at(known.native_entry_point_target as i32));
+    }
     a.mov(S32, METHOD, member.at(known.member_name_target as i32));
     if !matches!(kind, Polymorphic::InvokeBasic | Polymorphic::LinkToStatic) {
         a.test(S64, Rdi, Rdi);
@@ -69,9 +69,4 @@ extern "C" fn bad_receiver(t: &mut Thread, receiver: usize, method: MethodRef) -
         let class = t.non_null(class)?;
         Err(linking::fail_receiver_check(t, class, method.holder, linking::Invoke::Interface))
     })
-}
-
-extern "C" fn foreign_call(t: &mut Thread) -> Outcome {
-    let message = "MethodHandle.linkToNative is not implemented";
-    t.from_java(|t| -> Throws<()> { Err(t.throw("java/lang/UnsatisfiedLinkError", message)) })
 }
