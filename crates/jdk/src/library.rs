@@ -38,11 +38,9 @@ impl Library {
 
     /// The error is the dynamic linker's.
     pub(crate) fn open(path: &CStr) -> Result<Library, String> {
-        // SAFETY: the path is a C string, and a failure leaves a message. Whoever asks for a library trusts its code.
-        unsafe {
-            let library = NonNull::new(libc::dlopen(path.as_ptr(), libc::RTLD_LAZY));
-            library.map(Library).ok_or_else(|| CStr::from_ptr(libc::dlerror()).to_string_lossy().into_owned())
-        }
+        let library = NonNull::new(calix_runtime::bundle::open_library(path));
+        // SAFETY: a failure leaves a message.
+        library.map(Library).ok_or_else(|| unsafe { CStr::from_ptr(libc::dlerror()) }.to_string_lossy().into_owned())
     }
 
     pub(crate) fn find(self, symbol: &str) -> Option<usize> {

@@ -1,5 +1,6 @@
 //! Classes, threads, monitors, frames and exceptions.
 
+pub mod bundle;
 mod call;
 pub mod classes;
 mod counters;

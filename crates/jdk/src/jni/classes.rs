@@ -90,6 +90,9 @@ pub(super) fn method_id<const STATIC: bool>(
         [b'<', ..] => class.declared_method(name, descriptor),
         _ => class.lookup_method(name, descriptor),
     };
+    if found.is_none() {
+        calix_runtime::bundle::check_member(t, class, &name, &descriptor)?;
+    }
     found.filter(|method| method.is_static() == STATIC).ok_or_else(|| {
         let modifier = if STATIC { "static " } else { "" };
         t.throw("java/lang/NoSuchMethodError", format!("{modifier}L{};.{name}{descriptor}", class.name))
@@ -106,6 +109,9 @@ pub(super) fn field_id<const STATIC: bool>(
     let (name, descriptor) = (symbol(name), symbol(descriptor));
     let found =
         class.ancestry().filter_map(|class| class.lookup_field(name, descriptor)).find(|f| f.is_static() == STATIC);
+    if found.is_none() {
+        calix_runtime::bundle::check_member(t, class, &name, &descriptor)?;
+    }
     found.ok_or_else(|| t.throw("java/lang/NoSuchFieldError", format!("{class}.{name} {descriptor}")))
 }
 

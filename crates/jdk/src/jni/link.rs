@@ -15,7 +15,8 @@ use crate::{library, natives};
 /// # Safety
 /// As for any `NativeFn`: `slots` are the arguments of a call of `method`.
 pub(crate) unsafe extern "C" fn unbound(t: &mut Thread, slots: *mut u64, method: MethodRef) -> Outcome {
-    let function: NativeFn = natives::find(method).unwrap_or(call_library);
+    let bundled = calix_runtime::bundle::installed().and_then(|bundle| bundle.native(method));
+    let function: NativeFn = bundled.or_else(|| natives::find(method)).unwrap_or(call_library);
     method.native_function.store(function as usize, Release);
     // SAFETY: the function is this method's.
     unsafe { function(t, slots, method) }

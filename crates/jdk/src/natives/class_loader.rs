@@ -118,9 +118,14 @@ fn find_bootstrap_class(t: &mut Thread, name: Nullable) -> Throws<Option<ClassRe
     classes::try_load_class(t, LoaderRef::boot(), name)
 }
 
-fn find_loaded_class(t: &mut Thread, loader: Handle, name: Nullable) -> Option<ClassRef> {
-    let name = Symbol::intern(internal_name(t, name?));
-    classes::find_loaded_class(LoaderRef::existing(t, loader)?, name)
+fn find_loaded_class(t: &mut Thread, loader: Handle, name: Nullable) -> Throws<Option<ClassRef>> {
+    let Some(name) = name.map(|name| Symbol::intern(internal_name(t, name))) else { return Ok(None) };
+    let class = LoaderRef::existing(t, loader).and_then(|loader| classes::find_loaded_class(loader, name));
+    // The JDK's own loaders look into their modules without asking the boot loader.
+    if class.is_none() && loader.class(t).name.starts_with(b"jdk/internal/loader/ClassLoaders$") {
+        calix_runtime::bundle::check_class(t, name)?;
+    }
+    Ok(class)
 }
 
 fn system_package_names(t: &mut Thread) -> Throws<Handle> {

@@ -10,6 +10,7 @@ use std::sync::{OnceLock, RwLock};
 use calix_classfile::mutf8;
 
 use super::modules;
+use crate::bundle::{self, Bundle};
 use crate::{LoaderRef, ModuleRef, Symbol};
 
 /// The options that say where the boot loader's classes are.
@@ -31,7 +32,7 @@ pub(super) struct Found {
 
 struct Sources {
     libraries: PathBuf,
-    image: Image,
+    modules: Modules,
     patches: Vec<(Symbol, Entry)>,
     appended: RwLock<Vec<&'static Entry>>,
 }
@@ -45,7 +46,7 @@ pub(super) fn open(path: BootPath) {
         .into_iter()
         .flat_map(|(module, paths)| paths.into_iter().map(move |path| (Symbol::intern(&module), Entry::new(path))));
     SOURCES.get_or_init(|| Sources {
-        image: Image::open(&libraries),
+        modules: bundle::installed().map_or_else(|| Modules::Image(Image::open(&libraries)), Modules::Bundled),
         libraries,
         patches: patches.collect(),
         appended: RwLock::default(),
@@ -73,7 +74,8 @@ pub(super) fn find(name: Symbol, package: Symbol) -> Option<Found> {
         && let Some(module_name) = module.name
     {
         let mut patches = sources.patches.iter().filter(|(patched, _)| *patched == module_name);
-        let bytes = patches.find_map(|(_, entry)| entry.read(&file)).or_else(|| sources.image.read(module_name, &file));
+        let bytes =
+            patches.find_map(|(_, entry)| entry.read(&file)).or_else(|| sources.modules.read(module_name, &file));
         if bytes.is_some() || known.is_some() {
             return Some(Found { bytes: bytes?, module, source: module_name });
         }
@@ -87,6 +89,24 @@ pub(super) fn find(name: Symbol, package: Symbol) -> Option<Found> {
 
 fn buffer(length: usize) -> &'static mut [u8] {
     LoaderRef::boot().arena.allocate_bytes(length)
+}
+
+fn copy(bytes: &[u8]) -> &'static [u8] {
+    LoaderRef::boot().arena.copy(bytes).as_slice()
+}
+
+enum Modules {
+    Image(Image),
+    Bundled(&'static dyn Bundle),
+}
+
+impl Modules {
+    fn read(&self, module: Symbol, file: &CStr) -> Option<&'static [u8]> {
+        match self {
+            Modules::Image(image) => image.read(module, file),
+            Modules::Bundled(bundle) => Some(copy(&bundle.module_file(&module, file.to_bytes())?)),
+        }
+    }
 }
 
 /// `lib/modules`.
@@ -136,11 +156,13 @@ impl Entry {
     }
 
     fn read(&self, file: &CStr) -> Option<&'static [u8]> {
-        if let Some(jar) = self.jar.get_or_init(|| self.path.is_file().then(|| Jar::open(&self.path))?) {
+        let may_be_jar = || self.path.is_file() || bundle::installed().is_some();
+        if let Some(jar) = self.jar.get_or_init(|| may_be_jar().then(|| Jar::open(&self.path))?) {
             return jar.read(file);
         }
-        let bytes = std::fs::read(self.path.join(&*mutf8::to_str(file.to_bytes()))).ok()?;
-        Some(LoaderRef::boot().arena.copy(&bytes).as_slice())
+        let path = self.path.join(&*mutf8::to_str(file.to_bytes()));
+        let bundled = bundle::installed().and_then(|bundle| bundle.file(&path));
+        Some(copy(&bundled.or_else(|| Some(std::fs::read(path).ok()?.into()))?))
     }
 }
 
@@ -181,8 +203,7 @@ struct Library(*mut c_void);
 
 impl Library {
     fn open(path: &Path) -> Library {
-        // SAFETY: the library is the JDK's, and the path ends in zero.
-        let handle = unsafe { libc::dlopen(c_path(path).as_ptr(), libc::RTLD_LAZY) };
+        let handle = bundle::open_library(&c_path(path));
         // SAFETY: after a failure, `dlerror` returns a string.
         assert!(!handle.is_null(), "{}", unsafe { CStr::from_ptr(libc::dlerror()) }.to_string_lossy());
         Library(handle)

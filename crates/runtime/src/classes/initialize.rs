@@ -104,7 +104,7 @@ fn run_initializers(t: &mut Thread, class: ClassRef) -> Throws<()> {
     let initializer = class.declared_method(Symbol::intern("<clinit>"), Symbol::intern("()V"));
     match initializer.filter(|method| method.is_static()) {
         Some(initializer) => t.call(initializer, &[]).map(drop),
-        None => Ok(()),
+        None => crate::bundle::check_declared_member(t, class, b"<clinit>", b"()V"),
     }
 }
 

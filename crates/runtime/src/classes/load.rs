@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use calix_classfile::{BasicType, FieldType};
 
 use super::{Definition, boot_path, define, hierarchy, names, well_known};
-use crate::{ClassRef, Handle, LoaderRef, MethodRef, Obj, Root, Symbol, Thread, Throws};
+use crate::{ClassRef, Handle, LoaderRef, MethodRef, Obj, Root, Symbol, Thread, Throws, bundle};
 
 /// Loads a class or array class of the boot loader, or throws `NoClassDefFoundError`. It is not linked yet.
 pub fn boot_class(t: &mut Thread, name: &str) -> Throws<ClassRef> {
@@ -81,7 +81,7 @@ fn split_array(name: Symbol) -> Option<(usize, FieldType<'static>)> {
 
 fn load_from_boot_path(t: &mut Thread, name: Symbol) -> Throws<Option<ClassRef>> {
     let package = names::package_of(name);
-    let Some(found) = boot_path::find(name, package) else { return Ok(None) };
+    let Some(found) = boot_path::find(name, package) else { return bundle::check_class(t, name).map(|()| None) };
     LoaderRef::boot().package(package, found.module).boot_source.fill(found.source);
     let definition = Definition { name: Some(name), ..Definition::default() };
     define::define_in_place(t, LoaderRef::boot(), found.bytes, &definition, define::OnDuplicate::UseEarlier).map(Some)

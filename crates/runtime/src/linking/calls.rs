@@ -131,9 +131,13 @@ fn link_method(
 ) -> Throws<MethodRef> {
     let external_name = || names::external_method(class, name, descriptor);
     let Some(method) = find_method(class, name, descriptor) else {
+        crate::bundle::check_member(t, class, &name, &descriptor)?;
         return Err(t.throw("java/lang/NoSuchMethodError", format!("'{}'", external_name())));
     };
     let holder = method.holder;
+    if holder != class && method.is_constructor() {
+        crate::bundle::check_member(t, class, &name, &descriptor)?;
+    }
     if let Some(from) = from {
         use_of(from, class, method).check(t, || format!("method '{}'", method.external_name()))?;
         constraints::impose(t, method.descriptor, from.loader, holder.loader).map_err(|failed| {

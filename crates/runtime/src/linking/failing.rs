@@ -58,6 +58,7 @@ unsafe extern "C" fn fail(t: &mut Thread, slots: *mut u64, method: MethodRef) ->
     let receiver = unsafe { Arguments::new(slots) }.next_reference();
     t.from_java(|t| -> Throws<()> {
         let receiver = t.non_null(receiver)?.class(t);
+        crate::bundle::check_member(t, receiver, &method.name, &method.descriptor)?;
         Err(throw(t, receiver, method))
     })
 }

@@ -57,6 +57,7 @@ pub fn link_field(
     descriptor: Symbol,
 ) -> Throws<FieldRef> {
     let Some(field) = class.lookup_field(name, descriptor) else {
+        crate::bundle::check_member(t, class, &name, &descriptor)?;
         let field_type =
             FieldType::new(&descriptor).map_or(descriptor.to_string(), |field_type| field_type.to_string());
         return Err(t.throw(
