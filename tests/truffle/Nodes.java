@@ -1,4 +1,5 @@
 import com.oracle.truffle.api.CallTarget;
+import com.oracle.truffle.api.CompilerDirectives;
 import com.oracle.truffle.api.CompilerDirectives.CompilationFinal;
 import com.oracle.truffle.api.CompilerDirectives.TruffleBoundary;
 import com.oracle.truffle.api.Truffle;
@@ -19,15 +20,22 @@ public class Nodes {
         return builder.build();
     }
 
-    /** A register machine, whose program has two nested loops. */
+    /** A register machine. Register 0 starts with a number from 1 to 50. */
     static final class Machine extends RootNode {
-        static final int SET = 0, ADD = 1, LOOP = 2, RETURN = 3;
+        static final int SET = 0, ADD = 1, LOOP = 2, IF_ODD = 3, RETURN = 4;
+        static final int[] NESTED = {SET, 1, 0, SET, 2, 5, ADD, 1, 0, LOOP, 2, 6, LOOP, 0, 3, RETURN, 1, 0};
+        /** Both of its loops can be entered in the middle, and the outer one's header has a loop of its own. */
+        static final int[] TANGLED = {
+            SET, 1, 0, SET, 2, 3, IF_ODD, 0, 21, ADD, 1, 0, LOOP, 2, 9, SET, 2, 4, IF_ODD, 1, 24,
+            ADD, 1, 2, ADD, 1, 0, LOOP, 2, 21, SET, 2, 2, LOOP, 0, 9, RETURN, 1, 0,
+        };
 
         @CompilationFinal(dimensions = 1)
-        private final int[] code = {SET, 1, 0, SET, 2, 5, ADD, 1, 0, LOOP, 2, 6, LOOP, 0, 3, RETURN, 1, 0};
+        private final int[] code;
 
-        Machine() {
+        Machine(int[] code) {
             super(null, slots(3));
+            this.code = code;
         }
 
         @Override
@@ -47,12 +55,74 @@ public class Nodes {
                             continue;
                         }
                     }
+                    case IF_ODD -> {
+                        if (frame.getInt(a) % 2 != 0) {
+                            pc = b;
+                            continue;
+                        }
+                    }
                     default -> {
                         return frame.getInt(a);
                     }
                 }
                 pc += 3;
             }
+        }
+    }
+
+    /** Each kind of explosion leaves constant what it promises to, or the result differs from the interpreter's. */
+    static final class Explosions extends RootNode {
+        Explosions() {
+            super(null);
+        }
+
+        @Override
+        public Object execute(VirtualFrame frame) {
+            int n = (int) frame.getArguments()[0];
+            return unrolled(n) + 100 * untilReturn(n) + 10_000 * everyPath(n);
+        }
+
+        static int constant(int value) {
+            return CompilerDirectives.inInterpreter() || CompilerDirectives.isPartialEvaluationConstant(value) ? value : -1;
+        }
+
+        @ExplodeLoop
+        static int unrolled(int n) {
+            int sum = 0;
+            for (int i = 0; i < 4 && i != n % 7; i++) {
+                for (int j = 0; j < 3; j++) {
+                    if ((n >> j & 1) == 0) {
+                        continue;
+                    }
+                    sum += constant(i * j);
+                }
+            }
+            return sum;
+        }
+
+        @ExplodeLoop(kind = LoopExplosionKind.FULL_UNROLL_UNTIL_RETURN)
+        static int untilReturn(int n) {
+            for (int i = 0; i < 4; i++) {
+                if (i == n % 7) {
+                    return constant(i);
+                }
+            }
+            return 9;
+        }
+
+        @ExplodeLoop(kind = LoopExplosionKind.FULL_EXPLODE)
+        static int everyPath(int n) {
+            int sum = 0;
+            int i = 0;
+            while (i < 5) {
+                sum += constant(i);
+                if ((n >> i & 1) == 0) {
+                    i += 2;
+                    continue;
+                }
+                i++;
+            }
+            return sum;
         }
     }
 
@@ -126,7 +196,7 @@ public class Nodes {
 
     public static void main(String[] args) {
         RootNode[] roots = args.length == 0
-                ? new RootNode[] {new Machine(), new Caller()}
+                ? new RootNode[] {new Machine(Machine.NESTED), new Machine(Machine.TANGLED), new Explosions(), new Caller()}
                 : new RootNode[] {new Recursion(), new Unbounded()};
         for (RootNode root : roots) {
             CallTarget target = root.getCallTarget();

@@ -26,8 +26,18 @@ pub enum Treatment {
     /// It is called.
     Boundary,
     /// Inlined, with each iteration of its loops built on its own.
-    Unroll,
-    /// As `Unroll`, but an iteration that starts as an earlier one did is a jump to that.
+    Explode(LoopExplosion),
+}
+
+/// How much is built anew for each iteration of a loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LoopExplosion {
+    Body,
+    /// What follows the loop too.
+    UntilReturn,
+    /// As `UntilReturn`, and the paths through one iteration do not meet for the next.
+    EveryPath,
+    /// As `UntilReturn`, but an iteration that starts as an earlier one did is a jump to that.
     Merge,
 }
 

@@ -18,7 +18,7 @@ use calix_ir::{Graph, Remark};
 
 pub use audit::{EndlessWait, endless_waits};
 pub use builder::memory_kind;
-pub use guest::{Guest, GuestCall, Treatment};
+pub use guest::{Guest, GuestCall, LoopExplosion, Treatment};
 pub use host::{
     Call, ClassInfo, ClassName, Dispatch, FieldAccess, FieldInfo, Hints, Host, Implementation, KnownClass, KnownField,
     MethodInfo, MethodName, TypeProfile,

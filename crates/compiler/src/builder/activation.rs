@@ -179,6 +179,7 @@ impl<'a> Builder<'a> {
 
     /// Ends an inlined method whose blocks are all built, and hands its exits to the call.
     pub(super) fn return_to(&mut self, caller: Activation<'a>) {
+        self.close_cycles();
         let mut callee = std::mem::replace(&mut self.at, caller);
         self.leave_evaluated(&mut callee);
         self.e.position = self.at.position;

@@ -17,20 +17,21 @@ use smallvec::SmallVec;
 use super::Builder;
 use super::flow::Flow;
 use super::frame::Frame;
+use crate::LoopExplosion;
 
 /// The loops around a block from the outermost in, then the block itself; each by its place in the method's order.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Key(MethodCopy, SmallVec<[(u16, Pass); 4]>);
 
-/// Zero, unless the method's loops explode.
+/// Zero, unless what follows the method's loops is built for each of their iterations.
 type MethodCopy = u32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Pass {
     /// From a side entry up to the header. It runs once.
     Partial,
-    /// From the header on.
-    Whole,
+    /// From the header on. Only a loop that is unrolled has more than the first, which is number 0.
+    Whole(u16),
 }
 
 pub(super) struct Path {
@@ -70,7 +71,7 @@ impl Builder<'_> {
         for (_, local) in frame.locals.iter_mut().enumerate().filter(|&(slot, _)| !live.contains(slot)) {
             *local = self.undefined;
         }
-        if self.at.explosion.is_some() {
+        if self.at.explosion.is_some() && !self.unrolls_loops() {
             let from = (!self.at.key.1.is_empty()).then_some((self.at.key.0, self.at.block));
             let Some(copy) = self.copy_for(block, &frame, from) else { return };
             key = Key(copy, key.1.pop().into_iter().collect());
@@ -112,12 +113,20 @@ impl Builder<'_> {
         let mut key: SmallVec<_> = method.loops_around(block).map(|header| (place(header), Pass::Partial)).collect();
         key.reverse();
         for (depth, (header, pass)) in key.iter_mut().enumerate() {
-            if *header == place(block) || current_loops.get(depth) == Some(&(*header, Pass::Whole)) {
-                *pass = Pass::Whole;
-            }
+            *pass = match current_loops.get(depth).filter(|current| current.0 == *header) {
+                Some(&(_, Pass::Whole(number))) => {
+                    Pass::Whole(number + u16::from(*header == place(block) && self.unrolls_loops()))
+                }
+                _ if *header == place(block) => Pass::Whole(0),
+                _ => Pass::Partial,
+            };
         }
-        key.push((place(block), Pass::Whole));
+        key.push((place(block), Pass::Whole(0)));
         Key(0, key)
+    }
+
+    fn unrolls_loops(&self) -> bool {
+        self.at.explosion.as_ref().is_some_and(|explosion| explosion.kind == LoopExplosion::Body)
     }
 
     /// Merges the paths that wait at a block, and builds it up to its end or its first call.
@@ -130,6 +139,8 @@ impl Builder<'_> {
         self.merge_paths(paths);
         if self.at.method.loops.is_header(block) && self.at.explosion.is_none() {
             self.open_loop();
+        } else if self.at.method.loops.is_header(block) && self.unrolls_loops() {
+            self.count_iteration();
         }
         self.build_instructions(start);
     }

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use calix_classfile::{Annotation, Annotations, Constant, ConstantPool, ElementValue};
+use calix_compiler::LoopExplosion;
 use calix_runtime::{ClassRef, FieldRef, MethodRef};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -16,13 +17,7 @@ pub(crate) struct Marks {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct MethodMarks {
     pub is_boundary: bool,
-    pub explosion: Option<Explosion>,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Explosion {
-    Unroll,
-    Merge,
+    pub explosion: Option<LoopExplosion>,
 }
 
 static BY_CLASS: Mutex<FxHashMap<ClassRef, Arc<Marks>>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
@@ -70,8 +65,14 @@ fn method_marks(annotations: &Annotations<'_>, pool: &ConstantPool<'_>) -> Metho
         match name_in_truffle(&annotation).unwrap_or_default() {
             b"api/CompilerDirectives$TruffleBoundary;" | b"runtime/TruffleCallBoundary;" => marks.is_boundary = true,
             b"api/nodes/ExplodeLoop;" => {
-                let merges = matches!(annotation.element(b"kind"), Some(ElementValue::Enum(b"MERGE_EXPLODE")));
-                marks.explosion = Some(if merges { Explosion::Merge } else { Explosion::Unroll });
+                marks.explosion = Some(match annotation.element(b"kind") {
+                    Some(ElementValue::Enum(b"FULL_UNROLL_UNTIL_RETURN")) => LoopExplosion::UntilReturn,
+                    Some(ElementValue::Enum(b"FULL_EXPLODE" | b"FULL_EXPLODE_UNTIL_RETURN")) => {
+                        LoopExplosion::EveryPath
+                    }
+                    Some(ElementValue::Enum(b"MERGE_EXPLODE")) => LoopExplosion::Merge,
+                    _ => LoopExplosion::Body,
+                });
             }
             _ => {}
         }

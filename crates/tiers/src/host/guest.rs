@@ -9,7 +9,7 @@ use calix_runtime::classes::well_known;
 use calix_runtime::{FieldRef, Thread, Throws};
 
 use super::vm::VmHost;
-use crate::guest::{CallSite, Explosion, Marks, Supervisor, Task};
+use crate::guest::{CallSite, Marks, Supervisor, Task};
 
 /// Compiled code that would make one of these leaves that to the interpreter.
 const SLOW_EXCEPTIONS: [&str; 12] = [
@@ -89,8 +89,7 @@ impl Guest for VmHost<'_> {
         let marks = Marks::of_method(method);
         match marks.explosion {
             _ if marks.is_boundary => Treatment::Boundary,
-            Some(Explosion::Unroll) => Treatment::Unroll,
-            Some(Explosion::Merge) => Treatment::Merge,
+            Some(kind) => Treatment::Explode(kind),
             None if method.holder.loader.is_boot() => Treatment::Library,
             None => Treatment::Inline,
         }

@@ -4,6 +4,7 @@
 //! inlined, whatever its size, up to the boundaries that the language has marked. Its author steers the rest through
 //! [`directives`], and by marking the loops that are to [`explode`].
 
+mod cycles;
 mod directives;
 pub(super) mod explode;
 
@@ -88,7 +89,7 @@ impl<'a> Builder<'a> {
         let is_wanted = match treatment {
             Treatment::Boundary => false,
             Treatment::Library => self.inlines_library_method(invocation),
-            Treatment::Inline | Treatment::Unroll | Treatment::Merge => true,
+            Treatment::Inline | Treatment::Explode(_) => true,
         };
         let Some(method) = is_wanted.then(|| self.analysis(invocation.method).ok()).flatten() else { return false };
         if self.callers.len() >= MAX_DEPTH {
@@ -134,7 +135,6 @@ impl<'a> Builder<'a> {
 
     /// Notes the end of an inlined method.
     pub(super) fn leave_evaluated(&mut self, callee: &mut Activation<'_>) {
-        self.close_explosion(callee);
         let Some(evaluation) = &mut self.evaluation else { return };
         if callee.method.id == evaluation.guest.inlined_call()
             && callee.first_argument.is_some_and(|target| {

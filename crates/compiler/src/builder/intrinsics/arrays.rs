@@ -21,6 +21,11 @@ pub(super) const FAMILIES: &[Family] = &[
     ),
 ];
 
+/// So many elements are copied one by one, which lets either array stay virtual.
+const MAX_UNROLLED_COPY: i64 = 8;
+/// The same in a guest function, where it is how arguments and frames are passed on.
+const MAX_UNROLLED_GUEST_COPY: i64 = 256;
+
 impl Builder<'_> {
     /// The offset of an element from the start of its array, as a long.
     pub(super) fn element_offset(&mut self, index: Node, element: Kind) -> Node {
@@ -51,9 +56,27 @@ impl Builder<'_> {
 
     /// `to` and `from` are each an array and an index.
     fn copy_elements(&mut self, stub: Stub, element: Kind, to: [Node; 2], from: [Node; 2], count: Node) {
+        let has_new_array = [to[0], from[0]].iter().any(|&array| self.e.op(self.e.uncast(array)) == Op::NewArray);
+        let limit = if self.evaluation.is_some() { MAX_UNROLLED_GUEST_COPY } else { MAX_UNROLLED_COPY };
+        if let Some(count) = self.e.as_integer(count).filter(|&count| has_new_array && count <= limit) {
+            return self.copy_each(element, to, from, count);
+        }
         let [to, from] = [to, from].map(|[array, index]| self.element_address(array, index, element));
         let arguments = [to, from, self.size_of_elements(count, element)];
         self.effect(Op::Leaf { stub, effect: LeafEffect::Writes(element) }, &arguments, None, Stamp::VOID);
+    }
+
+    /// All loads come first, since the ranges may overlap.
+    fn copy_each(&mut self, element: Kind, [target, to]: [Node; 2], [source, from]: [Node; 2], count: i64) {
+        let (access, check) = (Access::plain(Place::Element, element), self.e.anchor_here());
+        let load = |offset| {
+            let index = self.e.binary_with(Binary::Add, from, offset);
+            self.e.load(access, &[source, index, check], Stamp::of_kind(element))
+        };
+        for (offset, value) in (0..).zip(Vec::from_iter((0..count).map(load))) {
+            let index = self.e.binary_with(Binary::Add, to, offset);
+            self.e.store(access, &[target, index, check], value);
+        }
     }
 
     /// A new array needs no barriers, whatever its elements.
