@@ -24,6 +24,10 @@ pub struct Flags {
     pub enable_preview: bool,
     /// `-XX:+ExitOnOutOfMemoryError`
     pub exit_on_out_of_memory: bool,
+    /// Cleared by `-Xshare:off`: the cache is neither read nor written.
+    pub use_archives: bool,
+    /// Cleared by `-XX:-AutoCreateSharedArchive`, which leaves only the JDK's layer, and by `-Xshare:off`.
+    pub archive_application: bool,
 
     /// Cleared by `-Xint`.
     pub compile: bool,
@@ -112,6 +116,8 @@ impl Default for Flags {
             max_stack_trace_depth: 1024,
             enable_preview: false,
             exit_on_out_of_memory: false,
+            use_archives: true,
+            archive_application: true,
             compile: true,
             optimize: true,
             tiered: true,

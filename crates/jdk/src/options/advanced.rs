@@ -54,6 +54,7 @@ fn setter(name: &str) -> Option<Setter> {
         }),
         "UseContainerSupport" => Switch(|o, on| o.ignore_container = !on),
         "ReduceSignalUsage" => Switch(|o, on| o.reduce_signals = on),
+        "AutoCreateSharedArchive" => Switch(|o, on| o.flags.archive_application = on),
         "DisableExplicitGC" => Switch(|o, on| o.ignore_explicit_gc = on),
         "ExitOnOutOfMemoryError" => Switch(|o, on| o.flags.exit_on_out_of_memory = on),
         "ShowCodeDetailsInExceptionMessages" => Switch(|o, on| o.plain_null_messages = !on),
@@ -123,7 +124,7 @@ fn switch_phases(options: &mut Options, on: bool, names: &[&str]) {
 
 /// Start scripts tune the stock VM with these. They are accepted, so that the scripts work, and have no effect.
 const FOREIGN_SWITCHES: &str = "
-    AlwaysPreTouch AutoCreateSharedArchive CompactStrings CreateCoredumpOnCrash DebugNonSafepoints
+    AlwaysPreTouch CompactStrings CreateCoredumpOnCrash DebugNonSafepoints
     DisableAttachMechanism EnableDynamicAgentLoading
     ExplicitGCInvokesConcurrent HeapDumpOnOutOfMemoryError IgnoreUnrecognizedVMOptions OmitStackTraceInFastThrow
     OptimizeStringConcat ParallelRefProcEnabled PerfDisableSharedMem PreserveFramePointer PrintWarnings

@@ -88,9 +88,6 @@ const SINGLE: [(&str, &str); 5] = [
 
 /// Options that ask for nothing that Calix has or lacks in a way that a program can see.
 const WITHOUT_EFFECT: &[&str] = &[
-    "-Xshare:auto",
-    "-Xshare:off",
-    "-Xshare:on",
     "-Xnoclassgc",
     "-Xcheck:jni",
     "-Xdebug",
@@ -126,6 +123,7 @@ impl Options {
                 options.input_arguments.push(argument.clone());
             }
         }
+        options.flags.archive_application &= options.flags.use_archives;
         options.settle_sizes()?;
         Ok(options)
     }
@@ -178,6 +176,7 @@ impl Options {
             "-Xmixed" => (flags.compile, flags.compile_first) = (true, false),
             "-Xcomp" => (flags.compile, flags.compile_first, flags.background_compilation) = (true, true, false),
             "-Xbatch" => flags.background_compilation = false,
+            "-Xshare:auto" | "-Xshare:on" | "-Xshare:off" => flags.use_archives = option != "-Xshare:off",
             "-Xrs" => self.reduce_signals = true,
             "-verbose:gc" | "-Xlog:gc" => flags.print_gc = true,
             "-verbose" | "-verbose:class" | "-Xlog:class+load" => flags.print_classes = true,
