@@ -45,6 +45,8 @@ pub fn trials() -> Vec<Trial> {
         compiled("query", QUERIES),
         Trial::test("truffle::module_path", module_path),
         Trial::test("truffle::endless_evaluation", endless_evaluation),
+        Trial::test("truffle::older_release", || unknown_release("24.2.2")),
+        Trial::test("truffle::newer_release", || unknown_release("25.1.3")),
         Trial::test("truffle::glue_matches_its_source", glue_matches_its_source),
     ]
 }
@@ -61,6 +63,14 @@ fn endless_evaluation() -> Result<(), Failed> {
     let report = compare(&["-Dpolyglot.engine.CompilationFailureAction=Print"], &class_path()?, &["Nodes", "endless"])?;
     let parts = ["nested too deeply", "at Nodes$Recursion.descend", "no constant bound", "at Nodes$Unbounded.execute"];
     check_in_order(&report.stderr, &parts)
+}
+
+fn unknown_release(release: &str) -> Result<(), Failed> {
+    let class_path = format!("{}:{}-{release}/*", classes()?.display(), jars().display());
+    let outcome = process::succeed(calix_java().args(QUIET).args(["-cp", &class_path, "OtherRelease"]))?;
+    let reason = format!("Calix compiles languages on Truffle 25.0.x, and this is {release}.");
+    assert_eq!((outcome.stdout.trim(), outcome.stderr.matches(&reason).count()), ("Interpreted 42", 1));
+    Ok(())
 }
 
 fn glue_matches_its_source() -> Result<(), Failed> {
