@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use calix_heap::RootVisitor;
 
+use crate::threads::{JavaStack, Pinned};
 use crate::{ClassRef, Handle, MethodRef, Outcome, Thread};
 
 /// Runs Java code and understands its frames.
@@ -15,8 +16,14 @@ pub trait Engine: Sync {
     /// The address that a new method's calls go to at first.
     fn first_entry(&self, method: MethodRef) -> usize;
 
-    /// Visits the Java frames of the calling thread or of a stopped one, newest first, inlined and native ones too.
-    fn walk(&self, thread: &Thread, visit: &mut dyn FnMut(JavaFrame) -> ControlFlow<()>);
+    /// Visits the Java frames, newest first, inlined, native and frozen ones too.
+    fn walk(&self, stack: &JavaStack<'_>, visit: &mut dyn FnMut(JavaFrame) -> ControlFlow<()>);
+
+    /// Copies the frames that the innermost continuation has on the stack, and gives the newest `StackChunk`.
+    fn freeze(&self, t: &mut Thread) -> Result<Handle, Pinned>;
+
+    /// Whether frames of the VM or of native code lie among those of the innermost continuation.
+    fn has_native_frames(&self, t: &Thread) -> bool;
 
     /// What is wrong, if a stopped thread is in a compiled loop that waits for a field which it no longer reads.
     fn endless_wait(&self, thread: &Thread) -> Option<String>;
@@ -53,27 +60,4 @@ pub fn install_engine(engine: &'static dyn Engine) {
 
 pub fn engine() -> &'static dyn Engine {
     *ENGINE.get().expect("the engine is installed at boot")
-}
-
-impl Thread {
-    /// Visits this thread's Java frames, newest first, until `visit` breaks with a value.
-    ///
-    /// The thread is the caller, or the world is stopped.
-    pub fn find_frame<R>(&self, mut visit: impl FnMut(JavaFrame) -> ControlFlow<R>) -> Option<R> {
-        let mut found = None;
-        if self.last_java_sp() != 0 {
-            engine().walk(self, &mut |frame| visit(frame).map_break(|value| found = Some(value)));
-        }
-        found
-    }
-
-    /// All of this thread's Java frames, newest first.
-    pub fn frames(&self) -> Vec<JavaFrame> {
-        let mut frames = Vec::new();
-        self.find_frame(|frame| {
-            frames.push(frame);
-            ControlFlow::<()>::Continue(())
-        });
-        frames
-    }
 }

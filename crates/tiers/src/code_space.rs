@@ -40,6 +40,8 @@ pub enum BlobKind {
     Stub,
     /// The stub through which Rust calls Java.
     Entry,
+    /// The stub through which Java enters a continuation.
+    Mount,
     /// The stub through which Java calls a native method.
     Native,
     /// The interpreter, and the stubs that it shares with baseline code.
@@ -53,7 +55,7 @@ pub enum BlobKind {
 impl Display for BlobKind {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Stub | Self::Displaced => f.write_str("stub"),
+            Self::Stub | Self::Mount | Self::Displaced => f.write_str("stub"),
             Self::Entry => f.write_str("entry stub"),
             Self::Native => f.write_str("native stub"),
             Self::Interpreter => f.write_str("interpreter"),

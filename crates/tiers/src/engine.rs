@@ -5,11 +5,12 @@ use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use calix_heap::RootVisitor;
 use calix_runtime::metadata::MethodKind;
+use calix_runtime::threads::{JavaStack, Pinned};
 use calix_runtime::{ClassRef, Engine, Handle, JavaFrame, MethodRef, NativeFn, Outcome, Thread};
 
 use crate::code_space::{self, Blob};
 use crate::walker::RawFrame;
-use crate::{native_tools, optimized, walker, x86};
+use crate::{continuations, native_tools, optimized, walker, x86};
 
 /// Generates the interpreter and the stubs, and installs the engine. The flags must be set; no class need be loaded.
 ///
@@ -39,13 +40,22 @@ impl Engine for Tiers {
 
     fn first_entry(&self, method: MethodRef) -> usize {
         if method.kind == MethodKind::Native {
-            let _ = method.native_function.compare_exchange(0, self.unbound_native as usize, Release, Relaxed);
+            let function = continuations::native_function(method).unwrap_or(self.unbound_native as usize);
+            let _ = method.native_function.compare_exchange(0, function, Release, Relaxed);
         }
         x86::first_entry(method)
     }
 
-    fn walk(&self, thread: &Thread, visit: &mut dyn FnMut(JavaFrame) -> ControlFlow<()>) {
-        let _ = walker::walk(thread, visit);
+    fn walk(&self, stack: &JavaStack<'_>, visit: &mut dyn FnMut(JavaFrame) -> ControlFlow<()>) {
+        let _ = walker::walk(stack, visit);
+    }
+
+    fn freeze(&self, t: &mut Thread) -> Result<Handle, Pinned> {
+        continuations::freeze(t)
+    }
+
+    fn has_native_frames(&self, t: &Thread) -> bool {
+        continuations::has_native_frames(t)
     }
 
     fn endless_wait(&self, thread: &Thread) -> Option<String> {

@@ -1,6 +1,7 @@
 //! The interpreter, both compilers' code, and the moves between them.
 
 mod code_space;
+mod continuations;
 mod engine;
 pub mod foreign;
 pub mod guest;

@@ -27,6 +27,10 @@ impl NativeFrame {
         SLOTS as usize + 8 * if argument_slots <= REGISTER_ARGUMENTS { REGISTER_ARGUMENTS } else { MAX_ARGUMENTS }
     }
 
+    pub fn sp(self) -> usize {
+        self.sp
+    }
+
     pub fn size(self) -> usize {
         Self::size_for(self.method().argument_slots.into())
     }

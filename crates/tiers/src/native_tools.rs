@@ -67,7 +67,7 @@ pub fn announce(blob: &Blob, bytes: &[u8], name: impl Display, source: Option<&S
             BlobKind::Interpreter => (Kind::Method, &[PROGRAM, offset_of!(Program, method)]),
             BlobKind::Baseline(_) | BlobKind::Optimized(_) => (Kind::Method, &[]),
             BlobKind::Native => (Kind::Stubs, &[native::METHOD as usize]),
-            BlobKind::Stub | BlobKind::Entry => (Kind::Stubs, &[]),
+            BlobKind::Stub | BlobKind::Entry | BlobKind::Mount => (Kind::Stubs, &[]),
             BlobKind::Displaced => (Kind::Detour, &[]),
         };
         let class = [method, &[offset_of!(Method, holder), offset_of!(Class, name), Symbol::TEXT_OFFSET]].concat();

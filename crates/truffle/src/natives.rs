@@ -63,7 +63,11 @@ fn set_thread_locals(t: &mut Thread, locals: Option<Handle>) {
 fn set_pending(t: &mut Thread, thread: Handle) {
     t.stop_the_world(|world| {
         let wanted = JavaThread(thread.obj(world.caller()));
-        world.java_threads().filter(|&(_, java)| java == wanted).for_each(|(thread, _)| guest::interrupt(thread));
+        match (world.thread_of(wanted), wanted.as_virtual()) {
+            (Some(thread), _) => guest::interrupt(thread),
+            (None, Some(unmounted)) => unmounted.continuation().set_guest_work(),
+            (None, None) => {}
+        }
     });
 }
 

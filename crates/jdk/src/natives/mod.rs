@@ -28,6 +28,7 @@ pub(crate) mod system;
 mod thread;
 mod unsafe_memory;
 mod unsafe_runtime;
+mod virtual_thread;
 mod vm;
 
 use calix_runtime::{MethodRef, NativeFn, Thread, native};
@@ -58,6 +59,7 @@ const FILES: &[&[Natives]] = &[
     management::options::NATIVES,
     management::threads::NATIVES,
     thread::NATIVES,
+    virtual_thread::NATIVES,
 ];
 
 struct Natives {

@@ -1,8 +1,6 @@
-//! `java.lang.Object`.
+//! `java.lang.Object`. The tiers supply `wait0`, which may unmount a virtual thread.
 
-use std::time::Duration;
-
-use calix_runtime::{Handle, Thread, Throws};
+use calix_runtime::{Handle, Thread};
 
 use super::Natives;
 
@@ -12,12 +10,4 @@ pub(super) const NATIVES: &[Natives] = &[natives!("java/lang/Object" {
     "clone" => Thread::clone_object,
     "notify" => Thread::monitor_notify,
     "notifyAll" => Thread::monitor_notify_all,
-    "wait0" => wait,
 })];
-
-fn wait(t: &mut Thread, this: Handle, milliseconds: i64) -> Throws<()> {
-    let Ok(milliseconds) = u64::try_from(milliseconds) else {
-        return Err(t.throw("java/lang/IllegalArgumentException", "timeout value is negative"));
-    };
-    t.monitor_wait(this, (milliseconds > 0).then(|| Duration::from_millis(milliseconds)))
-}

@@ -2,6 +2,7 @@
 
 use calix_classfile::VmAnnotations;
 use calix_runtime::classes::boot_class;
+use calix_runtime::threads::{Continuation, JavaStack};
 use calix_runtime::{
     Handle, JavaFrame, KnownField, MethodRef, Obj, Reference, Thread, Throws, TraceFrame, Value, well_known,
 };
@@ -13,6 +14,7 @@ pub(super) const NATIVES: &[Natives] = &[
     natives!("java/lang/StackStreamFactory$AbstractStackWalker" {
         "callStackWalk" => start_walk,
         "fetchStackFrames" => continue_walk,
+        "setContinuation" => set_continuation,
     }),
     natives!("java/lang/StackFrameInfo" { "expandStackFrameInfo" => expand }),
 ];
@@ -55,8 +57,8 @@ fn start_walk(
     walker: Handle,
     mode: i32,
     skipped: i32,
-    _scope: Option<Handle>,
-    _continuation: Option<Handle>,
+    scope: Option<Handle>,
+    continuation: Option<Handle>,
     end: i32,
     start: i32,
     buffer: Handle,
@@ -68,8 +70,12 @@ fn start_walk(
         let is_named = |name| frame.method.holder.ancestry().any(|class| class.name == name);
         is_named("java/lang/StackWalker") || is_named("java/lang/StackStreamFactory$AbstractStackWalker")
     };
-    let is_shown = |frame: &JavaFrame| mode & SHOW_HIDDEN_FRAMES != 0 || !is_hidden(frame.method);
-    let frames = t.frames().into_iter().skip_while(is_walker).skip(skipped as usize).filter(is_shown);
+    let stack = match (continuation, scope) {
+        (Some(continuation), _) => JavaStack::Unmounted(Continuation(continuation.obj(t))),
+        (None, Some(scope)) => t.java_stack_within(scope.obj(t)),
+        (None, None) => t.java_stack(),
+    };
+    let frames = stack.frames().into_iter().skip_while(is_walker).skip(skipped as usize);
     let mut walk: Walk = frames.collect::<Vec<_>>().into_iter();
     let count = fill_batch(t, &mut walk, mode, buffer, start, end)?;
     let anchor = &raw mut walk as i64;
@@ -93,9 +99,17 @@ fn continue_walk(
     fill_batch(t, walk, mode, buffer, start, end)
 }
 
+/// Goes on with the frames of an unmounted continuation's parent.
+fn set_continuation(t: &mut Thread, _walker: Handle, anchor: i64, _buffer: Handle, continuation: Handle) {
+    let frames = JavaStack::Unmounted(Continuation(continuation.obj(t))).frames();
+    // SAFETY: as in `continue_walk`.
+    unsafe { *(anchor as *mut Walk) = frames.into_iter() };
+}
+
 fn fill_batch(t: &mut Thread, walk: &mut Walk, mode: i32, buffer: Handle, start: i32, end: i32) -> Throws<i32> {
     let mut count = 0;
-    for (index, frame) in (start..end).zip(walk) {
+    let is_shown = |frame: &JavaFrame| mode & SHOW_HIDDEN_FRAMES != 0 || !is_hidden(frame.method);
+    for (index, frame) in (start..end).zip(walk.filter(is_shown)) {
         let info = t.non_null(t.nullable(buffer.obj(t).element(index as usize)))?;
         fill(t, info, frame, mode)?;
         count += 1;

@@ -99,8 +99,8 @@ fn stack_traces(t: &mut Thread, threads: Handle) -> Throws<Handle> {
 fn capture(t: &mut Thread, threads: &[Option<Handle>]) -> Vec<Option<Backtrace>> {
     t.stop_the_world(|world| {
         let trace_of = |wanted: Handle| {
-            let found = world.java_threads().find(|(_, java)| java.0 == wanted.obj(world.caller()));
-            found.map(|(thread, _)| Backtrace::of_thread(thread))
+            let activity = world.activity_of(JavaThread(wanted.obj(world.caller())));
+            activity.map(|activity| Backtrace::of_stack(&activity.stack))
         };
         threads.iter().map(|thread| thread.and_then(trace_of)).collect()
     })

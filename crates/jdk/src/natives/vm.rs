@@ -27,7 +27,6 @@ pub(super) const NATIVES: &[Natives] = &[
         "getRandomSeedForDumping" => |_: &mut Thread| 0i64,
     }),
     natives!("jdk/internal/misc/PreviewFeatures" { "isPreviewEnabled" => |_: &mut Thread| flags().enable_preview }),
-    natives!("jdk/internal/vm/ContinuationSupport" { "isSupported0" => |_: &mut Thread| false }),
     natives!("jdk/internal/vm/VMSupport" { "getVMTemporaryDirectory" => |t: &mut Thread| t.new_string("/tmp") }),
     natives!("jdk/internal/platform/CgroupMetrics" {
         "isUseContainerSupport" => |_: &mut Thread| !options().ignore_container,

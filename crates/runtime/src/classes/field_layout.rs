@@ -23,6 +23,15 @@ const INJECTED: &[(&str, &str, BasicType)] = &[
     ("java/lang/invoke/MemberName", "vm.target", BasicType::Int),
     ("java/lang/invoke/MemberName", "vm.dispatch", BasicType::Int),
     ("java/lang/invoke/ResolvedMethodName", "vm.target", BasicType::Int),
+    ("jdk/internal/vm/Continuation", "vm.id", BasicType::Long),
+    ("jdk/internal/vm/Continuation", "vm.monitors", BasicType::Reference),
+    ("jdk/internal/vm/Continuation", "vm.monitor", BasicType::Reference),
+    ("jdk/internal/vm/Continuation", "vm.isInWait", BasicType::Boolean),
+    ("jdk/internal/vm/Continuation", "vm.place", BasicType::Byte),
+    ("jdk/internal/vm/Continuation", "vm.guestLocals", BasicType::Reference),
+    ("jdk/internal/vm/Continuation", "vm.guestWork", BasicType::Boolean),
+    ("jdk/internal/vm/StackChunk", "vm.words", BasicType::Reference),
+    ("jdk/internal/vm/StackChunk", "vm.references", BasicType::Reference),
 ];
 
 const MIRROR_EXTENT: &str = "vm.extent";

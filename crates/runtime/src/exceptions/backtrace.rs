@@ -7,6 +7,7 @@ use std::ops::ControlFlow;
 
 use calix_classfile::VmAnnotations;
 
+use crate::threads::JavaStack;
 use crate::{
     BasicType, ClassRef, Handle, JavaFrame, KnownField, MethodRef, Obj, Reference, Thread, Throws, flags, well_known,
 };
@@ -49,9 +50,8 @@ pub struct Backtrace {
 }
 
 impl Backtrace {
-    /// Where `thread` is. It is the caller, or the world is stopped.
-    pub fn of_thread(thread: &Thread) -> Backtrace {
-        Backtrace::capture(thread, None)
+    pub fn of_stack(stack: &JavaStack<'_>) -> Backtrace {
+        Backtrace::capture(stack, None)
     }
 
     /// The trace of a `Throwable`, which is empty if it has none.
@@ -75,10 +75,10 @@ impl Backtrace {
     }
 
     /// Leaves out the frames that are making an exception of class `being_made`.
-    fn capture(thread: &Thread, mut being_made: Option<ClassRef>) -> Backtrace {
+    fn capture(stack: &JavaStack<'_>, mut being_made: Option<ClassRef>) -> Backtrace {
         let mut trace = Backtrace { frames: Vec::with_capacity(32), top_is_hidden: false };
         let mut maker = "fillInStackTrace";
-        thread.find_frame(|frame| {
+        stack.find_frame(|frame| {
             let method = frame.method;
             if let Some(class) = being_made {
                 if method.name != maker {
@@ -107,7 +107,7 @@ impl Backtrace {
 impl Thread {
     /// `Throwable.fillInStackTrace`.
     pub fn fill_in_stack_trace(&mut self, exception: Handle) -> Throws<()> {
-        let trace = Backtrace::capture(self, Some(exception.class(self)));
+        let trace = Backtrace::capture(&self.java_stack(), Some(exception.class(self)));
         let array = self.new_array_from(well_known().primitive_array(BasicType::Int), &trace.encode())?;
         BACKTRACE.set(exception.obj(self), Some(array.obj(self)));
         DEPTH.set(exception.obj(self), trace.frames.len() as i32);

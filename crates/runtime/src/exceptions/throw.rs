@@ -69,6 +69,8 @@ impl Thread {
 
     #[cold]
     pub fn throw_stack_overflow(&mut self) -> Thrown {
+        // The overflow may keep the JDK from taking a binding that has ended out of the cache.
+        self.set_scoped_value_cache(None);
         match boot_class(self, "java/lang/StackOverflowError") {
             Ok(class) => self.throw_unconstructed(class, None),
             Err(thrown) => thrown,

@@ -1,8 +1,8 @@
 //! Instance fields of the JDK that the VM reads and writes.
 
 use std::marker::PhantomData;
-use std::sync::atomic::AtomicU32;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicI32, AtomicU32};
 
 use crate::{Obj, Primitive};
 
@@ -34,7 +34,7 @@ impl<T> KnownField<T> {
     fn resolve(&self, object: Obj<'_>) -> u32 {
         let holder = object.class().ancestry().find(|class| class.name == self.class);
         let offset =
-            holder.unwrap_or_else(|| panic!("{} is no {}", object.class(), self.class)).field(self.name).offset;
+            holder.unwrap_or_else(|| panic!("{} is no {}", object.class(), self.class)).field_offset(self.name);
         self.offset.store(offset, Relaxed);
         offset
     }
@@ -49,6 +49,15 @@ impl<T: Primitive> KnownField<T> {
     #[inline]
     pub fn set(&self, object: Obj<'_>, value: T) {
         object.set(self.offset(object), value);
+    }
+}
+
+impl KnownField<i32> {
+    /// Writes `new` if the field holds `expected`, atomically.
+    pub fn replace_if(&self, object: Obj<'_>, expected: i32, new: i32) {
+        // SAFETY: the field lies in the object, which stays where it is.
+        let field = unsafe { AtomicI32::from_ptr((object.address() + self.offset(object) as usize) as *mut i32) };
+        let _held_another = field.compare_exchange(expected, new, SeqCst, SeqCst);
     }
 }
 

@@ -14,7 +14,11 @@ pub(crate) struct RootWord(pub(super) AtomicUsize);
 
 impl RootWord {
     pub(crate) fn holding(object: Obj<'_>) -> RootWord {
-        RootWord(AtomicUsize::new(object.address()))
+        RootWord::of(Some(object))
+    }
+
+    pub(crate) fn of(object: Option<Obj<'_>>) -> RootWord {
+        RootWord(AtomicUsize::new(Obj::address_of(object)))
     }
 
     #[inline]

@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use calix_classfile::VmAnnotations;
 
-use super::{JavaThread, Stall, ThreadStatus};
+use super::{Activity, JavaThread, Stall, ThreadStatus};
 use crate::{Obj, Thread, TraceFrame, World, engine};
 
 impl Thread {
@@ -49,8 +49,15 @@ fn write_dump(out: &mut String, world: &World<'_>) -> fmt::Result {
         let daemon = if java.is_daemon() { " daemon" } else { "" };
         let (name, id, os_id) = (java.name(), java.id(), thread.os_id());
         writeln!(out, "\"{name}\" #{id} [{os_id}]{daemon} prio={} nid={os_id}", java.priority())?;
-        writeln!(out, "   java.lang.Thread.State: {}", describe(java.status()))?;
-        write_frames(out, thread, java)?;
+        let mut endless_wait = engine().endless_wait(thread);
+        if let Some(passenger) = thread.passenger() {
+            writeln!(out, "   Carrying virtual thread #{}", passenger.id())?;
+            write_frames(out, thread, java, thread.own_activity(), &mut None)?;
+            writeln!(out, "   Mounted virtual thread #{}", passenger.id())?;
+        } else {
+            writeln!(out, "   java.lang.Thread.State: {}", describe(java.status()))?;
+        }
+        write_frames(out, thread, thread.passenger().unwrap_or(java), thread.current_activity(), &mut endless_wait)?;
         writeln!(out)?;
     }
     let deadlocked: Vec<_> = world.deadlocked_threads().map(|(_, java)| format!("\"{}\"", java.name())).collect();
@@ -60,15 +67,20 @@ fn write_dump(out: &mut String, world: &World<'_>) -> fmt::Result {
     Ok(())
 }
 
-fn write_frames(out: &mut String, thread: &Thread, java: JavaThread<'_>) -> fmt::Result {
-    let mut cause = match thread.stall() {
+fn write_frames(
+    out: &mut String,
+    thread: &Thread,
+    java: JavaThread<'_>,
+    activity: Activity<'_>,
+    endless_wait: &mut Option<String>,
+) -> fmt::Result {
+    let mut cause = match activity.stall {
         Some(Stall::Entering(object)) => Some(("waiting to lock", object.obj(thread))),
         Some(Stall::Waiting(object)) => Some(("waiting on", object.obj(thread))),
         None => java.park_blocker().map(|blocker| ("parking to wait for", blocker)),
     };
-    let mut monitors = thread.entered_monitors().rev();
-    let mut endless_wait = engine().endless_wait(thread);
-    for frame in thread.frames() {
+    let mut monitors = activity.stack.entered_monitors().into_iter().rev();
+    for frame in activity.stack.frames() {
         if !frame.method.annotations.contains(VmAnnotations::HIDDEN) {
             writeln!(out, "\tat {}", TraceFrame::from(frame))?;
         }

@@ -51,6 +51,10 @@ impl LockStack {
         self.entries()[self.depth() - 1].set(tagged(object, reentered));
     }
 
+    pub(super) fn clear(&self) {
+        self.top.set(self.base.get());
+    }
+
     /// Adds a reentry below the entries from `depth` on.
     pub(super) fn insert(&self, depth: usize, object: Obj<'_>) {
         self.push(object, true);

@@ -7,15 +7,13 @@
 //! gets the lock or goes back to sleep. So a busy monitor has one successor awake at a time, and its owner locks and
 //! unlocks inline meanwhile. A notified thread moves straight from the wait set to the queue, without waking.
 
-use std::collections::VecDeque;
-use std::sync::atomic::AtomicU8;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::time::{Duration, Instant};
 
 use calix_layout::object::{CONTENDED, LOCKED};
 
 use super::java_thread::ThreadStatus;
+use super::queues::{Member, Place, Queue, Sleeper};
 use crate::{Handle, Obj, RootWord, Thread, Thrown, Throws};
 
 /// What a thread is stalled on, for thread dumps.
@@ -31,43 +29,6 @@ impl Stall {
         object
     }
 }
-
-/// A sleeping thread. It lives on that thread's stack, for as long as a queue points to it.
-struct Sleeper {
-    thread: *const Thread,
-    object: Handle,
-    state: AtomicU8,
-}
-
-const WAITING: u8 = 0;
-const BLOCKED: u8 = 1;
-const WOKEN: u8 = 2;
-
-struct Queued(*const Sleeper);
-
-// SAFETY: a queued sleeper's thread is asleep, or looks at nothing but the atomic state.
-unsafe impl Send for Queued {}
-
-impl Queued {
-    fn sleeper(&self) -> &Sleeper {
-        // SAFETY: a sleeper's thread does not return before the sleeper has left the queue.
-        unsafe { &*self.0 }
-    }
-
-    fn thread(&self) -> &Thread {
-        // SAFETY: the thread outlives its sleeper.
-        unsafe { &*self.sleeper().thread }
-    }
-
-    fn is(&self, t: &Thread, object: Obj<'_>, state: u8) -> bool {
-        self.sleeper().state.load(Relaxed) == state && self.sleeper().object.obj(t) == object
-    }
-}
-
-const QUEUE_COUNT: usize = 256;
-
-/// Held only for a few instructions, by running threads, with no safepoint between.
-static QUEUES: [Mutex<VecDeque<Queued>>; QUEUE_COUNT] = [const { Mutex::new(VecDeque::new()) }; QUEUE_COUNT];
 
 impl Thread {
     /// Enters the monitor of `object`, blocking until it is free.
@@ -100,10 +61,17 @@ impl Thread {
         self.locks.retag_oldest(object, self.native_lock_index(object).is_some());
     }
 
-    /// Takes such a lock as native code would, while frames above its own still use the lock stack.
-    pub fn claim_monitor(&self, object: Obj<'_>) {
-        self.seize(object);
-        self.native_locks.borrow_mut().push(RootWord::holding(object));
+    /// Takes such a lock for the frame at `address` as native code would, while newer frames still use the lock stack.
+    pub fn claim_monitor(&self, object: Obj<'_>, address: usize) {
+        let claim_for_carrier = |monitors: &mut Vec<RootWord>| {
+            object.class_word().fetch_or(LOCKED, SeqCst);
+            monitors.extend(monitors.is_empty().then(RootWord::default));
+            monitors.push(RootWord::holding(object));
+        };
+        if self.with_carrier_monitors(address, claim_for_carrier).is_none() {
+            self.seize(object);
+            self.native_locks.borrow_mut().push(RootWord::holding(object));
+        }
     }
 
     /// Undoes one claim or native entry. Returns false if there is none.
@@ -185,6 +153,32 @@ impl Thread {
         }
     }
 
+    /// Gives up the ownership of all monitors, which stay locked.
+    ///
+    /// The list is empty, or has the entries of the lock stack, then `None`, then the monitors of native code.
+    pub(super) fn take_monitors(&self) -> Vec<Option<Obj<'_>>> {
+        if self.monitor_count() == 0 {
+            return Vec::new();
+        }
+        let native = self.native_locks.take().into_iter().map(|word| word.get(self));
+        let monitors = self.entered_monitors().map(Some).chain([None]).chain(native).collect();
+        self.locks.clear();
+        monitors
+    }
+
+    /// Undoes [`Thread::take_monitors`], in any thread that holds no monitor.
+    pub(super) fn put_monitors<'t>(&self, monitors: impl Iterator<Item = Option<Obj<'t>>> + Clone) {
+        let native = monitors.clone().skip_while(Option::is_some).flatten();
+        self.native_locks.borrow_mut().extend(native.map(RootWord::holding));
+        monitors.map_while(|monitor| monitor).for_each(|object| self.locks.push(object, self.holds_monitor(object)));
+    }
+
+    /// The length of what [`Thread::take_monitors`] would give.
+    pub(super) fn monitor_count(&self) -> usize {
+        let count = self.lock_depth() + self.native_locks.borrow().len();
+        count + usize::from(count > 0)
+    }
+
     /// The monitor that the thread is asleep on. A thread that waits still lists that monitor as entered.
     pub fn stall(&self) -> Option<Stall> {
         self.stall.get()
@@ -216,13 +210,12 @@ impl Thread {
     }
 
     /// Takes the lock, and sets `duty` with it: `CONTENDED` for a woken thread, which answers for the rest of the queue.
-    fn acquire(&mut self, object: Handle, mut duty: u32) {
+    pub(super) fn acquire(&mut self, object: Handle, mut duty: u32) {
         while !spin_for_lock(object.obj(self), duty) {
-            let sleeper = Sleeper { thread: self, object, state: AtomicU8::new(BLOCKED) };
-            let mut queue = self.queue_of(object.obj(self));
-            let mark = |word| (word & LOCKED != 0).then_some(word | CONTENDED);
-            if object.obj(self).class_word().fetch_update(SeqCst, Relaxed, mark).is_ok() {
-                queue.push_back(Queued(&sleeper));
+            let sleeper = Sleeper::new(self, object);
+            let mut queue = Queue::of(self, object.obj(self));
+            if announce_contention(object.obj(self)) {
+                queue.add(Member::Sleeping(&sleeper), Place::Blocked);
                 drop(queue);
                 self.sleep_until_woken(&sleeper);
                 duty = CONTENDED;
@@ -235,7 +228,7 @@ impl Thread {
         self.stall.set(Some(Stall::Entering(sleeper.object)));
         self.set_status(ThreadStatus::Blocked);
         self.safe(|| {
-            while sleeper.state.load(Acquire) != WOKEN {
+            while sleeper.place() != Place::Outside {
                 parker.event.take(None);
             }
         });
@@ -243,33 +236,27 @@ impl Thread {
         self.stall.set(None);
     }
 
-    fn release(&self, object: Obj<'_>) {
+    pub(super) fn release(&self, object: Obj<'_>) {
         let unlock = |word| (word & CONTENDED == 0).then_some(word & !LOCKED);
         if object.class_word().fetch_update(SeqCst, Relaxed, unlock).is_ok() {
             return;
         }
-        let mut queue = self.queue_of(object);
+        let queue = Queue::of(self, object);
         object.class_word().fetch_and(!(LOCKED | CONTENDED), SeqCst);
-        let successor = queue.iter().position(|queued| queued.is(self, object, BLOCKED));
-        if let Some(successor) = successor.and_then(|index| queue.remove(index)) {
-            let parker = successor.thread().parker;
-            successor.sleeper().state.store(WOKEN, Release);
-            drop(queue);
-            parker.event.give();
-        }
+        queue.wake_successors();
     }
 
     /// Releases the monitor, sleeps, takes the monitor again, and tells whether a notification ended the sleep.
     fn wait_for_notification(&mut self, object: Handle, timeout: Option<Duration>, interruptible: bool) -> bool {
-        let sleeper = Sleeper { thread: self, object, state: AtomicU8::new(WAITING) };
+        let sleeper = Sleeper::new(self, object);
         let (parker, status) = (self.parker, self.status());
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         self.stall.set(Some(Stall::Waiting(object)));
         self.set_status(if timeout.is_some() { ThreadStatus::TimedWaiting } else { ThreadStatus::Waiting });
-        self.queue_of(object.obj(self)).push_back(Queued(&sleeper));
+        Queue::of(self, object.obj(self)).add(Member::Sleeping(&sleeper), Place::Waiting);
         self.release(object.obj(self));
 
-        while sleeper.state.load(Acquire) == WAITING && !(interruptible && self.is_interrupted()) {
+        while sleeper.place() == Place::Waiting && !(interruptible && self.is_interrupted()) {
             let remaining = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
             if remaining == Some(Duration::ZERO) {
                 break;
@@ -277,10 +264,10 @@ impl Thread {
             self.safe(|| parker.event.take(remaining));
         }
 
-        let mut queue = self.queue_of(object.obj(self));
-        let was_notified = sleeper.state.load(Acquire) != WAITING;
+        let mut queue = Queue::of(self, object.obj(self));
+        let was_notified = sleeper.place() != Place::Waiting;
         if !was_notified {
-            queue.retain(|queued| !std::ptr::eq(queued.0, &sleeper));
+            queue.remove(Member::Sleeping(&sleeper));
         }
         drop(queue);
         if was_notified {
@@ -297,18 +284,12 @@ impl Thread {
         let object = object.obj(self);
         // Waiting gives an object its hash.
         if object.has_identity_hash() {
-            let queue = self.queue_of(object);
-            for queued in queue.iter().filter(|queued| queued.is(self, object, WAITING)).take(count) {
-                queued.thread().set_status(ThreadStatus::Blocked);
-                queued.sleeper().state.store(BLOCKED, Release);
+            let mut queue = Queue::of(self, object);
+            if (0..count).take_while(|_| queue.notify_one()).count() > 0 {
                 object.class_word().fetch_or(CONTENDED, SeqCst);
             }
         }
         Ok(())
-    }
-
-    fn queue_of(&self, object: Obj<'_>) -> MutexGuard<'static, VecDeque<Queued>> {
-        QUEUES[self.identity_hash(object) as usize % QUEUE_COUNT].lock().unwrap()
     }
 
     fn check_owner(&mut self, object: Handle) -> Throws<()> {
@@ -320,8 +301,14 @@ impl Thread {
     }
 }
 
+/// Sends the next unlock to the queue, which the caller has locked. Returns false if the monitor is free.
+pub(super) fn announce_contention(object: Obj<'_>) -> bool {
+    let mark = |word| (word & LOCKED != 0).then_some(word | CONTENDED);
+    object.class_word().fetch_update(SeqCst, Relaxed, mark).is_ok()
+}
+
 /// Tries for the lock for a few microseconds, backing off so that the owner keeps the header's cache line.
-fn spin_for_lock(object: Obj<'_>, duty: u32) -> bool {
+pub(super) fn spin_for_lock(object: Obj<'_>, duty: u32) -> bool {
     const ROUNDS: u32 = 8;
 
     let lock = |word| (word & LOCKED == 0).then_some(word | LOCKED | duty);

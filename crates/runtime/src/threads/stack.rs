@@ -6,7 +6,7 @@ use std::{io, ptr};
 
 use calix_classfile::VmAnnotations;
 
-use crate::{Thread, Throws};
+use crate::{MethodRef, Thread, Throws};
 
 /// Kept below the Java limit for the VM, native libraries, signal handlers and deoptimization.
 const NATIVE_RESERVE: usize = 192 << 10;
@@ -60,16 +60,26 @@ impl Thread {
         Err(self.throw_stack_overflow())
     }
 
-    /// Whether an overflow now would leave one of the JDK's locks half taken or half released.
+    /// Whether an overflow now would leave one of the JDK's locks half taken or half released, or a scoped
+    /// value bound after its scope.
     fn is_in_critical_section(&self) -> bool {
         let mut remaining = CRITICAL_FRAMES;
         let found = self.find_frame(|frame| {
             remaining -= 1;
-            match frame.method.annotations.contains(VmAnnotations::RESERVED_STACK_ACCESS) {
+            let is_reserved = frame.method.annotations.contains(VmAnnotations::RESERVED_STACK_ACCESS);
+            match is_reserved || (remaining == CRITICAL_FRAMES - 1 && ends_scoped_binding(frame.method)) {
                 false if remaining > 0 => ControlFlow::Continue(()),
                 found => ControlFlow::Break(found),
             }
         });
         found == Some(true)
     }
+}
+
+/// The two calls with which `ScopedValue` restores the earlier bindings. Neither calls anything.
+fn ends_scoped_binding(method: MethodRef) -> bool {
+    matches!(
+        (method.holder.name.as_bytes(), method.name.as_bytes()),
+        (b"java/lang/ref/Reference", b"reachabilityFence") | (b"java/lang/Thread", b"setScopedValueBindings")
+    )
 }

@@ -10,6 +10,7 @@ use calix_heap::{RootVisitor, Tlab};
 use calix_layout::method::MAX_ARGUMENTS;
 use calix_layout::thread as layout;
 
+use super::continuation::MountRecord;
 use super::java_thread::StallCounts;
 use super::lock_stack::LockStack;
 use super::monitor::Stall;
@@ -54,6 +55,8 @@ pub struct Thread {
     pub(crate) hashes: HashGenerator,
     /// The monitors entered through JNI, which outlive the native frame and so stay off the lock stack.
     pub(super) native_locks: RefCell<Vec<RootWord>>,
+    /// The continuations that the thread runs, outermost first.
+    pub(super) mounts: RefCell<Vec<MountRecord>>,
     pub(super) parker: &'static Parker,
     pub(super) stall: Cell<Option<Stall>>,
     pub(super) stall_counts: StallCounts,
@@ -113,6 +116,7 @@ impl Thread {
             allocator: Allocator::default(),
             hashes: HashGenerator::new(),
             native_locks: RefCell::default(),
+            mounts: RefCell::default(),
             parker: Parker::take(),
             stall: Cell::new(None),
             stall_counts: StallCounts::default(),
@@ -205,6 +209,7 @@ impl Thread {
         }
         self.handles.visit(visit);
         self.locks.visit(visit);
+        self.mounts.borrow().iter().for_each(|mount| mount.visit(visit));
         self.native_locks.borrow().iter().for_each(|word| word.visit(visit));
     }
 }

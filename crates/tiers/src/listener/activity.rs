@@ -72,7 +72,7 @@ impl Activity {
                 (method.program.load(Relaxed) == record).then_some(Self::Lower(method))
             }
             BlobKind::Native => method_at(record).map(Self::Native),
-            BlobKind::Stub | BlobKind::Entry | BlobKind::Displaced => None,
+            BlobKind::Stub | BlobKind::Entry | BlobKind::Mount | BlobKind::Displaced => None,
         }
     }
 }

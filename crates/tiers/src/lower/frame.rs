@@ -143,6 +143,10 @@ impl LowerFrame {
         is_noted.then(|| self.read::<usize>(LOCK_MARK) / size_of::<usize>())
     }
 
+    pub(crate) fn shift_lock_depth(self, change: isize) {
+        self.write(LOCK_MARK, self.read::<isize>(LOCK_MARK).wrapping_add(change * size_of::<usize>() as isize));
+    }
+
     /// The address of a slot. The locals come first, so stack slot `n` is `max_locals + n`.
     pub fn slot(self, index: usize) -> *mut u64 {
         debug_assert!(Self::size_for(index) <= self.program().frame_size as usize);

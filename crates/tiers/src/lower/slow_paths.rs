@@ -4,6 +4,7 @@
 //! arguments instead, since the operand stack is gone by then.
 
 use calix_classfile::bytecode::Instruction;
+use calix_runtime::threads::Progress;
 use calix_runtime::{ClassRef, Handle, MethodRef, Thread, Throws, linking};
 
 use super::frame::LowerFrame;
@@ -78,7 +79,7 @@ pub fn register_finalizer(t: &mut Thread, frame: LowerFrame) -> Throws<()> {
     t.register_finalizer(receiver(frame))
 }
 
-pub fn monitor_enter(t: &mut Thread, frame: LowerFrame) {
+pub fn monitor_enter(t: &mut Thread, frame: LowerFrame) -> Progress {
     let site = frame.site();
     let object = if site.is(Marker::LockClass) {
         t.handle(frame.method().holder.mirror_object(t))
@@ -87,7 +88,7 @@ pub fn monitor_enter(t: &mut Thread, frame: LowerFrame) {
     } else {
         reference(frame.operand(1)).expect("the inline path has checked for null")
     };
-    t.monitor_enter(object);
+    t.monitor_enter_or_unmount(object)
 }
 
 /// A frame may only exit a monitor that it has entered itself.

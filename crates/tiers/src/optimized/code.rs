@@ -8,6 +8,7 @@ use calix_runtime::classes::lock_hierarchy;
 use calix_runtime::{Counter, Thread, World};
 use rustc_hash::FxHashSet;
 
+use super::frozen::Frozen;
 use super::{Entry, Frame, dependencies, guest, history, stubs};
 use crate::code_space::{Blob, BlobKind, Reservation};
 use crate::host::{EndlessWait, Product, Tables};
@@ -31,6 +32,7 @@ pub struct Code {
     /// The failures of guards that did not ask for a new compilation.
     tolerated_failures: AtomicU32,
     is_retired: AtomicBool,
+    pub(super) frozen: Frozen,
 }
 
 impl std::fmt::Display for Code {
@@ -80,6 +82,7 @@ impl Code {
             dependencies: compiled.dependencies.into(),
             tolerated_failures: AtomicU32::new(0),
             is_retired: AtomicBool::new(false),
+            frozen: Frozen::default(),
         }));
         room.install(BlobKind::Optimized(code), &compiled.bytes, format_args!("{entry} [optimized]"), source.as_ref());
         if let Some(minutes) = minutes {
@@ -123,6 +126,7 @@ impl Code {
     /// The code is retired and unregistered, and no stack holds it.
     unsafe fn free(&'static self, t: &Thread) {
         self.tables.free(t);
+        self.frozen.free(t);
         guest::forget(self);
         let blob = Blob::containing(self.start).expect("the code is installed");
         // SAFETY: nothing leads to the code any more, and `install` leaked the box.
@@ -135,14 +139,18 @@ impl Code {
 
 /// Frees the retired code that has no activations, if enough has been retired.
 pub(super) fn sweep(t: &mut Thread) {
-    if RETIRED.lock().unwrap().len() < SWEEP_BATCH {
+    if RETIRED.lock().unwrap().iter().filter(|code| !code.frozen.may_have_frames()).count() < SWEEP_BATCH {
         return;
     }
     let _hierarchy = lock_hierarchy(t);
     // A thread never stops between reading the address of code and entering it.
     let dead: Vec<_> = t.stop_the_world(|world| {
         let active: FxHashSet<usize> = activations(world).map(|frame| frame.code.start).collect();
-        RETIRED.lock().unwrap().extract_if(.., |code| !active.contains(&code.start)).collect()
+        RETIRED
+            .lock()
+            .unwrap()
+            .extract_if(.., |code| !active.contains(&code.start) && !code.frozen.may_have_frames())
+            .collect()
     });
     dependencies::unregister(&dead);
     for code in dead {

@@ -66,7 +66,7 @@ pub(crate) unsafe extern "C" fn deoptimize(t: &mut Thread, registers: *mut Saved
             Err(thrown) => abandon(t, frame, &activations, t.catch(thrown)),
         })
     });
-    inspect::forget(frame);
+    inspect::forget(t, frame);
     elided_locks::hand_over(t, frame);
     // SAFETY: the registers are no longer needed, and take more room.
     unsafe { registers.cast::<Replacement>().write(replacement) };

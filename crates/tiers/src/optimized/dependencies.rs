@@ -83,11 +83,12 @@ fn recheck(t: &mut Thread, subjects: impl Iterator<Item = Subject>, cause: impl 
 pub(super) fn invalidate(t: &mut Thread, codes: &[&'static Code], cause: &str) {
     Counter::Invalidations.add(codes.len() as u64);
     codes.iter().for_each(|code| code.retire(t, cause, || EventKind::Invalidated(cause.to_owned())));
+    codes.iter().for_each(|code| code.frozen.invalidate());
     t.stop_the_world(|world| {
         for thread in world.threads() {
             for frame in Frame::all_of(thread).filter(|frame| codes.iter().any(|code| code.is(frame.code))) {
                 frame.doom();
-                elided_locks::claim(thread, frame);
+                elided_locks::claim(thread, frame, frame.end());
             }
         }
     });

@@ -7,26 +7,37 @@
 use std::sync::Mutex;
 
 use calix_code::{Holding, Value};
+use calix_runtime::threads::FramePlace;
 use calix_runtime::{Obj, Thread};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::Frame;
+use crate::lower::program::Program;
 
-/// The addresses of the frames whose locks are held in this way.
-static CLAIMED: Mutex<FxHashSet<usize>> = Mutex::new(FxHashSet::with_hasher(FxBuildHasher));
+/// The frames whose locks are held in this way.
+static CLAIMED: Mutex<FxHashSet<FramePlace>> = Mutex::new(FxHashSet::with_hasher(FxBuildHasher));
 
-/// The frame is doomed, and its thread is stopped.
-pub(super) fn claim(thread: &Thread, frame: Frame) {
+/// The frame is doomed, and its thread is stopped or is thawing it. On the stack, it ends at `end`.
+pub(super) fn claim(thread: &Thread, frame: Frame, end: usize) {
     let objects = private_objects(thread, frame);
-    if !objects.is_empty() && CLAIMED.lock().unwrap().insert(frame.end()) {
-        objects.into_iter().for_each(|object| thread.claim_monitor(object));
+    if !objects.is_empty() && CLAIMED.lock().unwrap().insert(thread.frame_place(end)) {
+        objects.into_iter().for_each(|object| thread.claim_monitor(object, end));
     }
 }
 
 /// The frame has been deoptimized, and nothing has collected since.
 pub(super) fn hand_over(t: &Thread, frame: Frame) {
-    if CLAIMED.lock().unwrap().remove(&frame.end()) {
+    if CLAIMED.lock().unwrap().remove(&t.frame_place(frame.end())) {
         private_objects(t, frame).into_iter().for_each(|object| assert!(t.disclaim_monitor(object)));
+    }
+}
+
+impl Frame {
+    /// Whether it has left out a lock that it would have to claim.
+    pub(crate) fn has_private_locks(self, t: &Thread) -> bool {
+        let uses_monitors = |method| Program::existing(method).is_none_or(|program| program.uses_monitors);
+        self.site.frames().any(|inlined| uses_monitors(self.code.tables.methods[inlined.method.index()]))
+            && !private_objects(t, self).is_empty()
     }
 }
 

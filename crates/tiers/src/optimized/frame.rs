@@ -52,6 +52,11 @@ impl Frame {
         Frame::all_of(t).next().filter(|frame| frame.sp == t.last_java_sp()).expect("optimized code called")
     }
 
+    #[inline]
+    pub fn sp(self) -> usize {
+        self.sp
+    }
+
     /// The size without the return address.
     #[inline]
     pub fn size(self) -> usize {

@@ -1,35 +1,35 @@
 //! Reads the locals of the calling thread's activations, whatever their tier.
 
-use std::cell::RefCell;
+use std::sync::Mutex;
 
 use calix_code::{Value, VirtualObject};
+use calix_runtime::threads::FramePlace;
 use calix_runtime::{Global, Handle, MethodRef, Obj, Thread, Thrown, Throws};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Frame;
 use super::deoptimize::{Reader, allocate};
 use crate::walker::{self, RawFrame};
 
-/// An activation of the calling thread: its frame's address, then how many others are inlined below it there.
+/// An activation of the calling thread: its frame's offset, then how many others are inlined below it there.
 #[derive(Clone, Copy)]
 pub struct Activation(pub u64);
 
 const DEPTH_BITS: u32 = 16;
 
-thread_local! {
-    /// The objects that were made early for doomed frames, by the frame's end. Deoptimization takes them.
-    static MATERIALIZED: RefCell<Vec<(usize, Vec<Global>)>> = const { RefCell::new(Vec::new()) };
-}
+/// The objects that were made early for doomed frames, by the frame's end. Deoptimization takes them.
+static MATERIALIZED: Mutex<FxHashMap<FramePlace, Vec<Global>>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
 
 impl Activation {
     /// Those of methods with bytecode, newest first.
     pub fn all(t: &Thread) -> impl Iterator<Item = (Activation, MethodRef)> {
-        let at = |sp: usize, depth: usize| Activation((sp << DEPTH_BITS | depth) as u64);
-        walker::frames(t).flat_map(move |frame| match frame {
-            RawFrame::Lower(frame) => vec![(at(frame.sp(), 0), frame.method())],
+        let at = |offset: usize, depth: usize| Activation((offset << DEPTH_BITS | depth) as u64);
+        own_frames(t).flat_map(move |(frame, offset)| match frame {
+            RawFrame::Lower(frame) => vec![(at(offset, 0), frame.method())],
             RawFrame::Native(_) => Vec::new(),
             RawFrame::Optimized(frame) => {
                 let methods = frame.site.frames().map(|inlined| frame.code.tables.methods[inlined.method.index()]);
-                methods.enumerate().map(|(depth, method)| (at(frame.end(), depth), method)).collect()
+                methods.enumerate().map(|(depth, method)| (at(offset, depth), method)).collect()
             }
         })
     }
@@ -54,30 +54,25 @@ impl Activation {
 
     pub fn is_virtual(self, t: &mut Thread, slot: usize) -> Throws<bool> {
         let RawFrame::Optimized(frame) = self.frame(t)? else { return Ok(false) };
-        Ok(matches!(self.value(frame, slot), Value::Virtual(_)) && !is_materialized(frame))
+        Ok(matches!(self.value(frame, slot), Value::Virtual(_)) && !is_materialized(t, frame))
     }
 
     /// Allocates the frame's virtual objects now. It will deoptimize, with those, when it is returned to.
     pub fn materialize(self, t: &mut Thread) -> Throws<()> {
         if let RawFrame::Optimized(frame) = self.frame(t)?
-            && !is_materialized(frame)
+            && !is_materialized(t, frame)
         {
             let reader = Reader { objects: objects_of(t, frame)?, t, frame };
             let objects = (0..reader.objects.len() as u32).filter_map(|index| reader.object(Value::Virtual(index)));
-            MATERIALIZED.with_borrow_mut(|frames| frames.push((frame.end(), objects.map(Global::new).collect())));
+            MATERIALIZED.lock().unwrap().insert(t.frame_place(frame.end()), objects.map(Global::new).collect());
             frame.doom();
         }
         Ok(())
     }
 
     fn frame(self, t: &mut Thread) -> Throws<RawFrame> {
-        let address = (self.0 >> DEPTH_BITS) as usize;
-        let found = walker::frames(t).find(|frame| match frame {
-            RawFrame::Lower(frame) => frame.sp() == address,
-            RawFrame::Optimized(frame) => frame.end() == address,
-            RawFrame::Native(_) => false,
-        });
-        found.ok_or_else(|| stale(t))
+        let found = own_frames(t).find(|&(_, offset)| offset as u64 == self.0 >> DEPTH_BITS);
+        found.map(|(frame, _)| frame).ok_or_else(|| stale(t))
     }
 
     fn value(self, frame: Frame, slot: usize) -> Value {
@@ -90,8 +85,8 @@ fn stale(t: &mut Thread) -> Thrown {
     t.throw("java/lang/IllegalStateException", "the frame has left the stack")
 }
 
-fn is_materialized(frame: Frame) -> bool {
-    MATERIALIZED.with_borrow(|frames| frames.iter().any(|&(end, _)| end == frame.end()))
+fn is_materialized(t: &Thread, frame: Frame) -> bool {
+    MATERIALIZED.lock().unwrap().contains_key(&t.frame_place(frame.end()))
 }
 
 /// The frame's virtual objects, filled in.
@@ -103,20 +98,20 @@ fn objects_of(t: &mut Thread, frame: Frame) -> Throws<Vec<(Handle, VirtualObject
 
 /// The objects of a frame that was materialized, with nothing left to fill in.
 pub(super) fn materialized(t: &Thread, frame: Frame) -> Option<Vec<(Handle, VirtualObject)>> {
-    MATERIALIZED.with_borrow(|frames| {
-        let (_, objects) = frames.iter().find(|&&(end, _)| end == frame.end())?;
-        let finished = |object| VirtualObject { fields: Vec::new(), cache: None, ..object };
-        Some(
-            objects
-                .iter()
-                .map(|object| object.handle(t))
-                .zip(frame.site.virtual_objects().into_iter().map(finished))
-                .collect(),
-        )
-    })
+    let frames = MATERIALIZED.lock().unwrap();
+    let objects = frames.get(&t.frame_place(frame.end()))?.iter().map(|object| object.handle(t));
+    let finished = |object| VirtualObject { fields: Vec::new(), cache: None, ..object };
+    Some(objects.zip(frame.site.virtual_objects().into_iter().map(finished)).collect())
 }
 
 /// The frame is gone.
-pub(super) fn forget(frame: Frame) {
-    MATERIALIZED.with_borrow_mut(|frames| frames.retain(|&(end, _)| end != frame.end()));
+pub(super) fn forget(t: &Thread, frame: Frame) {
+    MATERIALIZED.lock().unwrap().remove(&t.frame_place(frame.end()));
+}
+
+/// The frames of the innermost continuation, or all, each with an offset that stays the same while it lives.
+fn own_frames(t: &Thread) -> impl Iterator<Item = (RawFrame, usize)> {
+    let limit = t.mounts().next().map_or(usize::MAX, |mount| mount.sp);
+    let frames = walker::frames(t).take_while(move |frame| frame.sp() < limit);
+    frames.map(|frame| (frame, t.frame_place(frame.sp() + frame.size()).offset))
 }

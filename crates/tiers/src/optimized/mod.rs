@@ -10,6 +10,7 @@ pub(crate) mod deoptimize;
 mod dependencies;
 mod elided_locks;
 mod frame;
+mod frozen;
 pub(crate) mod guest;
 mod history;
 pub(crate) mod inspect;

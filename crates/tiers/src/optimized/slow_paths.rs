@@ -2,9 +2,11 @@
 
 use calix_code::Stub;
 use calix_runtime::linking::{Invoke, fail_receiver_check};
+use calix_runtime::threads::Progress;
 use calix_runtime::{ClassRef, Handle, Obj, Outcome, Returned, Thread, Throws};
 
 use super::{Frame, stress};
+use crate::walker::{self, RawFrame};
 
 /// A slow path. It finds its arguments in the thread, where a calling stub puts them too.
 pub(crate) type SlowPath = extern "C" fn(&mut Thread) -> Outcome;
@@ -71,13 +73,19 @@ fn deliver(object: Option<Handle>, t: &Thread) {
     }
 }
 
-fn monitor_enter(t: &mut Thread) {
+fn monitor_enter(t: &mut Thread) -> Progress {
     let object = object(t, 0);
-    t.monitor_enter(object);
-    // The interpreter will repeat the instruction.
-    if Frame::caller(t).is_doomed() {
+    let progress = t.monitor_enter_or_unmount(object);
+    after_monitor_enter(t, object, progress)
+}
+
+/// Lets go of the monitor again if the caller is doomed, since the interpreter will repeat the instruction.
+pub(crate) fn after_monitor_enter(t: &Thread, object: Handle, progress: Progress) -> Progress {
+    if progress == Progress::Done && matches!(walker::frames(t).next(), Some(RawFrame::Optimized(it)) if it.is_doomed())
+    {
         t.try_monitor_exit(object.obj(t));
     }
+    progress
 }
 
 /// The caller has no site here, so nothing may walk the stack.

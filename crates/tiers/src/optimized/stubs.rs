@@ -7,6 +7,7 @@ use calix_codegen::x86::Assembler;
 
 use super::{leaves, slow_paths};
 use crate::code_space::{Blob, BlobKind};
+use crate::x86::continuations::unmounting;
 use crate::x86::install;
 use crate::x86::optimized as x86;
 
@@ -38,7 +39,8 @@ pub(super) fn get() -> &'static Stubs {
 fn emit(a: &mut Assembler, stub: Stub) {
     match stub.convention() {
         _ if stub == Stub::Deoptimize => x86::deoptimize(a),
-        Convention::Preserving => x86::preserving(a, slow_paths::of(stub)),
+        _ if stub == Stub::MonitorEnter => x86::preserving(a, unmounting(slow_paths::of(stub) as usize)),
+        Convention::Preserving => x86::preserving(a, slow_paths::of(stub) as usize),
         Convention::Calling => x86::calling(a, slow_paths::of(stub)),
         Convention::Routine => a.routine(stub),
         Convention::Leaf => x86::far_jump(a, leaves::address_of(stub)),

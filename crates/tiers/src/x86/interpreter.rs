@@ -159,6 +159,20 @@ fn first_argument(a: &mut Assembler, count: Reg) -> Mem {
     STACK.at(0).indexed(DEPTH, SLOT_SIZE as u8)
 }
 
+/// Sets all of the interpreter's registers from the frame, as they are within a step.
+pub(super) fn recover_step(a: &mut Assembler) {
+    recover_site_and_stack(a);
+    a.movzx(S16, DEPTH, SITE.at(offset!(Site, depth)));
+}
+
+fn recover_site_and_stack(a: &mut Assembler) {
+    a.mov(S32, SITE, Rsp.at(frame::SITE));
+    a.and(S32, SITE, !(State::Throwing as i32));
+    a.mov(S32, STACK, Rsp.at(frame::PROGRAM));
+    a.mov(S32, STACK, STACK.at(offset!(Program, stack_offset)));
+    a.add(S64, STACK, Rsp);
+}
+
 impl Tier for Interpreter {
     fn site(&self) -> Option<&'static Site> {
         None
@@ -200,12 +214,8 @@ impl Tier for Interpreter {
         load_arguments(&mut g.a, R10.at(0), Rax);
     }
 
-    fn recover_registers(Generator { a, .. }: &mut Generator<Self>) {
-        a.mov(S32, SITE, Rsp.at(frame::SITE));
-        a.and(S32, SITE, !(State::Throwing as i32));
-        a.mov(S32, STACK, Rsp.at(frame::PROGRAM));
-        a.mov(S32, STACK, STACK.at(offset!(Program, stack_offset)));
-        a.add(S64, STACK, Rsp);
+    fn recover_registers(g: &mut Generator<Self>) {
+        recover_site_and_stack(&mut g.a);
     }
 
     /// The frame has a spare slot, so a call with no result can store one too.

@@ -10,7 +10,7 @@ use calix_runtime::{Outcome, Thread};
 
 use super::calls::{call_rust, load_arguments, restore_arguments, save_arguments, select_method};
 use super::generator::SITE;
-use super::{Installed, offset};
+use super::{Installed, continuations, interpreter, offset};
 use crate::code_space::BlobKind;
 use crate::lower::frame::{self, LowerFrame, State};
 use crate::lower::program::{Dispatch, Link, Program, StoreCheck, TypeCounts};
@@ -57,7 +57,7 @@ stubs! {
     new_array = slow_path(a, adapt!(slow_paths::new_array), unwind),
     new_multi_array = slow_path(a, adapt!(slow_paths::new_multi_array), unwind),
     register_finalizer = slow_path(a, adapt!(slow_paths::register_finalizer), unwind),
-    monitor_enter = slow_path(a, adapt!(slow_paths::monitor_enter), unwind),
+    monitor_enter = emit_monitor_enter(a, unwind),
     monitor_exit = slow_path(a, adapt!(slow_paths::monitor_exit), unwind),
     unlock = slow_path(a, adapt!(slow_paths::unlock), unwind),
 
@@ -124,6 +124,15 @@ fn emit_land(a: &mut Assembler, unwind: Label) {
         a.jump_to(Rax);
     });
     a.jump_if(Cond::NOT_ZERO, leave);
+    a.ret();
+}
+
+/// A virtual thread may come back from this on another carrier, without the registers that C keeps.
+fn emit_monitor_enter(a: &mut Assembler, unwind: Label) {
+    call_slow_path(a, continuations::unmounting(adapt!(slow_paths::monitor_enter) as usize) as *const (), unwind);
+    a.pop(Rcx);
+    interpreter::recover_step(a);
+    a.push(Rcx);
     a.ret();
 }
 

@@ -2,6 +2,7 @@
 
 mod baseline;
 mod calls;
+pub(crate) mod continuations;
 pub(crate) mod foreign;
 mod generator;
 mod interpreter;

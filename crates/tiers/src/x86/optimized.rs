@@ -19,10 +19,11 @@ const SAVED_SIZE: i32 = size_of::<SavedRegisters>() as i32;
 // With the return address, the saved registers keep the stack aligned.
 const _: () = assert!((SAVED_SIZE + WORD) % 16 == 0);
 
-/// Calls `path` with every register kept. Only an exception changes the result register and sets the carry flag.
-pub(crate) fn preserving(a: &mut Assembler, path: SlowPath) {
+/// Calls the [`SlowPath`] at `path` with every register kept. Only an exception changes the result register and sets
+/// the carry flag.
+pub(crate) fn preserving(a: &mut Assembler, path: usize) {
     save_registers(a);
-    call_runtime(a, SAVED_SIZE, path as usize);
+    call_runtime(a, SAVED_SIZE, path);
     a.shr(S32, Rdx, 1);
     let returned = a.label();
     a.jump_if(Cond::NO_CARRY, returned);
@@ -52,13 +53,18 @@ pub(crate) fn calling(a: &mut Assembler, path: SlowPath) {
 
 /// Replaces the caller's frame by those that the runtime builds, and returns into the newest.
 pub(crate) fn deoptimize(a: &mut Assembler) {
-    let replacement = |offset: usize| Rsp.at(offset as i32);
+    let carry = Rsp.at(offset_of!(SavedRegisters, carry) as i32);
     save_registers(a);
-    a.mov(S64, replacement(offset_of!(SavedRegisters, carry)), 0);
-    a.set(Cond::CARRY, replacement(offset_of!(SavedRegisters, carry)));
+    a.mov(S64, carry, 0);
+    a.set(Cond::CARRY, carry);
     a.mov(S64, Rsi, Rsp);
     call_runtime(a, SAVED_SIZE, deoptimize::deoptimize as *const () as usize);
+    replace_frames(a);
+}
 
+/// Does what the [`Replacement`] on top of the stack says. Both `rdx` and the carry flag tell of an exception.
+pub(super) fn replace_frames(a: &mut Assembler) {
+    let replacement = |offset: usize| Rsp.at(offset as i32);
     a.mov(S64, Rsi, replacement(offset_of!(Replacement, words)));
     a.mov(S64, Rcx, replacement(offset_of!(Replacement, word_count)));
     a.mov(S64, RESULT, replacement(offset_of!(Replacement, result)));
@@ -72,7 +78,8 @@ pub(crate) fn deoptimize(a: &mut Assembler) {
     a.bind(test);
     a.sub(S64, Rcx, 1);
     a.jump_if(Cond::NO_CARRY, copy);
-    a.shr(S32, Rdx, 1);
+    a.mov(S32, Rcx, Rdx);
+    a.shr(S32, Rcx, 1);
     a.ret();
 }
 

@@ -1,7 +1,7 @@
 //! What a thread is doing and what it holds, taken while the world is stopped.
 
 use calix_classfile::VmAnnotations;
-use calix_runtime::threads::{Stall, ThreadStatus};
+use calix_runtime::threads::{Activity, Stall, ThreadStatus};
 use calix_runtime::{Handle, JavaThread, KnownField, Obj, Reference, Thread, TraceFrame, World};
 
 pub(super) const SYNCHRONIZER: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
@@ -10,6 +10,10 @@ static OWNER: KnownField<Reference> = KnownField::new(SYNCHRONIZER, "exclusiveOw
 
 pub(super) struct Snapshot {
     pub(super) thread: Handle,
+    /// Set for a virtual thread that is mounted.
+    pub(super) carrier: Option<Handle>,
+    /// The virtual thread that a platform thread runs.
+    pub(super) passenger: Option<Handle>,
     pub(super) status: ThreadStatus,
     pub(super) frames: Vec<TraceFrame>,
     pub(super) obstacle: Option<(Obstacle, Handle)>,
@@ -29,12 +33,14 @@ pub(super) enum Obstacle {
 }
 
 impl Snapshot {
-    pub(super) fn take(world: &World<'_>, thread: &Thread, java: JavaThread<'_>) -> Snapshot {
-        let t = world.caller();
-        let obstacle = obstacle_of(thread, java);
+    /// `None` unless the thread is alive.
+    pub(super) fn take(world: &World<'_>, java: JavaThread<'_>) -> Option<Snapshot> {
+        let (t, thread, activity) = (world.caller(), world.thread_of(java), world.activity_of(java)?);
+        let obstacle = obstacle_of(t, java, &activity);
+        let passenger = thread.and_then(Thread::passenger).filter(|&passenger| passenger != java);
         let (mut frames, mut monitors) = (Vec::new(), Vec::new());
-        let mut entered = thread.entered_monitors().rev();
-        for frame in thread.frames() {
+        let mut entered = activity.stack.entered_monitors().into_iter().rev();
+        for frame in activity.stack.frames() {
             let held = entered.by_ref().take(frame.locks as usize);
             let held = held.filter(|&monitor| obstacle != Some((Obstacle::MonitorWaitedOn, monitor)));
             monitors.extend(held.map(|monitor| (t.handle(monitor), frames.len() as i32)));
@@ -42,24 +48,30 @@ impl Snapshot {
                 frames.push(frame.into());
             }
         }
-        let (times_blocked, times_waited) = thread.stall_counts();
-        Snapshot {
+        let (times_blocked, times_waited) = thread.map_or((0, 0), Thread::stall_counts);
+        Some(Snapshot {
             thread: t.handle(java.0),
-            status: java.status(),
+            carrier: t.nullable(thread.and_then(Thread::carrier_thread).filter(|&it| it != java).map(|it| it.0)),
+            passenger: passenger.map(|passenger| t.handle(passenger.0)),
+            status: activity.status,
             frames,
             obstacle: obstacle.map(|(kind, object)| (kind, t.handle(object))),
             obstacle_owner: t.nullable(obstacle.and_then(|obstacle| owner_of(world, obstacle))),
             monitors,
             times_blocked,
             times_waited,
-        }
+        })
     }
 }
 
-pub(super) fn obstacle_of<'t>(thread: &'t Thread, java: JavaThread<'t>) -> Option<(Obstacle, Obj<'t>)> {
-    match (thread.stall(), java.status()) {
-        (Some(Stall::Entering(object)), _) => Some((Obstacle::MonitorToEnter, object.obj(thread))),
-        (Some(Stall::Waiting(object)), _) => Some((Obstacle::MonitorWaitedOn, object.obj(thread))),
+pub(super) fn obstacle_of<'t>(
+    t: &'t Thread,
+    java: JavaThread<'t>,
+    activity: &Activity<'_>,
+) -> Option<(Obstacle, Obj<'t>)> {
+    match (activity.stall, activity.status) {
+        (Some(Stall::Entering(object)), _) => Some((Obstacle::MonitorToEnter, object.obj(t))),
+        (Some(Stall::Waiting(object)), _) => Some((Obstacle::MonitorWaitedOn, object.obj(t))),
         (None, ThreadStatus::Parked | ThreadStatus::TimedParked) => Some((Obstacle::ParkBlocker, java.park_blocker()?)),
         (None, _) => None,
     }
@@ -69,7 +81,7 @@ pub(super) fn obstacle_of<'t>(thread: &'t Thread, java: JavaThread<'t>) -> Optio
 pub(super) fn owner_of<'t>(world: &'t World<'_>, (kind, object): (Obstacle, Obj<'t>)) -> Option<Obj<'t>> {
     match kind {
         Obstacle::ParkBlocker => synchronizer_owner(object),
-        _ => Some(world.monitor_owner(object)?.carrier_thread()?.0),
+        _ => Some(world.monitor_owner(object)?.java_thread()?.0),
     }
 }
 

@@ -86,7 +86,8 @@ fn allocated(thread: &Thread) -> i64 {
 fn deadlocked(t: &mut Thread, kinds: &[Obstacle]) -> Throws<Option<Handle>> {
     let threads: Vec<_> = t.stop_the_world(|world| {
         let waits = world.java_threads().filter_map(|(thread, java)| {
-            let obstacle = snapshot::obstacle_of(thread, java).filter(|(kind, _)| kinds.contains(kind))?;
+            let obstacle =
+                snapshot::obstacle_of(thread, java, &thread.own_activity()).filter(|(kind, _)| kinds.contains(kind))?;
             Some((java.0.address(), snapshot::owner_of(world, obstacle)?.address()))
         });
         let waits: FxHashMap<_, _> = waits.collect();
@@ -116,12 +117,12 @@ fn infos(t: &mut Thread, ids: Option<Handle>, monitors: bool, synchronizers: boo
     synchronizers.retain(|synchronizer| snapshot::synchronizer_owner(synchronizer.obj(t)).is_some());
     let ids = ids.map(|ids| ids.obj(t).to_vec::<i64>());
     let mut snapshots: Vec<_> = t.stop_the_world(|world| {
-        let take = |(thread, java)| Snapshot::take(world, thread, java);
+        let take = |(_, java)| Snapshot::take(world, java);
         match ids {
             Some(ids) => {
-                ids.iter().map(|&id| world.java_threads().find(|(_, java)| java.id() == id).map(take)).collect()
+                ids.iter().map(|&id| world.java_threads().find(|(_, java)| java.id() == id).and_then(take)).collect()
             }
-            None => world.java_threads().map(take).map(Some).collect(),
+            None => world.java_threads().map(take).collect(),
         }
     });
     for snapshot in snapshots.iter_mut().flatten() {
@@ -142,8 +143,8 @@ fn new_info(t: &mut Thread, snapshot: &Snapshot, synchronizers: &[Handle]) -> Th
     let arguments: [Value; 12] = [
         snapshot.thread.into(),
         (snapshot.status as i32).into(),
-        snapshot.obstacle.map(|(_, object)| object).into(),
-        snapshot.obstacle_owner.into(),
+        snapshot.obstacle.map(|(_, object)| object).or(snapshot.passenger).into(),
+        snapshot.obstacle_owner.or(snapshot.passenger).into(),
         (snapshot.times_blocked as i64).into(),
         UNKNOWN.into(),
         (snapshot.times_waited as i64).into(),
@@ -164,10 +165,7 @@ fn formatted_trace(t: &mut Thread, snapshot: &Snapshot) -> Throws<Option<Handle>
 }
 
 fn new_snapshot(t: &mut Thread, wanted: Handle) -> Throws<Option<Handle>> {
-    let snapshot = t.stop_the_world(|world| {
-        let (thread, java) = world.java_threads().find(|(_, java)| java.0 == wanted.obj(world.caller()))?;
-        Some(Snapshot::take(world, thread, java))
-    });
+    let snapshot = t.stop_the_world(|world| Snapshot::take(world, JavaThread(wanted.obj(world.caller()))));
     let Some(snapshot) = snapshot else { return Ok(None) };
     let lock_class = boot_class(t, "jdk/internal/vm/ThreadSnapshot$ThreadLock")?;
     let locks = array_of(t, lock_class, &snapshot.monitors, |t, &(monitor, depth)| {
@@ -182,6 +180,7 @@ fn new_snapshot(t: &mut Thread, wanted: Handle) -> Throws<Option<Handle>> {
     let result = Fields(t.construct(class, "()V", &[])?);
     result.set_ref(t, "name", Some(name));
     result.set(t, "threadStatus", snapshot.status as i32);
+    result.set_ref(t, "carrierThread", snapshot.carrier);
     result.set_ref(t, "stackTrace", trace);
     result.set_ref(t, "locks", Some(locks));
     if let Some((kind, object)) = snapshot.obstacle {
