@@ -1,4 +1,4 @@
-//! Class files: parsing, descriptors, bytecode and its analyses.
+//! Class files: parsing, descriptors, bytecode, its analyses and the verifier.
 //!
 //! Nothing here knows the VM, and no input makes it panic. Names and descriptors are modified UTF-8, as `&[u8]`.
 
@@ -14,6 +14,7 @@ pub mod mutf8;
 mod parse;
 mod pool;
 mod table;
+pub mod verify;
 
 pub use class::*;
 pub use descriptor::{BasicType, FieldType, Kind, MethodDescriptor};

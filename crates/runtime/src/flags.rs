@@ -22,6 +22,10 @@ pub struct Flags {
     pub max_stack_trace_depth: usize,
     /// `--enable-preview`
     pub enable_preview: bool,
+    /// Cleared by `-Xverify:none`.
+    pub verify_classes: bool,
+    /// `-Xverify:all`: those of the boot loader too.
+    pub verify_boot_classes: bool,
     /// `-XX:+ExitOnOutOfMemoryError`
     pub exit_on_out_of_memory: bool,
     /// Cleared by `-Xshare:off`: the cache is neither read nor written.
@@ -115,6 +119,8 @@ impl Default for Flags {
             thread_stack_size: 1 << 20,
             max_stack_trace_depth: 1024,
             enable_preview: false,
+            verify_classes: true,
+            verify_boot_classes: false,
             exit_on_out_of_memory: false,
             use_archives: true,
             archive_application: true,

@@ -9,7 +9,7 @@ pub struct SlotSet {
 
 impl SlotSet {
     /// An empty set with room for the slots below `size`. Others are never members.
-    pub(super) fn new(size: usize) -> Self {
+    pub(crate) fn new(size: usize) -> Self {
         Self { words: SmallVec::from_elem(0, size.div_ceil(32)) }
     }
 
@@ -21,17 +21,17 @@ impl SlotSet {
         set_bits(&self.words)
     }
 
-    pub(super) fn set(&mut self, slot: usize, member: bool) {
+    pub(crate) fn set(&mut self, slot: usize, member: bool) {
         if let Some(word) = self.words.get_mut(slot / 32) {
             *word = *word & !(1 << (slot % 32)) | u32::from(member) << (slot % 32);
         }
     }
 
-    pub(super) fn add_all(&mut self, other: &Self) {
+    pub(crate) fn add_all(&mut self, other: &Self) {
         self.words.iter_mut().zip(&other.words).for_each(|(word, other)| *word |= other);
     }
 
-    pub(super) fn words(&self) -> &[u32] {
+    pub(crate) fn words(&self) -> &[u32] {
         &self.words
     }
 }

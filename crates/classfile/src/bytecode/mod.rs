@@ -109,6 +109,18 @@ impl Instruction<'_> {
         }
     }
 
+    /// The same, up to the first error.
+    #[inline]
+    pub fn try_for_each_target<E>(&self, mut visit: impl FnMut(u32) -> Result<(), E>) -> Result<(), E> {
+        let mut outcome = Ok(());
+        self.for_each_target(|target| {
+            if outcome.is_ok() {
+                outcome = visit(target);
+            }
+        });
+        outcome
+    }
+
     /// Whether it may throw in a method whose monitors are balanced.
     pub fn may_throw(&self) -> bool {
         use Instruction::*;

@@ -23,7 +23,7 @@ mod reader;
 use std::borrow::Cow;
 use std::fmt;
 
-use reader::Reader;
+pub(crate) use reader::Reader;
 
 use crate::{AccessFlags, ClassFile, ConstantPool, Error, ErrorKind, Table, mutf8};
 
@@ -32,10 +32,10 @@ pub const LATEST_MAJOR_VERSION: u16 = 69;
 
 const JAVA_1: u16 = 45;
 const JAVA_4: u16 = 48;
-const JAVA_5: u16 = 49;
-const JAVA_6: u16 = 50;
-const JAVA_7: u16 = 51;
-const JAVA_8: u16 = 52;
+pub(crate) const JAVA_5: u16 = 49;
+pub(crate) const JAVA_6: u16 = 50;
+pub(crate) const JAVA_7: u16 = 51;
+pub(crate) const JAVA_8: u16 = 52;
 const JAVA_9: u16 = 53;
 const JAVA_11: u16 = 55;
 const JAVA_12: u16 = 56;

@@ -6,7 +6,7 @@ use crate::{Error, ErrorKind, Row, Table};
 pub(super) const TRUNCATED: &str = "Truncated class file";
 
 #[derive(Clone)]
-pub(super) struct Reader<'a> {
+pub(crate) struct Reader<'a> {
     rest: &'a [u8],
 }
 

@@ -92,11 +92,6 @@ const WITHOUT_EFFECT: &[&str] = &[
     "-Xcheck:jni",
     "-Xdebug",
     "-Xlog:disable",
-    "-Xverify",
-    "-Xverify:all",
-    "-Xverify:remote",
-    "-Xverify:none",
-    "-noverify",
     "-verbose:jni",
     "-verbose:module",
     "--finalization=enabled",
@@ -180,6 +175,12 @@ impl Options {
             "-Xrs" => self.reduce_signals = true,
             "-verbose:gc" | "-Xlog:gc" => flags.print_gc = true,
             "-verbose" | "-verbose:class" | "-Xlog:class+load" => flags.print_classes = true,
+            "-Xverify" | "-Xverify:all" => (flags.verify_classes, flags.verify_boot_classes) = (true, true),
+            "-Xverify:remote" => (flags.verify_classes, flags.verify_boot_classes) = (true, false),
+            "-Xverify:none" | "-noverify" => {
+                eprintln!("Calix warning: With {option}, a bad class file can crash the VM.");
+                (flags.verify_classes, flags.verify_boot_classes) = (false, false);
+            }
             "--enable-preview" => flags.enable_preview = true,
             _ if WITHOUT_EFFECT.contains(&option) => {}
             _ if option.starts_with("-Xlog") || option.starts_with("--illegal-access=") => {

@@ -1,10 +1,11 @@
-//! Linking a class: loader constraints, subroutines, the selections for its interfaces, and its methods' first entries.
+//! Linking a class: verification, subroutines, loader constraints, the selections for its interfaces, and its methods'
+//! first entries.
 
 use std::sync::Mutex;
 
 use calix_classfile::analysis::expand_subroutines;
 
-use super::{LinkError, constraints, failing};
+use super::{LinkError, constraints, failing, verification};
 use crate::classes::names;
 use crate::metadata::{Body, ClassState, Failure, Method, Ptr};
 use crate::{ClassRef, MethodRef, Thread, Throws};
@@ -19,10 +20,25 @@ impl ClassRef {
     }
 }
 
-/// Threads may race through all but the last step, and come to the same results.
+/// Supertypes come first. A hierarchy may be deeper than the stack.
 #[cold]
 fn link(t: &mut Thread, class: ClassRef) -> Throws<()> {
-    class.superclass.iter().chain(&*class.interfaces).try_for_each(|parent| parent.link(t))?;
+    let mut pending = vec![class];
+    while let Some(&class) = pending.last() {
+        let waiting = pending.len();
+        pending.extend(class.superclass.iter().chain(&*class.interfaces).filter(|parent| !parent.is_linked()).rev());
+        if pending.len() == waiting && pending.pop().is_some_and(|class| !class.is_linked()) {
+            link_alone(t, class)?;
+        }
+    }
+    Ok(())
+}
+
+/// Threads may race through all but the last step, and come to the same results.
+fn link_alone(t: &mut Thread, class: ClassRef) -> Throws<()> {
+    if verification::is_needed(class) {
+        verification::verify(t, class, &class.file())?;
+    }
     let bodies = bodies_without_subroutines(class).map_err(|error| t.throw(error.exception_class(), &error.message))?;
     constrain_overrides(t, class)?;
     select_interface_methods(t, class)?;
