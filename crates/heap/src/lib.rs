@@ -22,5 +22,6 @@ mod x86;
 pub use cards::{dirty_card, dirty_cards};
 pub use copy::{copy_primitives, copy_references};
 pub use heap::{Collection, Config, Effort, Heap, Pauses, Statistics, Urgency, Usage, is_young};
+pub use object::object_size;
 pub use roots::{ReferencePolicy, RootVisitor, Roots};
 pub use tlab::{Tlab, TlabHistory};

@@ -11,6 +11,12 @@ use calix_layout::space::REFERENCE_SHIFT;
 
 pub(crate) const SLOT_SIZE: usize = 1 << REFERENCE_SIZE_LOG2;
 
+/// # Safety
+/// An object is at `address`, and no collection is running.
+pub unsafe fn object_size(address: usize) -> usize {
+    Object(address).end() - address
+}
+
 /// Both words of an object's header.
 #[derive(Clone, Copy)]
 pub(crate) struct Header(u64);

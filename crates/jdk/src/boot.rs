@@ -7,8 +7,9 @@ use std::sync::OnceLock;
 use std::time::{Instant, SystemTime};
 
 use calix_runtime::classes::{self, BootPath, boot_class};
-use calix_runtime::{Backtrace, Global, Handle, Thread, Throws, memory, well_known};
+use calix_runtime::{Backtrace, ClassRef, Global, Handle, Thread, Throws, memory, well_known};
 
+use crate::agents::{self, Failure, Occasion};
 use crate::options::{self, OptionError, Options, options};
 use crate::{crash, jni, library, signals};
 
@@ -90,7 +91,7 @@ fn parse_options(arguments: Vec<String>, lenient: bool) -> Result<Options, Optio
 pub(crate) fn start_jdk(t: &mut Thread) {
     if let Err(thrown) = t.scope(run_phases) {
         let exception = t.catch(thrown);
-        fail(describe(t, exception));
+        fail(describe_exception(t, exception));
     }
 }
 
@@ -113,7 +114,31 @@ fn run_phases(t: &mut Thread) -> Throws<()> {
     if t.call_static(SYSTEM, "initPhase2", "(ZZ)I", &[false.into(), false.into()])?.int() != 0 {
         process::exit(1);
     }
-    t.call_static(SYSTEM, "initPhase3", "()V", &[]).map(drop)
+    t.call_static(SYSTEM, "initPhase3", "()V", &[])?;
+    start_agents(t)
+}
+
+fn start_agents(t: &mut Thread) -> Throws<()> {
+    for (jar, arguments) in &options().tools.agents {
+        match agents::start(t, jar, arguments.as_deref(), Occasion::Start) {
+            Ok(()) => {}
+            Err(Failure::Threw(exception)) => {
+                fail(format!("The agent {jar} has failed to start\n{}", describe_exception(t, exception)))
+            }
+            Err(failure) => fail(failure),
+        }
+    }
+    if options().wants_management_agent() {
+        let class = management_agent(t)?;
+        t.call(class.method("startAgent", "()V"), &[])?;
+    }
+    Ok(())
+}
+
+/// The class that starts the JDK's connectors for JMX.
+pub(crate) fn management_agent(t: &mut Thread) -> Throws<ClassRef> {
+    agents::load_module(t, "jdk.management.agent")?;
+    boot_class(t, "jdk/internal/agent/Agent")
 }
 
 fn initialize(t: &mut Thread, names: &[&str]) -> Throws<()> {
@@ -143,7 +168,7 @@ fn create_main_thread(t: &mut Thread) -> Throws<()> {
 }
 
 /// An exception's trace and causes, without the help of Java code, which may not work yet.
-fn describe(t: &Thread, exception: Handle) -> String {
+pub(crate) fn describe_exception(t: &Thread, exception: Handle) -> String {
     const MAX_CAUSES: usize = 8;
 
     let cause = exception.class(t).field("cause").offset;

@@ -1,5 +1,7 @@
 //! What the JDK expects of its VM: JNI, JVM functions, natives and boot.
 
+mod agents;
+mod attach;
 mod boot;
 mod crash;
 mod exports;

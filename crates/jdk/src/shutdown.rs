@@ -9,17 +9,18 @@ pub(crate) fn finish(t: &mut Thread) {
     if let Err(thrown) = t.call_static("java/lang/Shutdown", "shutdown", "()V", &[]) {
         t.catch(thrown);
     }
-    report();
+    wind_up();
 }
 
 /// `Runtime.halt`, which `System.exit` calls after the hooks. No Java code runs while C's exit handlers do.
 pub(crate) fn halt(t: &mut Thread, status: i32) {
-    report();
+    wind_up();
     let status = t.safe(|| calix_explain::conclude(status));
     t.stop_the_world(|_| std::process::exit(status))
 }
 
-fn report() {
+fn wind_up() {
+    crate::attach::remove_socket();
     if flags().print_counters {
         Counter::ALL.iter().for_each(|counter| eprintln!("{counter:?}: {}", counter.get()));
     }

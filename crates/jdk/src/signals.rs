@@ -138,6 +138,9 @@ fn await_signal() {
 
 fn dispatch(t: &mut Thread, signal: c_int) {
     if signal == SIGQUIT {
+        if t.safe(crate::attach::answer_signal) {
+            return;
+        }
         let dump = t.dump_threads();
         let _nowhere_to_complain = t.safe(|| io::stdout().write_all(dump.as_bytes()));
         return;

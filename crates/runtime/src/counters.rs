@@ -32,6 +32,7 @@ counters! {
     OsrEntries,
     Deoptimizations,
     Invalidations,
+    Redefinitions,
 }
 
 static VALUES: [AtomicU64; Counter::ALL.len()] = [const { AtomicU64::new(0) }; Counter::ALL.len()];

@@ -13,7 +13,7 @@ pub trait Engine: Sync {
     /// Calls exactly `method`. References among `slots` are raw, so nothing may collect before the callee has them.
     fn call(&self, t: &mut Thread, method: MethodRef, slots: &[u64]) -> Outcome;
 
-    /// The address that a new method's calls go to at first.
+    /// The address that the calls of a new method go to at first, or those of a replaced one for good.
     fn first_entry(&self, method: MethodRef) -> usize;
 
     /// Visits the Java frames, newest first, inlined, native and frozen ones too.
@@ -36,6 +36,9 @@ pub trait Engine: Sync {
 
     /// The target of `call_site` has been written. Invalidates the code that took the old one for a constant.
     fn call_site_changed(&self, t: &mut Thread, call_site: Handle);
+
+    /// Methods have been replaced, under the hierarchy lock. Invalidates the code that relies on their old bodies.
+    fn methods_replaced(&self, t: &mut Thread);
 
     /// Called by the signal handler. If the fault is an implicit null check, redirects `context` and returns true.
     fn handle_fault(&self, context: &mut libc::ucontext_t) -> bool;

@@ -75,6 +75,10 @@ impl Engine for Tiers {
         optimized::call_site_changed(t, call_site);
     }
 
+    fn methods_replaced(&self, t: &mut Thread) {
+        optimized::methods_replaced(t);
+    }
+
     fn handle_fault(&self, context: &mut libc::ucontext_t) -> bool {
         optimized::handle_fault(context)
     }

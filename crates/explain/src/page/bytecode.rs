@@ -11,7 +11,7 @@ pub fn list(method: MethodRef) -> Vec<(u32, String)> {
     let describe = |Decoded { bci, next, instruction }| {
         let first = bci as usize + usize::from(code[bci as usize] == opcode::WIDE);
         let name = opcode::name(code[first]).unwrap_or_default().to_ascii_lowercase();
-        let operands = (next - bci > 1).then(|| operands(&method.holder.pool, instruction)).flatten();
+        let operands = (next - bci > 1).then(|| operands(&method.edition().pool, instruction)).flatten();
         (bci, operands.map_or(name.clone(), |operands| format!("{name} {operands}")))
     };
     bytecode::instructions(code).map_while(Result::ok).map(describe).collect()

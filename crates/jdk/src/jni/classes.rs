@@ -143,7 +143,7 @@ pub(super) fn register_natives(
         // SAFETY: native code passes that many entries.
         let entry = unsafe { entries.add(index).read() };
         let (name, descriptor) = (<&CStr>::from_c(t, entry.name)?, <&CStr>::from_c(t, entry.signature)?);
-        let problem = match class.lookup_method(symbol(name), symbol(descriptor)) {
+        let problem = match class.lookup_method(symbol(name), symbol(descriptor)).map(unwrapped) {
             Some(method) if method.is_native() => {
                 link::register(method, entry.fnPtr as usize);
                 continue;
@@ -155,6 +155,16 @@ pub(super) fn register_natives(
         return Err(t.throw("java/lang/NoSuchMethodError", format!("Method '{class}.{name}{descriptor}' {problem}")));
     }
     Ok(Success)
+}
+
+/// The native method behind one that an agent has made a wrapper; any other method itself.
+fn unwrapped(method: MethodRef) -> MethodRef {
+    let is_wrapped = |other: &MethodRef| {
+        other.is_native()
+            && other.descriptor == method.descriptor
+            && crate::agents::unwrapped_name(&other.name.to_string()).is_some_and(|name| method.name == name)
+    };
+    if method.is_native() { method } else { method.holder.methods.pointers().find(is_wrapped).unwrap_or(method) }
 }
 
 pub(super) fn unregister_natives(_: &mut Thread, class: ClassRef) -> Throws<Success> {

@@ -69,7 +69,8 @@ fn marshal(t: &mut Thread, method: MethodRef, mut slots: Arguments, arguments: &
 #[cold]
 fn look_up(t: &mut Thread, method: MethodRef) -> Throws<usize> {
     let [class, name, descriptor] = [method.holder.name, method.name, method.descriptor].map(|text| text.to_string());
-    for symbol in mangle::symbol_names(&class, &name, &descriptor) {
+    let names = std::iter::once(&*name).chain(crate::agents::unwrapped_name(&name));
+    for symbol in names.flat_map(|name| mangle::symbol_names(&class, name, &descriptor)) {
         if let Some(function) = find_symbol(t, method, &symbol)? {
             register(method, function);
             return Ok(function);

@@ -15,6 +15,7 @@ macro_rules! natives {
 mod build;
 mod class_loader;
 mod foreign;
+mod instrument;
 mod management;
 mod memory;
 mod method_handles;
@@ -37,6 +38,7 @@ const FILES: &[&[Natives]] = &[
     // One line for each file.
     class_loader::NATIVES,
     foreign::NATIVES,
+    instrument::NATIVES,
     method_handles::NATIVES,
     module::NATIVES,
     null_pointer::NATIVES,

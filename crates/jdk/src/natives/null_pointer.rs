@@ -15,7 +15,7 @@ fn extended_message(t: &mut Thread, exception: Handle) -> Throws<Option<Handle>>
     }
     let trace = Backtrace::of_exception(exception.obj(t));
     let message = trace.frames.first().filter(|_| !trace.top_is_hidden).and_then(|&TraceFrame { method, bci }| {
-        null_pointer_message(method.bytecode()?, &method.local_variables(), &method.holder.file().pool, bci)
+        null_pointer_message(method.bytecode()?, &method.local_variables(), &method.edition().file().pool, bci)
     });
     message.map(|message| t.new_string(&message)).transpose()
 }

@@ -27,7 +27,10 @@ pub(super) const NATIVES: &[Natives] = &[
         "getRandomSeedForDumping" => |_: &mut Thread| 0i64,
     }),
     natives!("jdk/internal/misc/PreviewFeatures" { "isPreviewEnabled" => |_: &mut Thread| flags().enable_preview }),
-    natives!("jdk/internal/vm/VMSupport" { "getVMTemporaryDirectory" => |t: &mut Thread| t.new_string("/tmp") }),
+    natives!("jdk/internal/vm/VMSupport" {
+        "getVMTemporaryDirectory" => |t: &mut Thread| t.new_string("/tmp"),
+        "initAgentProperties" => |_: &mut Thread, properties: Handle| properties,
+    }),
     natives!("jdk/internal/platform/CgroupMetrics" {
         "isUseContainerSupport" => |_: &mut Thread| !options().ignore_container,
         "isContainerized0" => |t: &mut Thread| !options().ignore_container && t.safe(container::is_limited),

@@ -58,6 +58,8 @@ fn setter(name: &str) -> Option<Setter> {
         "DisableExplicitGC" => Switch(|o, on| o.ignore_explicit_gc = on),
         "ExitOnOutOfMemoryError" => Switch(|o, on| o.flags.exit_on_out_of_memory = on),
         "ShowCodeDetailsInExceptionMessages" => Switch(|o, on| o.plain_null_messages = !on),
+        "EnableDynamicAgentLoading" => Switch(|o, on| o.tools.dynamic_agents = Some(on)),
+        "DisableAttachMechanism" => Switch(|o, on| o.tools.refuse_attaching = on),
         "ErrorFile" => Text(|o, path| set(&mut o.error_file, Some(path.to_owned()))),
 
         "DeoptimizeALot" => Switch(|o, on| o.flags.deoptimize_a_lot = on),
@@ -125,7 +127,6 @@ fn switch_phases(options: &mut Options, on: bool, names: &[&str]) {
 /// Start scripts tune the stock VM with these. They are accepted, so that the scripts work, and have no effect.
 const FOREIGN_SWITCHES: &str = "
     AlwaysPreTouch CompactStrings CreateCoredumpOnCrash DebugNonSafepoints
-    DisableAttachMechanism EnableDynamicAgentLoading
     ExplicitGCInvokesConcurrent HeapDumpOnOutOfMemoryError IgnoreUnrecognizedVMOptions OmitStackTraceInFastThrow
     OptimizeStringConcat ParallelRefProcEnabled PerfDisableSharedMem PreserveFramePointer PrintWarnings
     SegmentedCodeCache UnlockDiagnosticVMOptions UnlockExperimentalVMOptions UseAdaptiveSizePolicy UseCodeCacheFlushing

@@ -7,6 +7,7 @@ pub(crate) mod container;
 mod graal;
 #[cfg(test)]
 mod tests;
+mod tools;
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
@@ -25,6 +26,7 @@ pub(crate) struct Options {
     /// What `RuntimeMXBean.getInputArguments` shows.
     pub(crate) input_arguments: Vec<String>,
     pub(crate) assertions: Assertions,
+    pub(crate) tools: tools::Tools,
     /// `-Xbootclasspath/a:`
     pub(crate) boot_class_path: Vec<PathBuf>,
     /// `--patch-module`
@@ -145,6 +147,7 @@ impl Options {
             }
             graal::apply(&mut self.flags, key, value)?;
             self.set_property(key, value);
+        } else if tools::apply(self, option)? {
         } else if let Some(setting) = option.strip_prefix("-XX:") {
             advanced::apply(self, setting)?;
         } else if let Some(text) = option.strip_prefix("-Xmx") {
@@ -185,9 +188,6 @@ impl Options {
             _ if WITHOUT_EFFECT.contains(&option) => {}
             _ if option.starts_with("-Xlog") || option.starts_with("--illegal-access=") => {
                 eprintln!("Calix warning: Ignoring option {option}");
-            }
-            _ if ["-javaagent:", "-agentlib:", "-agentpath:"].iter().any(|prefix| option.starts_with(prefix)) => {
-                return Err(Impossible(format!("Calix does not support agents: {option}")));
             }
             _ => return Err(Unrecognized(format!("Unrecognized option: {option}"))),
         }

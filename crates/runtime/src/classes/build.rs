@@ -93,6 +93,7 @@ fn method(blueprint: &Blueprint, holder: ClassRef, index: usize, dispatch_index:
         dispatch_index,
         program: AtomicU32::new(0),
         body: AtomicRef::new(parsed.code.as_ref().map(|code| arena.allocate(body(arena, code)))),
+        replacement: AtomicRef::empty(),
         native_function: AtomicUsize::new(0),
         jni_function: AtomicUsize::new(0),
         name: blueprint.pool.symbol(parsed.name),
@@ -111,12 +112,13 @@ fn method(blueprint: &Blueprint, holder: ClassRef, index: usize, dispatch_index:
     }
 }
 
-fn body(arena: &Arena, code: &classfile::Code<'static>) -> Body {
+pub(super) fn body(arena: &Arena, code: &classfile::Code<'static>) -> Body {
     Body {
         code: Slice::of(code.bytes),
         handlers: arena.collect(code.handlers.iter()),
         lines: arena.collect(code.line_numbers()),
         variables: None,
+        edition: None,
         max_stack: code.max_stack,
         max_locals: code.max_locals,
     }
@@ -180,7 +182,7 @@ fn traits(blueprint: &Blueprint, methods: &[Method], all_interfaces: &[ClassRef]
     traits
 }
 
-fn attributes(arena: &Arena, file: &ClassFile<'static>) -> ClassAttributes {
+pub(super) fn attributes(arena: &Arena, file: &ClassFile<'static>) -> ClassAttributes {
     ClassAttributes {
         this_class: file.this_class,
         source_file: file.source_file,
@@ -192,5 +194,6 @@ fn attributes(arena: &Arena, file: &ClassFile<'static>) -> ClassAttributes {
         inner_classes: file.inner_classes,
         nest_members: file.nest_members,
         permitted_subclasses: file.permitted_subclasses,
+        ..ClassAttributes::default()
     }
 }

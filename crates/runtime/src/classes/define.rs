@@ -5,6 +5,7 @@ use std::cell::RefCell;
 use calix_classfile::{ClassFile, ParseOptions};
 
 use super::build::{self, Blueprint};
+use super::transform::{Candidate, Transformed, transformer};
 use super::{hierarchy, load_class, mirror, names};
 use crate::linking::{self, LinkError};
 use crate::metadata::{PackageRef, Pool};
@@ -52,13 +53,16 @@ pub(super) fn define_in_place(
     definition: &Definition,
     on_duplicate: OnDuplicate,
 ) -> Throws<ClassRef> {
-    let options = ParseOptions {
-        name: definition.name.map(Symbol::as_bytes),
-        trusted: loader.is_boot(),
-        privileged: loader.is_privileged,
-        enable_preview: flags().enable_preview,
+    let Transformed { once, repeatably } = match transformer().filter(|_| !definition.hidden) {
+        Some(transform) => {
+            let Definition { name, protection_domain, .. } = *definition;
+            transform(t, Candidate { loader, name, redefined: None, protection_domain, bytes })
+        }
+        None => Transformed::default(),
     };
-    let file = ClassFile::parse(bytes, options).map_err(|error| t.throw(error.exception_class(), &error.message))?;
+    let untransformed = once.as_deref().unwrap_or(bytes);
+    let bytes = repeatably.as_ref().or(once.as_ref()).map_or(bytes, |changed| loader.arena.copy(changed).as_slice());
+    let file = parse(t, loader, bytes, definition.name, once.is_some() || repeatably.is_some())?;
     let pool = Pool::new(&loader.arena, bytes, &file.pool);
     let name = checked_name(t, loader, pool.class_name(file.this_class), definition)?;
 
@@ -68,6 +72,9 @@ pub(super) fn define_in_place(
     let blueprint =
         Blueprint { file: &file, pool, name, loader, package, superclass, interfaces: &interfaces, definition };
     let class = build::class(&blueprint);
+    if repeatably.is_some() {
+        class.set_untransformed_bytes(untransformed);
+    }
     for &parent in class.superclass.iter().chain(&interfaces) {
         check_parent(t, class, parent).map_err(|error| error.throw(t))?;
     }
@@ -75,6 +82,22 @@ pub(super) fn define_in_place(
 
     mirror::create(t, class, definition)?;
     hierarchy::add(t, class, on_duplicate)
+}
+
+pub(super) fn parse(
+    t: &mut Thread,
+    loader: LoaderRef,
+    bytes: &'static [u8],
+    name: Option<Symbol>,
+    is_from_agent: bool,
+) -> Throws<ClassFile<'static>> {
+    let options = ParseOptions {
+        name: name.map(Symbol::as_bytes),
+        trusted: loader.is_boot() && !is_from_agent,
+        privileged: loader.is_privileged,
+        enable_preview: flags().enable_preview,
+    };
+    ClassFile::parse(bytes, options).map_err(|error| t.throw(error.exception_class(), &error.message))
 }
 
 fn checked_name(t: &mut Thread, loader: LoaderRef, in_file: Symbol, definition: &Definition) -> Throws<Symbol> {

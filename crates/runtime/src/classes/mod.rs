@@ -12,6 +12,8 @@ mod mirror;
 mod modules;
 pub mod names;
 mod record;
+mod redefine;
+mod transform;
 mod well_known;
 
 pub use boot_path::{BootPath, append_to_boot_path};
@@ -19,6 +21,8 @@ pub use define::{Definition, define_class};
 pub use hierarchy::{loaded_classes, lock_hierarchy};
 pub use load::{boot_class, find_loaded_class, load_class, load_type, try_load_class};
 pub use modules::{ModuleDefinition, define_boot_unnamed_module, define_module};
+pub use redefine::{Redefinition, redefine};
+pub use transform::{Candidate, Transformed, install_transformer};
 pub use well_known::{WellKnown, well_known};
 
 use crate::{Thread, Throws};

@@ -73,11 +73,11 @@ pub fn resolve_call(t: &mut Thread, from: ClassRef, index: u16, invoke: Invoke) 
             .filter(|&method| polymorphic::needs_adapter(method))
         {
             Some(declared) => polymorphic::link_adapter(t, from, declared, descriptor)?,
-            None => Target::Method(link_method(t, Some(from), class, name, descriptor)?),
+            None => Target::Method(link_method(t, Some(from.original()), class, name, descriptor)?),
         };
         Ok(from.arena().allocate(target))
     })?;
-    call_of(Some(from), class, *target, invoke).map_err(|error| error.throw(t))
+    call_of(Some(from.original()), class, *target, invoke).map_err(|error| error.throw(t))
 }
 
 pub fn resolved_call(from: ClassRef, index: u16, invoke: Invoke) -> Option<Call> {
@@ -87,11 +87,11 @@ pub fn resolved_call(from: ClassRef, index: u16, invoke: Invoke) -> Option<Call>
     let target = memo.get().or_else(|| {
         let (name, descriptor) = from.pool.name_and_descriptor(index);
         let method = find_method(class, name, descriptor).filter(|method| method.holder.is_linked())?;
-        let is_free = use_of(from, class, method).is_known_accessible()
+        let is_free = use_of(from.original(), class, method).is_known_accessible()
             && constraints::are_settled(method.descriptor, from.loader, method.holder.loader);
         is_free.then(|| memo.offer(from.arena().allocate(Target::Method(method))))?
     })?;
-    call_of(Some(from), class, *target, invoke).ok()
+    call_of(Some(from.original()), class, *target, invoke).ok()
 }
 
 fn memo(from: ClassRef, index: u16) -> Memo<Target> {

@@ -22,7 +22,7 @@ struct Site {
 /// Links the `invokedynamic` at `bci`.
 pub fn resolve_call_site(t: &mut Thread, from: MethodRef, bci: u32, index: u16) -> Throws<Call> {
     let call = find_or_add_site(from, bci, index).get().memo().get_or_resolve(t, |t| {
-        let arguments = bootstrap_arguments(t, from.holder, index)?;
+        let arguments = bootstrap_arguments(t, from.edition(), index)?;
         let descriptor = "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;";
         let (method, appendix) = ask_for_adapter(t, "linkCallSite", descriptor, &arguments)?;
         Ok(from.holder.arena().allocate(Call::direct(method, appendix)))
@@ -31,7 +31,7 @@ pub fn resolve_call_site(t: &mut Thread, from: MethodRef, bci: u32, index: u16) 
 }
 
 pub fn resolved_call_site(from: MethodRef, bci: u32, index: u16) -> Option<Call> {
-    let site = find_site(first_site(from.holder, index), from, bci)?;
+    let site = find_site(first_site(from.edition(), index), from, bci)?;
     Some(*site.get().memo().get()?)
 }
 
@@ -54,7 +54,7 @@ fn find_site(first: Option<Ptr<Site>>, method: MethodRef, bci: u32) -> Option<Pt
 }
 
 fn find_or_add_site(method: MethodRef, bci: u32, index: u16) -> Ptr<Site> {
-    let (class, word) = (method.holder, method.holder.pool.resolution(index));
+    let (class, word) = (method.edition(), method.edition().pool.resolution(index));
     loop {
         let next = first_site(class, index);
         if let Some(site) = find_site(next, method, bci) {

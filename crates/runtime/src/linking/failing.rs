@@ -29,6 +29,7 @@ pub(super) fn synthesize(
         dispatch_index: Method::NOT_DISPATCHED,
         program: AtomicU32::new(0),
         body: AtomicRef::empty(),
+        replacement: AtomicRef::empty(),
         native_function: AtomicUsize::new(0),
         jni_function: AtomicUsize::new(0),
         name,

@@ -21,9 +21,9 @@ pub enum FieldAccess {
 }
 
 pub fn resolve_field(t: &mut Thread, from: MethodRef, index: u16, access: FieldAccess) -> Throws<FieldRef> {
-    let pool = from.holder.pool;
-    let class = resolve_class(t, from.holder, pool.member_class_index(index))?;
-    let field = memo(from.holder, index).get_or_resolve(t, |t| {
+    let (edition, pool) = (from.edition(), from.edition().pool);
+    let class = resolve_class(t, edition, pool.member_class_index(index))?;
+    let field = memo(edition, index).get_or_resolve(t, |t| {
         let (name, descriptor) = pool.name_and_descriptor(index);
         link_field(t, Some(from.holder), class, name, descriptor)
     })?;
@@ -31,12 +31,12 @@ pub fn resolve_field(t: &mut Thread, from: MethodRef, index: u16, access: FieldA
 }
 
 pub fn resolved_field(from: MethodRef, index: u16, access: FieldAccess) -> Option<FieldRef> {
-    let (user, memo) = (from.holder, memo(from.holder, index));
+    let (user, memo) = (from.edition(), memo(from.edition(), index));
     let class = resolved_class(user, user.pool.member_class_index(index))?;
     let field = memo.get().or_else(|| {
         let (name, descriptor) = user.pool.name_and_descriptor(index);
         let field = class.lookup_field(name, descriptor)?;
-        let is_free = use_of(user, class, field).is_known_accessible()
+        let is_free = use_of(from.holder, class, field).is_known_accessible()
             && constraints::are_settled(descriptor, user.loader, field.holder.loader);
         is_free.then(|| memo.offer(field))?
     })?;

@@ -3,8 +3,6 @@
 
 use std::sync::Mutex;
 
-use calix_classfile::analysis::expand_subroutines;
-
 use super::{LinkError, constraints, failing, verification};
 use crate::classes::names;
 use crate::metadata::{Body, ClassState, Failure, Method, Ptr};
@@ -62,14 +60,7 @@ fn bodies_without_subroutines(class: ClassRef) -> Result<Vec<(MethodRef, Ptr<Bod
     for (method, body) in class.methods.pointers().filter_map(|method| Some((method, method.body()?))) {
         let parsed = file.methods[usize::from(method.index)].code.iter();
         let variables: Vec<_> = parsed.flat_map(|code| code.local_variables()).collect();
-        if let Some(expanded) = expand_subroutines(&body.code, &body.handlers, &body.lines, &variables)? {
-            let body = Body {
-                code: arena.copy(&expanded.code),
-                handlers: arena.copy(&expanded.handlers),
-                lines: arena.copy(&expanded.lines),
-                variables: Some(arena.allocate(arena.copy(&expanded.variables))),
-                ..*body
-            };
+        if let Some(body) = body.without_subroutines(arena, &variables)? {
             bodies.push((method, arena.allocate(body)));
         }
     }

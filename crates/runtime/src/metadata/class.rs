@@ -87,6 +87,10 @@ pub struct ClassAttributes {
     pub inner_classes: Table<'static, InnerClass>,
     pub nest_members: Table<'static, u16>,
     pub permitted_subclasses: Option<Table<'static, u16>>,
+    /// See [`ClassRef::original`].
+    pub(crate) original: Option<ClassRef>,
+    /// See [`ClassRef::untransformed_bytes`].
+    pub(crate) untransformed: AtomicRef<Ptr<Slice<u8>>>,
 }
 
 impl ClassAttributes {

@@ -5,12 +5,12 @@ use std::mem::offset_of;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 
 use calix_classfile::{
-    AccessFlags, BasicType, Handler, LineNumber, LocalVariable, MethodDescriptor, VmAnnotations, analysis,
+    AccessFlags, BasicType, Error, Handler, LineNumber, LocalVariable, MethodDescriptor, VmAnnotations, analysis,
 };
 use calix_layout::method as layout;
 
 use super::flags::access_tests;
-use super::{AtomicRef, ClassRef, Ptr, Slice, Symbol};
+use super::{Arena, AtomicRef, ClassRef, Ptr, Slice, Symbol};
 
 pub type MethodRef = Ptr<Method>;
 
@@ -25,6 +25,8 @@ pub struct Method {
     /// The address of the engine's data for this method, or zero.
     pub program: AtomicU32,
     pub(crate) body: AtomicRef<Ptr<Body>>,
+    /// The method that has this one's latest code, if its class has been redefined.
+    pub replacement: AtomicRef<MethodRef>,
     /// The bound `NativeFn`, or zero.
     pub native_function: AtomicUsize,
     /// The bound JNI function, or zero.
@@ -92,8 +94,28 @@ pub struct Body {
     pub lines: Slice<LineNumber>,
     /// Set if they differ from those in the class file.
     pub(crate) variables: Option<Ptr<Slice<LocalVariable>>>,
+    /// Set if the code came with a redefinition.
+    pub(crate) edition: Option<ClassRef>,
     pub max_stack: u16,
     pub max_locals: u16,
+}
+
+impl Body {
+    /// `None` if the code has no `jsr`.
+    pub(crate) fn without_subroutines(
+        &self,
+        arena: &Arena,
+        variables: &[LocalVariable],
+    ) -> Result<Option<Body>, Error> {
+        let expanded = analysis::expand_subroutines(&self.code, &self.handlers, &self.lines, variables)?;
+        Ok(expanded.map(|expanded| Body {
+            code: arena.copy(&expanded.code),
+            handlers: arena.copy(&expanded.handlers),
+            lines: arena.copy(&expanded.lines),
+            variables: Some(arena.allocate(arena.copy(&expanded.variables))),
+            ..*self
+        }))
+    }
 }
 
 impl Method {
@@ -120,6 +142,17 @@ impl Method {
             descriptor: self.descriptor.as_bytes(),
             is_static: self.is_static(),
         })
+    }
+
+    /// The class record whose constants the code names: the holder, unless the code came with a redefinition.
+    #[inline]
+    pub fn edition(&self) -> ClassRef {
+        self.body().and_then(|body| body.edition).unwrap_or(self.holder)
+    }
+
+    #[inline]
+    pub fn is_replaced(&self) -> bool {
+        self.replacement.get().is_some()
     }
 
     pub fn signature(&self) -> MethodDescriptor<'static> {
@@ -160,6 +193,14 @@ impl Method {
     /// As error messages show it: `void a.B.f(int, java.lang.String)`.
     pub fn external_name(&self) -> String {
         crate::classes::names::external_method(self.holder, self.name, self.descriptor)
+    }
+}
+
+impl MethodRef {
+    /// The method that calls of this one run.
+    #[inline]
+    pub fn current(self) -> MethodRef {
+        self.replacement.get().map_or(self, MethodRef::current)
     }
 }
 

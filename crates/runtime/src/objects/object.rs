@@ -58,6 +58,12 @@ impl<'t> Obj<'t> {
         unsafe { ClassRef::from_address(self.class_word().load(Relaxed) & CLASS_MASK) }
     }
 
+    /// The bytes that the object takes in the heap.
+    pub fn size(self) -> usize {
+        // SAFETY: the object is where it is for as long as it is borrowed.
+        unsafe { calix_heap::object_size(self.address()) }
+    }
+
     #[inline]
     pub fn is_instance_of(self, class: ClassRef) -> bool {
         self.class().is_subtype_of(class)

@@ -129,11 +129,11 @@ impl Host for VmHost<'_> {
     }
 
     fn descriptors(&self, from: MethodId) -> &dyn Descriptors {
-        &self.method_ref(from).holder.get().pool
+        &self.method_ref(from).edition().get().pool
     }
 
     fn resolved_class(&self, from: MethodId, index: u16) -> Option<ClassId> {
-        let from = self.method_ref(from).holder;
+        let from = self.method_ref(from).edition();
         Some(
             self.class_id(
                 self.linked(linking::resolved_class(from, index), |t| linking::resolve_class(t, from, index))?,
@@ -160,7 +160,7 @@ impl Host for VmHost<'_> {
             InvokeKind::Static => Invoke::Static,
             InvokeKind::Interface => Invoke::Interface,
         };
-        let from = self.method_ref(from).holder;
+        let from = self.method_ref(from).edition();
         let known = linking::resolved_call(from, index, invoke);
         Some(self.translate(self.linked(known, |t| linking::resolve_call(t, from, index, invoke))?))
     }
@@ -170,7 +170,7 @@ impl Host for VmHost<'_> {
     }
 
     fn resolved_constant(&self, from: MethodId, index: u16) -> Option<Constant> {
-        let from = self.method_ref(from).holder;
+        let from = self.method_ref(from).edition();
         let mut constant = linking::resolved_constant(from, index);
         // A dynamic constant would run the program's own code.
         if !matches!(from.pool.get(index), calix_classfile::Constant::Dynamic { .. }) {

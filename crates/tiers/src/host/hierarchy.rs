@@ -19,7 +19,7 @@ pub fn holds(t: &Thread, dependency: &Dependency, tables: &Tables) -> bool {
         Dependency::LeafClass(leaf) => is_leaf(class(leaf)),
         Dependency::UniqueMethod { context, method } => {
             let method = tables.methods[method.index()];
-            unique_method(class(context), method) == Some(method)
+            unique_method(class(context), method).map(MethodRef::current) == Some(method)
         }
         Dependency::CallSiteTarget { call_site, target } => {
             let [call_site, target] = [call_site, target].map(|id| tables.objects[id.index()].get(t));

@@ -54,8 +54,9 @@ impl<'a> VmHost<'a> {
         self.ids().class_id(class)
     }
 
+    /// The compiler sees only the latest code of a redefined class.
     pub fn method_id(&self, method: MethodRef) -> MethodId {
-        self.ids().method_id(method)
+        self.ids().method_id(method.current())
     }
 
     pub fn field_id(&self, field: FieldRef) -> FieldId {

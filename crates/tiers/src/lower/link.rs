@@ -48,26 +48,28 @@ fn resolve(
     site: &'static Site,
     instruction: Instruction,
 ) -> Throws<(Link, Option<ClassRef>)> {
-    let holder = method.holder;
+    let edition = method.edition();
     let class_link = |class: ClassRef| Link::new(class.address(), 0);
     Ok(match instruction {
         Instruction::GetField(index) => field(t, method, index, FieldAccess::GetField)?,
         Instruction::PutField(index) => field(t, method, index, FieldAccess::PutField)?,
         Instruction::GetStatic(index) => field(t, method, index, FieldAccess::GetStatic)?,
         Instruction::PutStatic(index) => field(t, method, index, FieldAccess::PutStatic)?,
-        Instruction::LoadConstant { index, .. } => (constant(site, linking::resolve_constant(t, holder, index)?), None),
+        Instruction::LoadConstant { index, .. } => {
+            (constant(site, linking::resolve_constant(t, edition, index)?), None)
+        }
         Instruction::New(index) => {
-            let class = linking::resolve_class(t, holder, index)?;
+            let class = linking::resolve_class(t, edition, index)?;
             class.check_instantiable(t, "java/lang/InstantiationError")?;
             (class_link(class), Some(class))
         }
         Instruction::NewPrimitiveArray(element) => (class_link(well_known().primitive_array(element)), None),
-        Instruction::NewObjectArray(index) => (class_link(linking::resolve_class(t, holder, index)?.array(t)?), None),
+        Instruction::NewObjectArray(index) => (class_link(linking::resolve_class(t, edition, index)?.array(t)?), None),
         Instruction::CheckCast(index) | Instruction::InstanceOf(index) => {
-            (class_link(linking::resolve_class(t, holder, index)?), None)
+            (class_link(linking::resolve_class(t, edition, index)?), None)
         }
         Instruction::Invoke(kind, index) => {
-            let call = linking::resolve_call(t, holder, index, invoke(kind))?;
+            let call = linking::resolve_call(t, edition, index, invoke(kind))?;
             let link = if site.opcode.format() == Format::Dispatch {
                 Link::new(
                     call.method.address() | call.dispatch as u32,

@@ -89,7 +89,8 @@ pub fn reprofile(method: MethodRef) {
 
 /// Where a method's calls go while it has no optimized code.
 pub fn lower_entry(method: MethodRef) -> usize {
-    match Program::existing(method).map_or(0, |program| program.progress.baseline_entry.load(Acquire)) {
+    let program = Program::existing(method).filter(|_| !method.is_replaced());
+    match program.map_or(0, |program| program.progress.baseline_entry.load(Acquire)) {
         0 => x86::first_entry(method),
         entry => entry as usize,
     }
@@ -110,7 +111,8 @@ pub(crate) fn consider(t: &mut Thread, frame: LowerFrame, landing: &'static Land
         return None;
     }
     let program = frame.program();
-    if !flags().may_compile(program.method) || crate::replacements::stays_interpreted(program.method) {
+    let method = program.method;
+    if !flags().may_compile(method) || crate::replacements::stays_interpreted(method) || method.is_replaced() {
         landing.grant(i32::MAX as u32);
         return None;
     }
@@ -131,7 +133,7 @@ pub(crate) fn consider(t: &mut Thread, frame: LowerFrame, landing: &'static Land
 fn compile_baseline(program: &'static Program, kind: Baseline) -> bool {
     let (method, progress) = (program.method, &program.progress);
     let claim = |claimed| (claimed < kind as u8).then_some(kind as u8);
-    if !flags().tiered || progress.claimed.fetch_update(Relaxed, Relaxed, claim).is_err() {
+    if !flags().tiered || method.is_replaced() || progress.claimed.fetch_update(Relaxed, Relaxed, claim).is_err() {
         return false;
     }
     let Some(entry) = x86::compile_baseline(program, kind == Baseline::Profiling) else {

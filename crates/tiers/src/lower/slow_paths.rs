@@ -70,7 +70,7 @@ pub fn new_array(t: &mut Thread, frame: LowerFrame) -> Throws<Handle> {
 
 pub fn new_multi_array(t: &mut Thread, frame: LowerFrame) -> Throws<Handle> {
     let Instruction::NewMultiArray { index, dimensions } = instruction(frame) else { unreachable!("the site says so") };
-    let class = linking::resolve_class(t, frame.method().holder, index)?;
+    let class = linking::resolve_class(t, frame.method().edition(), index)?;
     let lengths: Vec<i32> = (1..=dimensions.into()).rev().map(|distance| int(frame.operand(distance))).collect();
     t.new_multi_array(class, &lengths)
 }

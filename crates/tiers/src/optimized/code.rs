@@ -9,7 +9,7 @@ use calix_runtime::{Counter, Thread, World};
 use rustc_hash::FxHashSet;
 
 use super::frozen::Frozen;
-use super::{Entry, Frame, dependencies, guest, history, stubs};
+use super::{Entry, Frame, dependencies, guest, history, redefinition, stubs};
 use crate::code_space::{Blob, BlobKind, Reservation};
 use crate::host::{EndlessWait, Product, Tables};
 use crate::listener::{CompilationId, EventKind};
@@ -43,7 +43,7 @@ impl std::fmt::Display for Code {
 
 /// Why finished code was thrown away.
 pub(super) enum Rejection {
-    /// A class was loaded or a call site changed during the compilation.
+    /// A class was loaded or redefined, or a call site changed during the compilation.
     Outdated,
     NoSpace,
 }
@@ -58,7 +58,8 @@ impl Code {
     ) -> Result<&'static Code, Rejection> {
         // Whatever breaks a dependency holds this lock too, so it either shows now or finds the code registered.
         let _hierarchy = lock_hierarchy(t);
-        let room = match compiled.dependencies.iter().all(|fact| crate::host::holds(t, fact, &tables)) {
+        let facts_hold = compiled.dependencies.iter().all(|fact| crate::host::holds(t, fact, &tables));
+        let room = match facts_hold && !redefinition::is_outdated(entry, &tables) {
             true => Reservation::new(compiled.bytes.len()).ok_or(Rejection::NoSpace),
             false => Err(Rejection::Outdated),
         };
@@ -135,6 +136,10 @@ impl Code {
             drop(Box::from_raw(std::ptr::from_ref(self).cast_mut()));
         }
     }
+}
+
+pub(super) fn retired() -> Vec<&'static Code> {
+    RETIRED.lock().unwrap().clone()
 }
 
 /// Frees the retired code that has no activations, if enough has been retired.

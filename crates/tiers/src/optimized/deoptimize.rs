@@ -128,7 +128,7 @@ fn returns_reference(method: MethodRef, bci: u32) -> bool {
     let code = &method.body().expect("the method was compiled").code;
     match bytecode::decode(code, bci).expect("the method was compiled").instruction {
         Instruction::Invoke(_, index) | Instruction::InvokeDynamic { index, .. } => {
-            let descriptor = method.holder.pool.descriptor(index).expect("the call was resolved");
+            let descriptor = method.edition().get().pool.descriptor(index).expect("the call was resolved");
             matches!(descriptor, [.., b';'] | [.., b'[', _])
         }
         other => unreachable!("{other:?} is no call"),

@@ -48,6 +48,11 @@ pub fn is_given_up(method: MethodRef, osr_bci: Option<u32>) -> bool {
     matches!(status(Entry { method, osr_bci, guest: None }), Status::GivenUp)
 }
 
+pub(super) fn current_code() -> Vec<&'static Code> {
+    let code = |record: &Record| if let Status::Current(code) = record.status { Some(code) } else { None };
+    records().values().filter_map(code).collect()
+}
+
 /// Returns true to the one caller that should queue a compilation.
 pub(super) fn claim(entry: Entry) -> bool {
     let mut records = records();

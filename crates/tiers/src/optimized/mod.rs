@@ -18,6 +18,7 @@ mod leaves;
 mod limbs;
 mod osr;
 mod queue;
+mod redefinition;
 pub(crate) mod slow_paths;
 mod stress;
 mod stubs;
@@ -30,6 +31,7 @@ pub use history::is_given_up;
 pub(crate) use osr::Handover;
 pub use osr::osr;
 pub use queue::request;
+pub use redefinition::methods_replaced;
 pub use stubs::handle_fault;
 
 use calix_runtime::{FieldRef, MethodRef};

@@ -2,7 +2,7 @@
 
 use calix_codegen::x86::abi::{ARGUMENTS, C_CALLEE_SAVED, METHOD, THREAD, overflow_argument, thread};
 use calix_codegen::x86::*;
-use calix_layout::method::{MAX_ARGUMENTS, REGISTER_ARGUMENTS};
+use calix_layout::method::{ENTRY, MAX_ARGUMENTS, REGISTER_ARGUMENTS};
 use calix_layout::thread::LAST_JAVA_SP;
 use calix_runtime::metadata::Method;
 use calix_runtime::{MethodRef, Outcome, Thread};
@@ -16,6 +16,8 @@ type EnterJava = unsafe extern "C" fn(&mut Thread, MethodRef) -> Outcome;
 
 pub struct CallStubs {
     pub enter_java: EnterJava,
+    /// The entry of a method that has been replaced.
+    pub forward: usize,
     /// By whether the method is synchronized, then by whether it has more arguments than registers.
     native: [[u32; 2]; 2],
 }
@@ -32,12 +34,17 @@ pub(super) fn generate() -> CallStubs {
     // SAFETY: the stub follows the C convention for this signature.
     let enter_java = unsafe { std::mem::transmute::<usize, EnterJava>(address) };
 
+    let forward = install(BlobKind::Stub, "call of a replaced method", |a| {
+        a.mov(S32, METHOD, METHOD.at(offset!(Method, replacement)));
+        a.jump_to(METHOD.at(ENTRY));
+    });
+
     let mut a = Assembler::new();
     let labels = [false, true].map(|is_synchronized| {
         [REGISTER_ARGUMENTS, MAX_ARGUMENTS].map(|slots| call_native(&mut a, is_synchronized, slots))
     });
     let installed = Installed::new(a, BlobKind::Native, "native stub");
-    CallStubs { enter_java, native: labels.map(|pair| pair.map(|label| installed.address(label))) }
+    CallStubs { enter_java, forward, native: labels.map(|pair| pair.map(|label| installed.address(label))) }
 }
 
 /// The first word of the entry frame is the anchor that was current when Java code was last left.

@@ -113,7 +113,7 @@ impl Program {
     /// They are computed when first needed, since most methods are never on the stack at a collection.
     pub fn reference_maps(&self) -> ReferenceMaps<&'static [u32]> {
         let words = self.reference_maps.get().unwrap_or_else(|| {
-            let maps = ReferenceMaps::compute(self.bytecode(), &self.method.holder.pool);
+            let maps = ReferenceMaps::compute(self.bytecode(), &self.method.edition().pool);
             let maps = maps.unwrap_or_else(|error| panic!("{} has no reference maps: {error}", self.method));
             let arena = self.method.holder.arena();
             self.reference_maps.fill(arena.allocate(arena.copy(maps.words())))

@@ -16,7 +16,7 @@ pub(super) fn translate(method: MethodRef) -> Result<Ptr<Program>, Error> {
     let body = method.bytecode().expect("only a method with bytecode is translated");
     let places = vec![Place::default(); body.code.len()];
     let mut plan = Plan { method, body, uses_monitors: locks_itself(method), places, sites: Vec::new(), size: 0 };
-    let (pool, mut outcome) = (&method.holder.pool, Ok(()));
+    let (pool, mut outcome) = (&method.edition().get().pool, Ok(()));
     StackDepths::compute_and_visit(body, pool, |decoded, depth, effect| {
         match constants::objection(pool, decoded.instruction) {
             Some(problem) => outcome = Err(Error::bad_code(problem, decoded.bci)),
@@ -156,11 +156,11 @@ impl Plan {
     }
 
     fn descriptor(&self, index: u16) -> &'static [u8] {
-        self.method.holder.get().pool.descriptor(index).expect("the stack's depths depend on it")
+        self.method.edition().get().pool.descriptor(index).expect("the stack's depths depend on it")
     }
 
     fn is_signature_polymorphic(&self, index: u16) -> bool {
-        let (pool, known) = (&self.method.holder.pool, well_known());
+        let (pool, known) = (&self.method.edition().get().pool, well_known());
         let Constant::Class { name } = pool.get(pool.member_class_index(index)) else { return false };
         let class = [known.method_handle, known.var_handle].into_iter().find(|class| *class.name == *pool.utf8(name));
         class.is_some_and(|class| linking::polymorphic_declaration(class, pool.name_and_descriptor(index).0).is_some())

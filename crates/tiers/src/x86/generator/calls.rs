@@ -2,7 +2,7 @@
 
 use calix_codegen::x86::abi::METHOD;
 use calix_codegen::x86::*;
-use calix_runtime::metadata::MethodKind;
+use calix_runtime::metadata::{Method, MethodKind};
 use calix_runtime::{MethodRef, linking};
 
 use super::stack::Value;
@@ -108,6 +108,11 @@ impl<T: Tier> Generator<'_, T> {
         };
         if let Some(intrinsic) = intrinsics::find(method) {
             let general = self.a.cold(out_of_line);
+            if let intrinsics::Intrinsic::Getter(..) = intrinsic {
+                // Baseline code is never invalidated, and an agent may give the getter other code.
+                self.a.cmp(S32, Mem::absolute(method.address()).plus(offset!(Method, replacement)), 0);
+                self.a.jump_if(Cond::NotEqual, general);
+            }
             intrinsic.emit(&mut self.a, general);
         } else if let MethodKind::Polymorphic(kind) = method.kind {
             // In line, each site has a prediction of its own for the jump.
