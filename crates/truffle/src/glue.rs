@@ -19,9 +19,13 @@ pub fn substitute(name: Symbol) -> Option<&'static [u8]> {
     (name.strip_prefix(PACKAGE.as_bytes())? == PROVIDER.as_bytes()).then_some(provider)
 }
 
-/// Defines all but the provider, which first checks that they fit the jar.
-pub(crate) fn define(t: &mut Thread, provider: ClassRef) -> Throws<()> {
-    let files = class_files!(
+/// All the glue, for a tool that must know what it calls.
+pub fn class_files() -> impl Iterator<Item = &'static [u8]> {
+    class_files!("HotSpotTruffleRuntimeAccess").into_iter().chain(others())
+}
+
+fn others() -> impl Iterator<Item = &'static [u8]> {
+    class_files!(
         "CalixCallTarget",
         "CalixCode",
         "CalixCompilation",
@@ -33,10 +37,15 @@ pub(crate) fn define(t: &mut Thread, provider: ClassRef) -> Throws<()> {
         "CalixStack$Activation",
         "CalixThreadLocals",
         "CalixVm"
-    );
+    )
+    .into_iter()
+}
+
+/// Defines all but the provider, which first checks that they fit the jar.
+pub(crate) fn define(t: &mut Thread, provider: ClassRef) -> Throws<()> {
     let protection_domain = t.nullable(provider.mirror_object(t).get_ref(well_known().class_protection_domain));
     let definition = Definition { protection_domain, ..Definition::default() };
-    files.into_iter().try_for_each(|bytes| define_class(t, provider.loader, bytes, definition).map(drop))
+    others().try_for_each(|bytes| define_class(t, provider.loader, bytes, definition).map(drop))
 }
 
 pub(crate) fn export_module_support(t: &mut Thread, module: Handle) -> Throws<()> {

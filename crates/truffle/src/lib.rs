@@ -7,5 +7,5 @@ mod compilation;
 mod glue;
 mod natives;
 
-pub use glue::substitute;
+pub use glue::{class_files, substitute};
 pub use natives::find_native;

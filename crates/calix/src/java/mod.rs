@@ -6,6 +6,7 @@ mod argument_files;
 mod arguments;
 mod class_path;
 mod command;
+pub mod image;
 mod jni;
 mod launch;
 

@@ -1,0 +1,7 @@
+package library;
+
+public class Release {
+    public static int number() {
+        return 8;
+    }
+}

@@ -1,0 +1,5 @@
+module shop {
+    requires till;
+
+    uses till.Till;
+}

@@ -1,0 +1,6 @@
+module till {
+    exports till;
+    exports till.unused;
+
+    provides till.Till with till.Cash;
+}

@@ -1,0 +1,5 @@
+package till;
+
+public interface Till {
+    int total();
+}
