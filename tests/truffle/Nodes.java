@@ -86,7 +86,7 @@ public class Nodes {
             return CompilerDirectives.inInterpreter() || CompilerDirectives.isPartialEvaluationConstant(value) ? value : -1;
         }
 
-        @ExplodeLoop
+        @ExplodeLoop(kind = LoopExplosionKind.FULL_UNROLL)
         static int unrolled(int n) {
             int sum = 0;
             for (int i = 0; i < 4 && i != n % 7; i++) {
@@ -100,7 +100,7 @@ public class Nodes {
             return sum;
         }
 
-        @ExplodeLoop(kind = LoopExplosionKind.FULL_UNROLL_UNTIL_RETURN)
+        @ExplodeLoop
         static int untilReturn(int n) {
             for (int i = 0; i < 4; i++) {
                 if (i == n % 7) {

@@ -66,12 +66,12 @@ fn method_marks(annotations: &Annotations<'_>, pool: &ConstantPool<'_>) -> Metho
             b"api/CompilerDirectives$TruffleBoundary;" | b"runtime/TruffleCallBoundary;" => marks.is_boundary = true,
             b"api/nodes/ExplodeLoop;" => {
                 marks.explosion = Some(match annotation.element(b"kind") {
-                    Some(ElementValue::Enum(b"FULL_UNROLL_UNTIL_RETURN")) => LoopExplosion::UntilReturn,
+                    Some(ElementValue::Enum(b"FULL_UNROLL")) => LoopExplosion::Body,
                     Some(ElementValue::Enum(b"FULL_EXPLODE" | b"FULL_EXPLODE_UNTIL_RETURN")) => {
                         LoopExplosion::EveryPath
                     }
                     Some(ElementValue::Enum(b"MERGE_EXPLODE")) => LoopExplosion::Merge,
-                    _ => LoopExplosion::Body,
+                    _ => LoopExplosion::UntilReturn,
                 });
             }
             _ => {}
