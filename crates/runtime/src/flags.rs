@@ -16,6 +16,8 @@ pub struct Flags {
     pub young_size: Option<usize>,
     /// `-XX:MaxRAMPercentage`
     pub max_ram_percentage: f64,
+    /// `-XX:MaxMetadataSize`
+    pub max_metadata_size: usize,
     /// `-Xss`
     pub thread_stack_size: usize,
     /// `-XX:MaxJavaStackTraceDepth`; zero for no limit.
@@ -116,6 +118,7 @@ impl Default for Flags {
             initial_heap_size: None,
             young_size: None,
             max_ram_percentage: 25.0,
+            max_metadata_size: usize::MAX,
             thread_stack_size: 1 << 20,
             max_stack_trace_depth: 1024,
             enable_preview: false,

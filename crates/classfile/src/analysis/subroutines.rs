@@ -22,14 +22,15 @@ pub struct Expanded {
     pub variables: Vec<LocalVariable>,
 }
 
-/// Gives nothing if the method has no `jsr`. Only class files older than version 51 may have any.
+/// Gives nothing if the method has neither `jsr` nor `ret`. Only class files older than version 51 may have any.
 pub fn expand_subroutines(
     code: &[u8],
     handlers: &[Handler],
     lines: &[LineNumber],
     variables: &[LocalVariable],
 ) -> Result<Option<Expanded>, Error> {
-    if !instructions(code).flatten().any(|decoded| matches!(decoded.instruction, Instruction::Jsr(_))) {
+    let is_transfer = |decoded: Decoded| matches!(decoded.instruction, Instruction::Jsr(_) | Instruction::Ret(_));
+    if !instructions(code).flatten().any(is_transfer) {
         return Ok(None);
     }
     let plan = Plan::new(code, handlers)?;

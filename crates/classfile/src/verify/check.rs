@@ -15,7 +15,8 @@ impl Verifier<'_, '_> {
                 return Err(malformed(format_args!("a local variable's range {start}..{end} splits an instruction")));
             }
         }
-        let map = self.read_stack_map(code, listing)?;
+        let map = self.read_stack_map(code).inspect_err(|_| self.may_fail_over = false)?;
+        map.check_offsets(listing)?;
         let mut frames = map.frames.iter().peekable();
         let mut is_reached = true;
         for decoded in &listing.instructions {

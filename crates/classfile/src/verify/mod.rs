@@ -52,12 +52,13 @@ pub fn verify<'a>(file: &ClassFile<'a>, hierarchy: &mut dyn Hierarchy<'a>) -> Re
         result: None,
         is_constructor: false,
         bci: None,
+        may_fail_over: file.major_version == JAVA_6,
     };
     if file.major_version < JAVA_6 {
         return verifier.class(Style::Inferred);
     }
     match verifier.class(Style::Declared) {
-        Err(Refusal::Invalid(_)) if file.major_version == JAVA_6 => verifier.class(Style::Inferred),
+        Err(Refusal::Invalid(_)) if verifier.may_fail_over => verifier.class(Style::Inferred),
         outcome => outcome,
     }
 }
@@ -119,6 +120,8 @@ struct Verifier<'a, 'v> {
     is_constructor: bool,
     /// The instruction to blame for an error.
     bci: Option<u32>,
+    /// Stack maps of version 50 may be absent or stale, though not unreadable.
+    may_fail_over: bool,
 }
 
 impl<'a> Verifier<'a, '_> {

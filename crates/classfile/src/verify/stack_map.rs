@@ -44,6 +44,21 @@ impl StackMap {
             .map_err(|_| invalid(format_args!("bci {bci} has no stack map frame")))
     }
 
+    /// Checks that each bci in the table leads to a fitting instruction.
+    pub fn check_offsets(&self, listing: &Listing) -> Result {
+        for &DeclaredFrame { bci, .. } in &self.frames {
+            ensure!(listing.has(bci, Marks::INSTRUCTION), "no instruction starts at the stack map frame at bci {bci}");
+        }
+        for declared in self.locals.iter().map(|local| &local.declared).chain(&self.stacks) {
+            if let &Type::Uninitialized(bci) = declared
+                && listing.class_made_at(bci).is_none()
+            {
+                return Err(malformed(format_args!("a stack map frame has an object from bci {bci}, where no new is")));
+            }
+        }
+        Ok(())
+    }
+
     pub fn local_count(&self, frame: &DeclaredFrame) -> usize {
         self.locals[frame.last_local].count as usize
     }
@@ -81,7 +96,7 @@ impl StackMap {
 
 impl Verifier<'_, '_> {
     /// The current frame must be the one in which the method starts.
-    pub(super) fn read_stack_map(&mut self, code: &Code, listing: &Listing) -> Result<StackMap> {
+    pub(super) fn read_stack_map(&mut self, code: &Code) -> Result<StackMap> {
         let mut map = StackMap { frames: Vec::new(), locals: Vec::new(), stacks: Vec::new() };
         let Some(bytes) = code.stack_map.filter(|bytes| !bytes.is_empty()) else { return Ok(map) };
         map.locals.reserve(1 + self.frame.locals.len() + bytes.len() / 2);
@@ -93,12 +108,11 @@ impl Verifier<'_, '_> {
         map.frames.reserve(count.min(bytes.len()));
         let mut earliest = 0;
         for _ in 0..count {
-            let frame = self.read_frame(&mut reader, &mut map, last_local, earliest, listing)?;
+            let frame = self.read_frame(&mut reader, &mut map, last_local, earliest)?;
             let bci = frame.bci;
             if map.local_count(&frame) > code.max_locals.into() || frame.stack.len() > code.max_stack.into() {
                 return Err(malformed(format_args!("the stack map frame at bci {bci} is larger than the method's")));
             }
-            ensure!(listing.has(bci, Marks::INSTRUCTION), "no instruction starts at the stack map frame at bci {bci}");
             (last_local, earliest) = (frame.last_local, bci + 1);
             map.frames.push(frame);
         }
@@ -111,7 +125,6 @@ impl Verifier<'_, '_> {
         map: &mut StackMap,
         mut last_local: usize,
         earliest: u32,
-        listing: &Listing,
     ) -> Result<DeclaredFrame> {
         let tag = reader.u8()?;
         let bci = earliest + if tag < 128 { u32::from(tag % 64) } else { reader.u16()?.into() };
@@ -129,24 +142,24 @@ impl Verifier<'_, '_> {
             _ => 0,
         };
         for _ in 0..new_locals {
-            last_local = self.read_type(reader, listing)?.slots().fold(last_local, |node, slot| map.append(node, slot));
+            last_local = self.read_type(reader)?.slots().fold(last_local, |node, slot| map.append(node, slot));
         }
         let start = map.stacks.len();
         for _ in 0..if tag == 255 { reader.u16()? } else { matches!(tag, 64..=127 | 247).into() } {
-            map.stacks.extend(self.read_type(reader, listing)?.slots());
+            map.stacks.extend(self.read_type(reader)?.slots());
         }
         let is_this_uninitialized =
             map.locals[last_local].has_uninitialized_this || map.stacks[start..].contains(&Type::UninitializedThis);
         Ok(DeclaredFrame { bci, is_this_uninitialized, last_local, stack: start..map.stacks.len() })
     }
 
-    fn read_type(&mut self, reader: &mut Reader, listing: &Listing) -> Result<Type> {
+    fn read_type(&mut self, reader: &mut Reader) -> Result<Type> {
         const PLAIN: [Type; 7] =
             [Type::Top, Type::Int, Type::Float, Type::Double, Type::Long, Type::Null, Type::UninitializedThis];
         let tag = reader.u8()?;
         let declared = match tag {
             7 => self.class_at(reader.u16()?).ok(),
-            8 => Some(reader.u16()?).filter(|&bci| listing.class_made_at(bci).is_some()).map(Type::Uninitialized),
+            8 => Some(Type::Uninitialized(reader.u16()?)),
             _ => PLAIN.get(usize::from(tag)).copied(),
         };
         declared.ok_or_else(|| malformed(format_args!("a stack map frame has a bad type, with tag {tag}")))

@@ -39,6 +39,7 @@ fn setter(name: &str) -> Option<Setter> {
 
         "MaxHeapSize" => Number(|o, size| set(&mut o.flags.max_heap_size, Some(size))),
         "InitialHeapSize" => Number(|o, size| set(&mut o.flags.initial_heap_size, Some(size).filter(|&size| size > 0))),
+        "MaxMetadataSize" => Number(|o, size| set(&mut o.flags.max_metadata_size, size)),
         "MaxRAM" => Number(|o, size| set(&mut o.max_ram, Some(size))),
         "MaxRAMPercentage" => Text(|o, text| {
             set(&mut o.flags.max_ram_percentage, text.parse().ok().filter(|share| (0.0..=100.0).contains(share))?)

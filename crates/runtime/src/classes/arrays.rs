@@ -24,6 +24,10 @@ impl ClassRef {
 
 #[cold]
 fn create_array(t: &mut Thread, component: ClassRef) -> Throws<ClassRef> {
+    if !component.loader.is_boot() {
+        t.check_own_stack()?;
+        t.reserve_for_class(component.loader, 0)?;
+    }
     let object = boot_class(t, "java/lang/Object")?;
     let interfaces = [boot_class(t, "java/lang/Cloneable")?, boot_class(t, "java/io/Serializable")?];
     let mut supertypes = vec![object, interfaces[0], interfaces[1]];

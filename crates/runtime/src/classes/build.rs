@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicUsize};
 
 use calix_classfile::{self as classfile, AccessFlags, BasicType, ClassFile, MethodDescriptor, VmAnnotations};
 use calix_layout::class::NOT_IN_SUPERS;
+use rustc_hash::FxHashSet;
 
 use super::record::Unwritten;
 use super::{Definition, field_layout};
@@ -145,10 +146,10 @@ pub(super) fn field_type(pool: Pool, field: &classfile::Field) -> BasicType {
 
 fn all_interfaces(superclass: Option<ClassRef>, direct: &[ClassRef]) -> Vec<ClassRef> {
     let mut all = superclass.map_or(Vec::new(), |superclass| superclass.all_interfaces.to_vec());
-    for interface in direct.iter().flat_map(|interface| interface.all_interfaces.iter().chain([interface])) {
-        if !all.contains(interface) {
-            all.push(*interface);
-        }
+    if !direct.is_empty() {
+        let mut seen: FxHashSet<ClassRef> = all.iter().copied().collect();
+        let added = direct.iter().flat_map(|interface| interface.all_interfaces.iter().chain([interface]));
+        all.extend(added.filter(|&&interface| seen.insert(interface)));
     }
     all
 }

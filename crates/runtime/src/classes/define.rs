@@ -37,6 +37,7 @@ thread_local! {
 
 /// Defines a class from bytes that lie anywhere.
 pub fn define_class(t: &mut Thread, loader: LoaderRef, bytes: &[u8], definition: Definition) -> Throws<ClassRef> {
+    t.reserve_for_class(loader, 2 * bytes.len())?;
     let bytes = loader.arena.copy(bytes).as_slice();
     let define = |t: &mut Thread| define_in_place(t, loader, bytes, &definition, OnDuplicate::Throw);
     t.scope(|t| match loader.object.and_then(|root| root.handle(t)) {
@@ -68,6 +69,7 @@ pub(super) fn define_in_place(
 
     let (superclass, interfaces) =
         without_circularity(t, loader, name, |t| load_supertypes(t, loader, name, &file, pool))?;
+    check_depth(t, name, superclass.iter().chain(&interfaces))?;
     let package = package_of(loader, name);
     let blueprint =
         Blueprint { file: &file, pool, name, loader, package, superclass, interfaces: &interfaces, definition };
@@ -166,6 +168,15 @@ fn load_supertypes(
         return Ok((Some(superclass), interfaces));
     };
     Err(LinkError::incompatible(message).throw(t))
+}
+
+/// Each class lists all its supertypes, so the memory of a chain grows as its square. The stock JVM runs out of stack.
+fn check_depth<'a>(t: &mut Thread, name: Symbol, mut parents: impl Iterator<Item = &'a ClassRef>) -> Throws<()> {
+    const MAX_SUPERTYPES: usize = 4096;
+    let is_too_deep = |parent: &&ClassRef| parent.ancestry().count() + parent.all_interfaces.len() > MAX_SUPERTYPES;
+    let Some(parent) = parents.find(is_too_deep) else { return Ok(()) };
+    let message = format!("{} inherits more than {MAX_SUPERTYPES} supertypes from {parent}", name.dotted());
+    Err(t.throw("java/lang/StackOverflowError", message))
 }
 
 /// Checks that a direct supertype permits `class`, and is accessible to it.

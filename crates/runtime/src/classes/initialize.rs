@@ -3,6 +3,8 @@
 use std::sync::atomic::Ordering;
 use std::sync::{Condvar, Mutex};
 
+use calix_layout::class::NOT_IN_SUPERS;
+
 use super::{boot_class, well_known};
 use crate::linking::{self, Loaded};
 use crate::metadata::{ClassState, ClassTraits};
@@ -96,10 +98,11 @@ fn run_initializers(t: &mut Thread, class: ClassRef) -> Throws<()> {
         set_constant(t, field)?;
     }
     if let Some(superclass) = class.superclass {
-        superclass.initialize(t)?;
-        if class.all_interfaces.iter().any(needs_initialization_with_implementors) {
-            initialize_interfaces(t, class)?;
+        if superclass.depth == NOT_IN_SUPERS && !superclass.is_initialized() {
+            t.check_own_stack()?;
         }
+        superclass.initialize(t)?;
+        initialize_interfaces(t, class)?;
     }
     let initializer = class.declared_method(Symbol::intern("<clinit>"), Symbol::intern("()V"));
     match initializer.filter(|method| method.is_static()) {
@@ -108,20 +111,11 @@ fn run_initializers(t: &mut Thread, class: ClassRef) -> Throws<()> {
     }
 }
 
-fn needs_initialization_with_implementors(interface: &ClassRef) -> bool {
-    interface.traits.contains(ClassTraits::DECLARES_DEFAULTS) && !interface.is_initialized()
-}
-
+/// Those with default methods, each after its own superinterfaces, which is the order of `all_interfaces`.
 fn initialize_interfaces(t: &mut Thread, class: ClassRef) -> Throws<()> {
-    for interface in class.interfaces.iter() {
-        if interface.all_interfaces.iter().any(needs_initialization_with_implementors) {
-            initialize_interfaces(t, *interface)?;
-        }
-        if needs_initialization_with_implementors(interface) {
-            interface.initialize(t)?;
-        }
-    }
-    Ok(())
+    let all = class.interfaces.iter().flat_map(|interface| interface.all_interfaces.iter().chain([interface]));
+    all.filter(|interface| interface.traits.contains(ClassTraits::DECLARES_DEFAULTS))
+        .try_for_each(|interface| interface.initialize(t))
 }
 
 fn set_constant(t: &mut Thread, field: FieldRef) -> Throws<()> {

@@ -122,7 +122,7 @@ fn find_method(class: ClassRef, name: Symbol, descriptor: Symbol) -> Option<Meth
     }
 }
 
-fn link_method(
+pub(super) fn link_method(
     t: &mut Thread,
     from: Option<ClassRef>,
     class: ClassRef,

@@ -3,8 +3,9 @@
 use calix_classfile::{Constant, FieldType, MethodDescriptor, ReferenceKind};
 
 use super::access::check_class_access;
+use super::calls::link_method;
 use super::memo::Memo;
-use super::{LinkError, class_access, dynamic};
+use super::{LinkError, class_access, dynamic, link_field, polymorphic_declaration};
 use crate::classes::{find_loaded_class, load_class, load_type, names};
 use crate::metadata::Class;
 use crate::{ClassRef, Handle, Root, Symbol, Thread, Throws, Value, well_known};
@@ -119,10 +120,15 @@ pub(super) fn mirror(t: &Thread, class: ClassRef) -> Value {
 fn method_handle(t: &mut Thread, from: ClassRef, index: u16, kind: ReferenceKind, member: u16) -> Throws<Handle> {
     let class = resolve_class(t, from, from.pool.member_class_index(member))?;
     let (name, descriptor) = from.pool.name_and_descriptor(member);
+    // An absent member is reported before an absent class in its descriptor (JVMS 5.4.3.5).
     let member_type = if kind.is_field() {
+        link_field(t, None, class, name, descriptor)?;
         field_type(t, from, descriptor)?
     } else {
         check_tag(from, index, member, class).map_err(|error| error.throw(t))?;
+        if polymorphic_declaration(class, name).is_none() {
+            link_method(t, None, class, name, descriptor)?;
+        }
         method_type(t, from, descriptor)?.into()
     };
     let name = t.intern_mutf8(&name)?;

@@ -72,8 +72,7 @@ fn find_or_add_site(method: MethodRef, bci: u32, index: u16) -> Ptr<Site> {
 
 pub(super) fn compute_constant(t: &mut Thread, from: ClassRef, index: u16) -> Throws<Loaded> {
     // A constant that is its own argument recurses without ever entering Java code.
-    let here = 0u8;
-    t.check_stack(&raw const here as usize)?;
+    t.check_own_stack()?;
     let arguments = bootstrap_arguments(t, from, index)?;
     let descriptor = "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;";
     let Some(result) = t.call_static(NATIVES, "linkDynamicConstant", descriptor, &arguments)?.reference() else {

@@ -1,5 +1,6 @@
 //! Searching a class and its supertypes for a member (JVMS 5.4.3.2 to 5.4.3.4, and 5.4.6).
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::{ClassRef, FieldRef, MethodRef, Symbol, well_known};
@@ -19,9 +20,18 @@ impl ClassRef {
 
     /// Searches this class, its superinterfaces, then its superclass.
     pub fn lookup_field(self, name: Symbol, descriptor: Symbol) -> Option<FieldRef> {
-        let mut parents = self.interfaces.iter().chain(&self.superclass);
-        self.declared_field(name, descriptor)
-            .or_else(|| parents.find_map(|parent| parent.lookup_field(name, descriptor)))
+        let mut pending = SmallVec::<[ClassRef; 8]>::from_elem(self, 1);
+        // Many paths may lead to one interface.
+        let mut searched = FxHashSet::default();
+        while let Some(class) = pending.pop() {
+            if let Some(field) = class.declared_field(name, descriptor) {
+                return Some(field);
+            }
+            if class.interfaces.is_empty() || searched.insert(class) {
+                pending.extend(class.superclass.iter().chain(class.interfaces.iter().rev()).copied());
+            }
+        }
+        None
     }
 
     /// The superinterfaces' methods that no other of them overrides.

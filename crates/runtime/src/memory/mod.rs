@@ -4,6 +4,7 @@ mod allocate;
 mod collect;
 mod copy;
 mod critical;
+mod metadata_limit;
 mod out_of_memory;
 mod references;
 

@@ -13,6 +13,7 @@ static SPARE_ERROR: OnceLock<Global> = OnceLock::new();
 pub(super) enum Shortage {
     Heap,
     ArrayLength,
+    Metadata,
 }
 
 impl Shortage {
@@ -20,6 +21,7 @@ impl Shortage {
         match self {
             Shortage::Heap => "Java heap space",
             Shortage::ArrayLength => "Requested array size exceeds VM limit",
+            Shortage::Metadata => "Metaspace",
         }
     }
 }

@@ -60,6 +60,12 @@ impl Thread {
         Err(self.throw_stack_overflow())
     }
 
+    /// For a recursion in the VM that a class file can make deep, and that may run no Java code on its way.
+    pub fn check_own_stack(&mut self) -> Throws<()> {
+        let here = 0u8;
+        self.check_stack(&raw const here as usize)
+    }
+
     /// Whether an overflow now would leave one of the JDK's locks half taken or half released, or a scoped
     /// value bound after its scope.
     fn is_in_critical_section(&self) -> bool {

@@ -118,9 +118,11 @@ fn emit_entry(g: &mut Generator<Interpreter>) -> Label {
 
 /// The arguments are in flight, so only a failure may reach a safepoint.
 extern "C" fn translate(t: &mut Thread, method: MethodRef) -> Outcome {
-    t.from_java(|t| match Program::of(method) {
-        Ok(_) => Ok(()),
-        Err(error) => Err(t.throw("java/lang/VerifyError", format!("{error} in {method}"))),
+    /// A generous guess at what a byte of code takes in a program.
+    const EXPANSION: usize = 48;
+    t.from_java(|t| {
+        t.reserve_for_method(method.holder.loader, EXPANSION * method.body().map_or(0, |body| body.code.len()))?;
+        Program::of(method).map(drop).map_err(|error| t.throw("java/lang/VerifyError", format!("{error} in {method}")))
     })
 }
 
