@@ -1,5 +1,7 @@
 //! What a partial evaluation asks of the VM, beyond what any compilation does.
 
+use std::time::Duration;
+
 use calix_code::{ClassId, MethodId, ObjectId};
 
 /// The function of a Truffle language that is being compiled. Its host has no profiles, and folds more fields.
@@ -13,8 +15,12 @@ pub trait Guest {
     fn treatment(&self, method: MethodId) -> Treatment;
     /// Whether making an instance is left to the interpreter.
     fn is_slow_exception(&self, class: ClassId) -> bool;
-    /// If the call is to be inlined: how often it runs for each call of the root.
-    fn admit(&self, call: GuestCall) -> Option<f32>;
+    /// Whether a frame descriptor knows already that its frames get materialized.
+    fn is_marked_materialized(&self, descriptor: ObjectId) -> bool;
+    /// If the call is to be inlined: the number that the callee goes by in its own calls. The root's is zero.
+    fn admit(&self, call: GuestCall) -> Option<u32>;
+    /// The time that the evaluation was allowed, once that is used up.
+    fn exceeded_time(&self) -> Option<Duration>;
 }
 
 /// What partial evaluation does with a method.
@@ -46,10 +52,8 @@ pub enum LoopExplosion {
 pub struct GuestCall {
     pub callee: ObjectId,
     pub node: Option<ObjectId>,
-    pub caller: ObjectId,
-    pub caller_frequency: f32,
-    /// How many activations of the callee the call lies in.
-    pub recursion: usize,
+    /// As [`Guest::admit`] has numbered it.
+    pub caller: u32,
     /// The size of the graph so far.
     pub nodes: usize,
 }

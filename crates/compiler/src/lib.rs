@@ -32,10 +32,8 @@ pub fn compile(host: &dyn Host, request: &Request) -> Result<Compilation, Bailou
     editor.remarks.graphs = request.wants_graphs.then(Vec::new);
     let built_nodes = editor.node_count();
     let inventory = request.wants_remarks.then(|| audit::Inventory::of(&editor));
-    if host.guest().is_some() {
-        phases::dissolve_frames(&mut editor, &request.phases).map_err(|failure| Bailout::Phase(failure.to_string()))?;
-    }
-    phases::optimize(&mut editor, &request.phases).map_err(|failure| Bailout::Phase(failure.to_string()))?;
+    let optimize = if host.guest().is_some() { phases::optimize_guest } else { phases::optimize };
+    optimize(&mut editor, &request.phases).map_err(|failure| Bailout::Phase(failure.to_string()))?;
     if let Some(inventory) = inventory {
         inventory.compare(host, &mut editor);
     }
@@ -85,6 +83,8 @@ pub enum Bailout {
     TooManyNodes,
     /// A partial evaluation would not end. The text names the Java stack at fault.
     Endless(String),
+    /// The same, of one that might end if it inlined no guest function.
+    Overgrown(String),
     Phase(String),
 }
 
@@ -101,7 +101,9 @@ impl fmt::Display for Bailout {
             Self::HugeMethod => "the method is too long",
             Self::UnbalancedMonitors => "the monitors are not balanced",
             Self::TooManyNodes => "the graph has too many nodes",
-            Self::Malformed(message) | Self::Endless(message) | Self::Phase(message) => message,
+            Self::Malformed(message) | Self::Endless(message) | Self::Overgrown(message) | Self::Phase(message) => {
+                message
+            }
         })
     }
 }

@@ -59,11 +59,26 @@ pub struct Access {
     pub place: Place,
     pub kind: Kind,
     pub order: Order,
+    pub property: Property,
+}
+
+/// The property of a guest object that a place holds. Accesses of two different ones never meet, whatever their places.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Property(pub u16);
+
+impl Property {
+    /// It may be any.
+    pub const UNKNOWN: Self = Self(0);
+
+    #[inline]
+    pub fn differs_from(self, other: Self) -> bool {
+        self != other && self != Self::UNKNOWN && other != Self::UNKNOWN
+    }
 }
 
 impl Access {
     pub fn plain(place: Place, kind: Kind) -> Self {
-        Self { place, kind, order: Order::Plain }
+        Self { place, kind, order: Order::Plain, property: Property::UNKNOWN }
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::{Atomic, Binary, Block, Comparison, Control, Graph, Node, Op, Place, Type};
+use crate::{Atomic, Binary, Block, Comparison, Control, Graph, Node, Op, Order, Place, Type};
 
 macro_rules! require {
     ($condition:expr, $($message:tt)*) => {
@@ -155,6 +155,7 @@ fn check_operands(graph: &Graph, node: Node) -> Result<(), String> {
             Op::ArrayLength | Op::ClassOf | Op::InstanceOf { .. } | Op::MonitorEnter | Op::MonitorExit | Op::Unwind,
             [Ref],
         )
+        | (Op::Fence(Order::Freeze), [Ref])
         | (Op::IsNull, [Ref | Meta])
         | (Op::Metadata { .. }, [Meta, _])
         | (Op::AddressOf, [Ref, Long])

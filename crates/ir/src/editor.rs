@@ -4,7 +4,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::{Deref, DerefMut, Not};
 
-use calix_code::{Action, Dependency, Reason};
+use calix_code::{Action, Dependency, MethodId, Reason};
 use rustc_hash::FxHasher;
 
 use crate::{
@@ -21,6 +21,8 @@ pub struct Editor<'a> {
     pub oracle: &'a dyn Oracle,
     /// Without them, every call is taken to publish its arguments.
     pub summaries: Option<&'a dyn Summaries>,
+    /// The method through which the graph calls guest functions, if it does.
+    pub guest_call: Option<MethodId>,
     /// What phases have come to rely on.
     pub dependencies: Vec<Dependency>,
     pub remarks: Remarks,
@@ -57,6 +59,7 @@ impl<'a> Editor<'a> {
             graph,
             oracle,
             summaries: None,
+            guest_call: None,
             dependencies: Vec::new(),
             remarks: Remarks::default(),
             position,

@@ -25,7 +25,7 @@ mod stamp;
 mod summary;
 mod text;
 
-pub use access::{Access, Atomic, Kind, Place};
+pub use access::{Access, Atomic, Kind, Place, Property};
 pub use control::{Control, Loop, LoopData};
 pub use editor::{Editor, Test};
 pub use evaluate::{Callees, Heap, Object, Outcome, evaluate};

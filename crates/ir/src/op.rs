@@ -110,6 +110,7 @@ pub enum Op {
     },
     /// `(address.., value)` or `(address.., expected, value)`. It is a full fence; a reference gets its barrier.
     Atomic(Atomic, Access),
+    /// `()`, or until escape analysis is done `(object)`: the one whose constructor ends here.
     Fence(Order),
     /// State, which executes the allocation again.
     New(ClassId),
@@ -383,7 +384,7 @@ pub struct Case {
 pub struct ShapeId(pub(crate) u32);
 
 /// The class of a virtual object, and the places in it that may not be zero.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Shape {
     pub class: ClassId,
     /// The length, if it is an array.
@@ -394,7 +395,7 @@ pub struct Shape {
 }
 
 /// A field or an element of a virtual object.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Slot {
     pub offset: i32,
     pub kind: Kind,

@@ -1,9 +1,18 @@
 //! Passes between the compiler and a `CalixCompilation`, which knows what Truffle wants.
 
+use std::time::Duration;
+
 use calix_runtime::{Handle, MethodRef, Symbol, Thread, Throws, Value};
 use calix_tiers::guest::{self, CallSite, Conclusion, Supervisor, Task};
 
-pub(crate) fn compile(t: &mut Thread, compilation: Handle, target: Handle, id: i64, has_next_tier: bool) -> Throws<()> {
+pub(crate) fn compile(
+    t: &mut Thread,
+    compilation: Handle,
+    target: Handle,
+    id: i64,
+    has_next_tier: bool,
+    seconds: i32,
+) -> Throws<()> {
     let class = target.class(t);
     let task = Task {
         target,
@@ -13,6 +22,7 @@ pub(crate) fn compile(t: &mut Thread, compilation: Handle, target: Handle, id: i
             .method("callInlined", "(Lcom/oracle/truffle/api/nodes/Node;[Ljava/lang/Object;)Ljava/lang/Object;"),
         entry: class.field("entry"),
         has_next_tier,
+        time_limit: (seconds > 0).then(|| Duration::from_secs(seconds as u64)),
     };
     let compilation = Compilation(compilation);
     match guest::compile(t, &task, &compilation)? {
@@ -39,11 +49,9 @@ impl Compilation {
 }
 
 impl Supervisor for Compilation {
-    fn admit(&self, t: &mut Thread, site: CallSite) -> Throws<Option<f32>> {
-        let objects = [site.callee.into(), site.node.into(), site.caller.into()];
-        let numbers = [site.caller_frequency.into(), (site.recursion as i32).into(), (site.nodes as i32).into()];
-        let frequency = self.call(t, "admit", &[objects, numbers].concat())?.float();
-        Ok((frequency >= 0.0).then_some(frequency))
+    fn admit(&self, t: &mut Thread, CallSite { callee, node, caller, nodes }: CallSite) -> Throws<Option<u32>> {
+        let arguments = [callee.into(), node.into(), (caller as i32).into(), (nodes as i32).into()];
+        Ok(self.call(t, "admit", &arguments)?.int().try_into().ok())
     }
 
     fn register(&self, t: &mut Thread, assumptions: &[Handle]) -> Throws<bool> {

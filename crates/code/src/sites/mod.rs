@@ -149,7 +149,7 @@ pub struct VirtualObject {
 }
 
 /// An array of the boxes for a range of integers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct BoxCache {
     pub array: ObjectId,
     /// The value of the first element.

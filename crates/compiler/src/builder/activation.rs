@@ -25,8 +25,10 @@ pub(super) struct Activation<'a> {
     pub first_node: usize,
     /// How often it runs, where 1 is as often as the root's hot code.
     pub frequency: f32,
-    /// The state and the position of the call that it is inlined at.
-    pub caller: Option<(Node, Position)>,
+    /// The position of the call that it is inlined at.
+    pub caller: Option<Position>,
+    /// The state of that call, once something has needed it.
+    pub caller_state: Option<Node>,
     /// Whether an exception that leaves it may find work to do in a caller.
     pub callers_handle_exceptions: bool,
     /// Without casts.
@@ -63,6 +65,7 @@ impl<'a> Activation<'a> {
             first_node: 0,
             frequency: 1.0,
             caller: None,
+            caller_state: None,
             callers_handle_exceptions: false,
             first_argument: None,
             waiting: BTreeMap::new(),
@@ -98,7 +101,9 @@ impl<'a> Builder<'a> {
             site,
             first_node: self.e.node_count(),
             frequency,
-            caller: Some((self.state_during_call(), self.at.position)),
+            caller: Some(self.at.position),
+            // Most methods of a guest's interpreter fold away. Elsewhere, the states are part of what a call costs.
+            caller_state: self.evaluation.is_none().then(|| self.state_during_call()),
             callers_handle_exceptions: self.handles_exceptions(),
             first_argument: arguments.first().map(|&argument| self.e.uncast(argument)),
             ..Activation::root(method)
@@ -131,8 +136,7 @@ impl<'a> Builder<'a> {
 
     /// Makes the instruction at `bci` the current one.
     pub(super) fn move_to(&mut self, bci: u32, next_bci: u32) {
-        let caller = self.at.caller.map(|(_, position)| position);
-        self.at.position = self.e.new_position(PositionData { method: self.at.method.id, bci, caller });
+        self.at.position = self.e.new_position(PositionData { method: self.at.method.id, bci, caller: self.at.caller });
         self.e.position = self.at.position;
         (self.at.bci, self.at.next_bci, self.at.state_before) = (bci, next_bci, None);
         self.at.operands.clear();
@@ -157,7 +161,8 @@ impl<'a> Builder<'a> {
         let result = self.at.method.info.descriptor.result().basic_type();
         let value = value.map(|value| self.narrow_to(result, value));
         if self.at.wrote_final_field {
-            self.e.append(Op::Fence(Order::Freeze), &[], None, Stamp::VOID);
+            let frozen = self.at.first_argument.filter(|&object| matches!(self.e.op(object), Op::New(_)));
+            self.e.append(Op::Fence(Order::Freeze), frozen.as_slice(), None, Stamp::VOID);
         }
         self.release_locks();
         if self.callers.is_empty() {

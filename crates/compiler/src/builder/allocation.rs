@@ -29,7 +29,8 @@ impl Builder<'_> {
     pub(super) fn offer_checkpoint(&mut self, operands: &[Node]) {
         let was_made_earlier = |&operand: &Node| {
             let object = self.e.uncast(operand);
-            self.e.op(object).is_allocation() && self.e.block_of(object) != self.e.current()
+            self.e.op(object).is_allocation()
+                && (self.e.block_of(object) != self.e.current() || self.evaluation.is_some())
         };
         if operands.iter().any(was_made_earlier) {
             let state = self.state_before();

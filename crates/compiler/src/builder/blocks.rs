@@ -9,7 +9,7 @@
 //! iterations that it found, then enters the outer loops in the usual way.
 
 use calix_classfile::analysis::BlockId;
-use calix_classfile::bytecode::{Instruction, decode};
+use calix_classfile::bytecode::opcode::IRETURN;
 use calix_code::{Action, Reason};
 use calix_ir::{Block, Node, Op, Stamp};
 use smallvec::SmallVec;
@@ -82,9 +82,7 @@ impl Builder<'_> {
 
     /// Keeps apart the paths to a shared `ireturn` of an inlined method, since the caller may branch on its result.
     fn return_at_once(&mut self, block: BlockId, frame: &Frame) -> bool {
-        let first = decode(self.at.method.body.code, self.at.method.blocks[block].start);
-        let returns_int =
-            first.is_ok_and(|first| first.instruction == Instruction::Return(Some(calix_classfile::Kind::Int)));
+        let returns_int = self.at.method.body.code[self.at.method.blocks[block].start as usize] == IRETURN;
         let applies = returns_int && !self.callers.is_empty() && frame.locks.is_empty();
         if applies {
             self.return_from_method(frame.stack.last().copied());

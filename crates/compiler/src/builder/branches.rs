@@ -76,7 +76,8 @@ impl Builder<'_> {
 
     fn guess_probability(&self, target: u32, next: u32) -> f32 {
         let method = &self.at.method;
-        let header = method.loops.innermost(self.at.block);
+        // An exploded loop mostly searches a cache, whose first entry is as likely as any.
+        let header = method.loops.innermost(self.at.block).filter(|_| self.at.explosion.is_none());
         let leaves = |bci| header.is_some_and(|header| !method.loops.contains(header, method.blocks.containing(bci)));
         match (leaves(target), leaves(next)) {
             (true, false) => EXIT_PROBABILITY,

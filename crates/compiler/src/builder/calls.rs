@@ -43,11 +43,18 @@ pub(super) struct Invocation {
 
 impl Builder<'_> {
     pub(super) fn invoke(&mut self, kind: InvokeKind, index: u16) -> Option<()> {
-        let call = self.resolved(self.host.resolved_call(self.at.method.id, index, kind))?;
+        let call = self.resolved_call(kind, index);
+        let call = self.resolved(call)?;
         if kind == InvokeKind::Static {
             self.require_initialized(self.host.method(call.method).holder)?;
         }
         self.begin_call(call, index, kind.has_receiver())
+    }
+
+    /// An interpreter's methods are built thousands of times, so the answers are kept.
+    pub(super) fn resolved_call(&mut self, kind: InvokeKind, index: u16) -> Option<Call> {
+        let (host, from) = (self.host, self.at.method.id);
+        *self.resolved_calls.entry((from, index, kind)).or_insert_with(|| host.resolved_call(from, index, kind))
     }
 
     pub(super) fn invoke_dynamic(&mut self, index: u16) -> Option<()> {

@@ -52,7 +52,9 @@ impl Builder<'_> {
         if order == Order::Plain && info.known_as == Some(host::KnownField::Referent) {
             order = Order::Opaque;
         }
-        let access = field_access(field, &info, order);
+        // To a guest, final is final.
+        let is_immutable = self.evaluation.is_some() && info.keeps_its_value && order == Order::Plain;
+        let access = field_access(field, &info, if is_immutable { Order::Immutable } else { order });
         if let Some(value) =
             self.memory.value(bare, field).filter(|_| order == Order::Plain && self.e.settings.forwards_loads)
         {
@@ -115,7 +117,7 @@ impl Builder<'_> {
 }
 
 pub(super) fn field_access(field: FieldId, info: &FieldInfo, order: Order) -> Access {
-    Access { place: Place::Field { field, offset: info.offset }, kind: memory_kind(info.basic_type), order }
+    Access { order, ..Access::plain(Place::Field { field, offset: info.offset }, memory_kind(info.basic_type)) }
 }
 
 fn order_of(field: &FieldInfo) -> Order {

@@ -3,10 +3,11 @@
 use calix_classfile::Kind;
 use calix_classfile::bytecode::Shuffle;
 use calix_code::Resume;
-use calix_ir::Node;
+use calix_ir::{Editor, Node};
 use smallvec::SmallVec;
 
 use super::Builder;
+use super::activation::Activation;
 
 /// A `long` or `double` is followed by a dead slot.
 #[derive(Clone, Default)]
@@ -91,14 +92,30 @@ impl Builder<'_> {
 
     /// A state of the innermost method, without the locals that are dead at `bci`.
     pub(super) fn state(&mut self, bci: u32, resume: Resume, stack: &[Node]) -> Node {
-        let (method, frame) = (&self.at.method, &self.at.frame);
+        if self.at.caller_state.is_none() && !self.callers.is_empty() {
+            let first = self.callers.iter().rposition(|caller| caller.caller_state.is_some()).unwrap_or(0);
+            let mut state = self.callers[first].caller_state;
+            for caller in &mut self.callers[first..] {
+                caller.caller_state = state;
+                state = Some(caller.state(&mut self.e, caller.bci, Resume::DuringCall, &caller.frame.stack));
+            }
+            self.at.caller_state = state;
+        }
+        self.at.state(&mut self.e, bci, resume, stack)
+    }
+}
+
+impl Activation<'_> {
+    /// Its caller's state must have been made.
+    fn state(&self, e: &mut Editor, bci: u32, resume: Resume, stack: &[Node]) -> Node {
+        let (method, frame, undefined) = (&self.method, &self.frame, e.undefined());
         let live = (resume != Resume::Entry).then(|| method.liveness.before(&method.blocks, bci));
         let is_live = |slot| live.as_ref().is_none_or(|live| live.contains(slot));
-        let locals = frame.locals.iter().enumerate().map(|(slot, &x)| if is_live(slot) { x } else { self.undefined });
+        let locals = frame.locals.iter().enumerate().map(|(slot, &x)| if is_live(slot) { x } else { undefined });
         let slots = locals.chain(stack.iter().chain(&frame.locks).copied());
-        let values: SmallVec<[Node; 32]> = slots.map(|value| self.e.uncast(value)).collect();
+        let values: SmallVec<[Node; 32]> = slots.map(|value| e.uncast(value)).collect();
         let (locals, stack) = (frame.locals.len() as u16, stack.len() as u16);
         let shape = calix_ir::Frame { method: method.id, bci, locals, stack, resume, elided: 0, surplus: 0 };
-        self.e.frame_state(shape, &values, self.at.caller.map(|(state, _)| state))
+        e.frame_state(shape, &values, self.caller_state)
     }
 }

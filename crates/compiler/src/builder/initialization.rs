@@ -5,7 +5,7 @@
 //! deoptimizes once the class is initialized, so that its constants get folded after all.
 
 use calix_code::{Action, ClassId, Reason, Stub};
-use calix_ir::{Access, Callee, Comparison, Constant, Kind, Op, Order, Place, Stamp};
+use calix_ir::{Access, Callee, Comparison, Constant, Kind, Op, Place, Stamp};
 use calix_layout::class::{INITIALIZED, STATE};
 
 use super::Builder;
@@ -49,7 +49,7 @@ impl Builder<'_> {
 
     fn guard_while_uninitialized(&mut self, class: ClassId) -> Option<()> {
         let address = [self.e.constant(Constant::Class(class)), self.e.long(STATE.into())];
-        let access = Access { place: Place::Raw, kind: Kind::Byte, order: Order::Plain };
+        let access = Access::plain(Place::Raw, Kind::Byte);
         let state = self.e.append(Op::Load(access), &address, None, Stamp::of_kind(access.kind));
         let initialized = self.e.int(INITIALIZED.into());
         let is_initialized = self.e.compare(Comparison::Equal, state, initialized);

@@ -14,6 +14,9 @@ impl Builder<'_> {
         while bci < end {
             let decoded = decode(code, bci).expect("the blocks were found by decoding it");
             self.move_to(bci, decoded.next);
+            if self.evaluation.is_some() {
+                self.checkpoint_after_effect();
+            }
             if self.build_instruction(decoded.instruction).is_none() || self.e.current().is_none() {
                 return debug_assert!(self.e.current().is_none(), "{decoded:?} has left its path unfinished");
             }

@@ -40,6 +40,7 @@ mod types;
 use std::fmt;
 use std::rc::Rc;
 
+use calix_classfile::bytecode::InvokeKind;
 use calix_code::{Dependency, MethodId};
 use calix_ir::{Editor, Graph, Node};
 use rustc_hash::FxHashMap;
@@ -50,7 +51,7 @@ use self::facts::{Facts, Region};
 use self::inlining::CallTree;
 use self::memory::KnownFields;
 pub use self::types::memory_kind;
-use crate::{Bailout, Host, Request};
+use crate::{Bailout, Call, Host, Request};
 
 /// No graph grows beyond this. Inlining stops long before.
 const MAX_NODES: usize = 400_000;
@@ -79,6 +80,7 @@ struct Builder<'a> {
     /// What stands in a dead slot.
     undefined: Node,
     analyses: Analyses<'a>,
+    resolved_calls: FxHashMap<(MethodId, u16, InvokeKind), Option<Call>>,
     call_tree: CallTree,
     /// The innermost method.
     at: Activation<'a>,
@@ -104,6 +106,7 @@ impl<'a> Builder<'a> {
             e,
             host,
             analyses,
+            resolved_calls: FxHashMap::default(),
             call_tree,
             at: Activation::root(root),
             callers: Vec::new(),
@@ -124,9 +127,8 @@ impl<'a> Builder<'a> {
             Some(osr) => self.enter_loop_of_root(osr)?,
         }
         while self.e.node_count() <= MAX_NODES {
-            if let Some(failure) = self.evaluation.as_mut().and_then(|evaluation| evaluation.failure.take()) {
-                return Err(failure);
-            } else if self.at.call.is_some() {
+            self.check_budget()?;
+            if self.at.call.is_some() {
                 self.continue_call();
             } else if let Some((key, paths)) = self.at.waiting.pop_first() {
                 self.build_block(key, paths);
@@ -137,7 +139,7 @@ impl<'a> Builder<'a> {
                 return Ok(());
             }
         }
-        Err(Bailout::TooManyNodes)
+        Err(self.too_many_nodes())
     }
 
     fn depend_on(&mut self, dependency: Dependency) {

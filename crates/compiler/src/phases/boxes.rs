@@ -1,4 +1,4 @@
-//! Removes what was there for escape analysis: checkpoints go, and each box becomes the code of `valueOf`.
+//! Removes what was there for escape analysis: checkpoints and the objects of fences go, and each box becomes the code of `valueOf`.
 
 use calix_ir::{
     Access, Binary, Block, Comparison, Constant, Conversion, Editor, Kind, Node, Op, Order, Place, ShapeId, Stamp, Type,
@@ -11,6 +11,7 @@ pub fn run(e: &mut Editor) -> bool {
             let node = e.block(block).nodes[index];
             match e.op(node) {
                 Op::Checkpoint => drop(e.block_mut(block).nodes.remove(index)),
+                op @ Op::Fence(_) if !e.inputs(node).is_empty() => e.rewrite(node, op, &[], None),
                 Op::Box(shape) => expand(e, block, index, node, shape),
                 _ => continue,
             }

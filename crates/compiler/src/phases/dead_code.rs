@@ -47,9 +47,13 @@ pub fn remove_unused(graph: &mut Graph, blocks: &[Block]) {
 
 /// Appends to each block the ones that only it jumps to. A branch to a bare deoptimization becomes a guard first.
 pub fn join_blocks(graph: &mut Graph, blocks: &[Block]) {
-    for &block in blocks.iter().rev() {
-        branch_to_guard(graph, block);
+    join_chains(graph, blocks);
+    if blocks.iter().rev().fold(false, |changed, &block| branch_to_guard(graph, block) | changed) {
+        join_chains(graph, blocks);
     }
+}
+
+fn join_chains(graph: &mut Graph, blocks: &[Block]) {
     for &block in blocks {
         while let &[next] = graph.successors(block)
             && graph.predecessors(next).len() == 1
@@ -65,11 +69,10 @@ pub fn join_blocks(graph: &mut Graph, blocks: &[Block]) {
     }
 }
 
-fn branch_to_guard(graph: &mut Graph, block: Block) {
-    let branch = graph.terminator(block);
-    if graph.op(branch) != Op::Branch {
-        return;
-    }
+fn branch_to_guard(graph: &mut Graph, block: Block) -> bool {
+    let Some(&branch) = graph.block(block).nodes.last().filter(|&&last| graph.op(last) == Op::Branch) else {
+        return false;
+    };
     for side in 0..2 {
         if let &[exit] = &graph.block(graph.successors(block)[side]).nodes[..]
             && let Op::Deoptimize { reason, action } = graph.op(exit)
@@ -78,7 +81,9 @@ fn branch_to_guard(graph: &mut Graph, block: Block) {
             let op = Op::Guard { expects: side == 1, reason, action };
             let guard = graph.new_node(op, &[condition], state, graph.stamp(exit), graph.position(exit));
             graph.insert_before_end(block, guard);
-            return super::simplify::take_only(graph, block, 1 - side);
+            super::simplify::take_only(graph, block, 1 - side);
+            return true;
         }
     }
+    false
 }

@@ -96,7 +96,8 @@ fn reassociate(e: &mut Editor, entry: &mut Entry) -> bool {
 }
 
 fn can_move(e: &mut Editor, entry: &mut Entry, kills: &Kills, load: Node, access: Access) -> bool {
-    !kills.disturbs(access.alias(), access.order == Order::Immutable) && is_safe_ahead(e, entry, load, access)
+    !kills.disturbs(access.alias(), access.property, access.order == Order::Immutable)
+        && is_safe_ahead(e, entry, load, access)
 }
 
 /// Whether a load reads one place in every iteration, and could read it before the loop.

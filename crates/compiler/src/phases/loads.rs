@@ -8,14 +8,16 @@
 //! header those that nothing in the loop kills.
 
 use calix_ir::{
-    Access, Alias, Block, Control, Editor, Inputs, Node, Op, Order, Place, Refresher, RemarkKind, Stamp, sized_map,
+    Access, Alias, Block, Control, Editor, Inputs, Kind, Node, Op, Order, Place, Property, Refresher, RemarkKind,
+    Stamp, sized_map,
 };
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
 
 use super::loops::Kills;
 
-/// The most places that are remembered at once; the oldest are forgotten.
-const CAPACITY: usize = 48;
+/// The most places that are remembered at once; those that have not served for longest are forgotten.
+const CAPACITY: usize = 64;
 
 #[derive(Clone, Copy)]
 struct Known {
@@ -24,11 +26,34 @@ struct Known {
     is_immutable: bool,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub struct Location {
     pub alias: Alias,
     pub object: Option<Node>,
-    index: Option<Node>,
+    part: Part,
+    property: Property,
+}
+
+impl Location {
+    /// The values that select it.
+    pub fn nodes(self) -> impl Iterator<Item = Node> {
+        self.object.into_iter().chain(if let Part::Element(index) = self.part { Some(index) } else { None })
+    }
+}
+
+/// One place is one location, whichever property it is thought to hold.
+impl PartialEq for Location {
+    fn eq(&self, other: &Self) -> bool {
+        (self.object, self.alias, self.part) == (other.object, other.alias, other.part)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Part {
+    Whole,
+    Element(Node),
+    /// The bytes of an array at a constant offset.
+    Bytes(i32, Kind),
 }
 
 pub fn run(e: &mut Editor) -> bool {
@@ -36,7 +61,7 @@ pub fn run(e: &mut Editor) -> bool {
     let kills = Kills::of_loops(e, &control);
     let mut refresher = Refresher::new(e);
     let mut at_end: SecondaryMap<Block, Vec<Known>> = sized_map(e.block_count());
-    let mut changed = false;
+    let (mut changed, immutable) = (false, immutable_places(e, &control));
     for &block in &control.order {
         let mut known = match *e.predecessors(block) {
             [from] if e.successors(from).len() == 1 => std::mem::take(&mut at_end[from]),
@@ -48,12 +73,22 @@ pub fn run(e: &mut Editor) -> bool {
             if changed && matches!(e.op(node), Op::Load(Access { place: Place::Element, .. }) | Op::Store { .. }) {
                 refresher.visit(e, node);
             }
-            changed |= visit(e, &mut known, block, index, node);
+            changed |= visit(e, &mut known, &immutable, block, index, node);
             index += 1;
         }
         at_end[block] = known;
     }
     changed
+}
+
+/// What a constructor has stored in one of these holds as long as what is loaded from it does.
+fn immutable_places(e: &Editor, control: &Control) -> FxHashSet<Alias> {
+    let nodes = control.order.iter().flat_map(|&block| &e.block(block).nodes);
+    let places = nodes.filter_map(|&node| match e.op(node) {
+        Op::Load(access) if access.order == Order::Immutable => Some(access.alias()),
+        _ => None,
+    });
+    places.collect()
 }
 
 fn at_merge(
@@ -70,7 +105,9 @@ fn at_merge(
     let mut known = at_end[first].clone();
     if let Some(own_loop) = own_loop {
         let has_one_entry = forward.next().is_none();
-        known.retain(|entry| has_one_entry && !kills[own_loop].disturbs(entry.location.alias, entry.is_immutable));
+        known.retain(|Known { location, is_immutable, .. }| {
+            has_one_entry && !kills[own_loop].disturbs(location.alias, location.property, *is_immutable)
+        });
         return known;
     }
     // The side entry of an irreducible cycle has not been visited, so it knows nothing.
@@ -88,27 +125,54 @@ fn at_merge(
 }
 
 pub fn locate(e: &Editor, node: Node, access: Access) -> Option<Location> {
-    let input = |index| Some(e.uncast(e.input(node, index)));
-    let (object, index) = match access.place {
-        Place::Field { .. } => (input(0), None),
-        Place::Element => (input(0), input(1)),
-        Place::Thread(_) => (None, None),
+    let input = |index| e.uncast(e.input(node, index));
+    let part = match access.place {
+        Place::Field { .. } | Place::Thread(_) => Part::Whole,
+        Place::Element => Part::Element(input(1)),
+        // With a null base, the offset is an address.
+        Place::InArray(_) if e.stamp(e.input(node, 0)).is_non_null() => {
+            Part::Bytes(e.as_integer(input(1))?.try_into().ok()?, access.kind)
+        }
         Place::InArray(_) | Place::Raw => return None,
     };
-    Some(Location { alias: access.alias(), object, index })
+    Some(Location {
+        alias: access.alias(),
+        object: (access.place.arity() > 0).then(|| input(0)),
+        part,
+        property: access.property,
+    })
 }
 
 /// Whether two locations of one alias class are sure to differ.
 pub fn are_apart(e: &Editor, a: Location, b: Location) -> bool {
-    let differ = |(x, y)| match (e.as_integer(x), e.as_integer(y)) {
-        (Some(x), Some(y)) => x != y,
-        _ => e.split_offset(x).0 == e.split_offset(y).0 && e.split_offset(x).1 != e.split_offset(y).1,
+    let bytes = |part| match (part, a.alias) {
+        (Part::Bytes(offset, kind), _) => Some((i64::from(offset), 1 << kind.size_log2())),
+        (Part::Element(index), Alias::Array(kind)) => {
+            let size = 1 << kind.size_log2();
+            Some((i64::from(kind.array_base()) + e.as_integer(index)? * size, size))
+        }
+        _ => None,
     };
-    a.object.zip(b.object).is_some_and(|(x, y)| x != y && e.are_distinct(x, y))
-        || a.index.zip(b.index).is_some_and(differ)
+    let parts_differ = match (a.part, b.part, bytes(a.part).zip(bytes(b.part))) {
+        (.., Some(((x, x_size), (y, y_size)))) => x + x_size <= y || y + y_size <= x,
+        (Part::Element(x), Part::Element(y), None) => {
+            e.split_offset(x).0 == e.split_offset(y).0 && e.split_offset(x).1 != e.split_offset(y).1
+        }
+        _ => false,
+    };
+    parts_differ
+        || a.property.differs_from(b.property) && a.object != b.object
+        || a.object.zip(b.object).is_some_and(|(x, y)| x != y && e.are_distinct(x, y))
 }
 
-fn visit(e: &mut Editor, known: &mut Vec<Known>, block: Block, index: usize, node: Node) -> bool {
+fn visit(
+    e: &mut Editor,
+    known: &mut Vec<Known>,
+    immutable: &FxHashSet<Alias>,
+    block: Block,
+    index: usize,
+    node: Node,
+) -> bool {
     let op = e.op(node);
     let located = match op {
         Op::Load(access) | Op::Store { access, .. } if !access.order.is_ordered() => {
@@ -125,8 +189,10 @@ fn visit(e: &mut Editor, known: &mut Vec<Known>, block: Block, index: usize, nod
         return false;
     };
     let value = if let Op::Load(_) = op {
-        let earlier = known.iter().rfind(|entry| entry.location == location).map(|entry| entry.value);
-        if let Some(value) = earlier.filter(|&value| e.ty(value) == e.ty(node)) {
+        let earlier = known.iter().rposition(|entry| entry.location == location);
+        if let Some(earlier) = earlier.filter(|&earlier| e.ty(known[earlier].value) == e.ty(node)) {
+            let value = known[earlier].value;
+            known[earlier..].rotate_left(1);
             let place = e.named_place(access.place);
             e.remark_as(RemarkKind::LoadRemoved, node, format_args!("load of {place} removed: the value is known"));
             forward(e, block, index, node, value, access);
@@ -140,7 +206,9 @@ fn visit(e: &mut Editor, known: &mut Vec<Known>, block: Block, index: usize, nod
     if known.len() == CAPACITY {
         known.drain(..CAPACITY / 4);
     }
-    known.push(Known { location, value, is_immutable: value == node && access.order == Order::Immutable });
+    let is_immutable =
+        if value == node { access.order == Order::Immutable } else { immutable.contains(&location.alias) };
+    known.push(Known { location, value, is_immutable });
     false
 }
 

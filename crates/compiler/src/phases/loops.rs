@@ -2,24 +2,25 @@
 
 use calix_code::{Action, Reason};
 use calix_ir::{
-    Alias, Block, Comparison, Control, Editor, Graph, Loop, Node, Op, Position, Stamp, Substitution, Test, Type,
+    Alias, Block, Comparison, Control, Editor, Graph, Loop, Node, Op, Position, Property, Stamp, Substitution, Test,
+    Type,
 };
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The memory that a loop may change, as this thread sees it.
 #[derive(Clone, Default)]
-pub struct Kills(Vec<Alias>);
+pub struct Kills(Vec<(Alias, Property)>);
 
 impl Kills {
     pub fn of_loops(graph: &Graph, control: &Control) -> SecondaryMap<Loop, Self> {
         let mut kills: SecondaryMap<Loop, Self> = SecondaryMap::new();
         for &block in &control.order {
             let Some(innermost) = control.innermost_loop(block) else { continue };
-            for alias in graph.block(block).nodes.iter().filter_map(|&node| graph.op(node).kills()) {
+            for killed in graph.block(block).nodes.iter().filter_map(|&node| Self::by(graph.op(node))) {
                 let mut around = Some(innermost);
-                while let Some(each) = around.filter(|&each| !kills[each].0.contains(&alias)) {
-                    kills[each].0.push(alias);
+                while let Some(each) = around.filter(|&each| !kills[each].0.contains(&killed)) {
+                    kills[each].0.push(killed);
                     around = control.loops[each].parent;
                 }
             }
@@ -27,9 +28,19 @@ impl Kills {
         kills
     }
 
+    pub fn of(graph: &Graph, nodes: &[Node]) -> Self {
+        let killed: FxHashSet<_> = nodes.iter().filter_map(|&node| Self::by(graph.op(node))).collect();
+        Self(killed.into_iter().collect())
+    }
+
+    fn by(op: Op) -> Option<(Alias, Property)> {
+        Some((op.kills()?, if let Op::Store { access, .. } = op { access.property } else { Property::UNKNOWN }))
+    }
+
     /// Only a store to its own alias class, as in a constructor, disturbs an immutable load.
-    pub fn disturbs(&self, alias: Alias, is_immutable: bool) -> bool {
-        self.0.iter().any(|&killed| if is_immutable { killed == alias } else { killed.overlaps(alias) })
+    pub fn disturbs(&self, alias: Alias, property: Property, is_immutable: bool) -> bool {
+        let mut near = self.0.iter().filter(|killed| !killed.1.differs_from(property));
+        near.any(|&(killed, _)| if is_immutable { killed == alias } else { killed.overlaps(alias) })
     }
 }
 

@@ -11,6 +11,7 @@ mod facts;
 mod fences;
 mod guards;
 mod hoist;
+mod likelihood;
 mod loads;
 mod locks;
 mod loops;
@@ -24,6 +25,7 @@ mod repair;
 mod retype;
 mod selects;
 mod simplify;
+mod slots;
 mod stores;
 mod thread;
 mod unroll;
@@ -113,14 +115,23 @@ pub const PIPELINE: &[Phase] = &[
 /// What a partial evaluation needs first. Its frames hide the types of their slots until they are dissolved.
 pub const GUEST_PRELUDE: &[Phase] = &[
     SIMPLIFY,
+    // A branch on a select keeps the probability that the language has injected.
+    phase("selects", selects::run, Needs::Simplified),
     phase("thread", thread::run, Needs::Simplified),
     phase("guards", guards::run, Needs::Simplified),
-    phase("selects", selects::run, Needs::Simplified),
     phase("escape", escape::run, Needs::Simplified),
     phase("retype", retype::run, Needs::Simplified),
-    phase("conditions", conditions::run, Needs::Simplified),
     phase("guards", guards::run, Needs::Simplified),
+    phase("thread", thread::run, Needs::Simplified),
+    // Calls that shape tests rule out would keep objects from dissolving.
+    phase("loads", loads::run, Needs::Simplified),
+    phase("conditions", conditions::run, Needs::Nothing),
+    phase("guards", guards::run, Needs::Simplified),
+    phase("likelihood", likelihood::run, Needs::Simplified),
 ];
+
+/// What a partial evaluation needs last.
+pub const GUEST_POSTLUDE: &[Phase] = &[phase("slots", slots::run, Needs::Simplified)];
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -176,11 +187,12 @@ pub fn optimize(editor: &mut Editor, options: &Options) -> Result<(), Failure> {
     run_phases(editor, PIPELINE.iter().filter(|phase| options.allows(phase.name)), options)
 }
 
-/// Makes the graph of a guest function one that [`optimize`] can do well on.
-pub fn dissolve_frames(editor: &mut Editor, options: &Options) -> Result<(), Failure> {
+/// The same for the graph of a guest function.
+pub fn optimize_guest(editor: &mut Editor, options: &Options) -> Result<(), Failure> {
     editor.settings.has_guest_frames = true;
     step(editor, &phase("build", |_| false, Needs::Nothing), options)?;
-    run_phases(editor, GUEST_PRELUDE.iter().filter(|phase| options.allows(phase.name)), options)
+    let phases = GUEST_PRELUDE.iter().chain(&PIPELINE[1..]).chain(GUEST_POSTLUDE);
+    run_phases(editor, phases.filter(|phase| options.allows(phase.name)), options)
 }
 
 /// Runs phases on a graph that is simplified, unless the first does that, and leaves it simplified.

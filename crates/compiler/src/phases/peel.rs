@@ -7,17 +7,21 @@
 //! It also serves an invariant guard that could not be hoisted, since the loop does not always reach it: the copy's
 //! guard then covers the loop's.
 
-use calix_ir::{Editor, Op, RemarkKind};
+use calix_ir::{Editor, Node, Op, Order, RemarkKind};
 
 use super::copy::{Copier, Variation, for_each_loop};
-use super::loops::Entry;
+use super::loads::locate;
+use super::loops::{Entry, Kills};
 
 const MAX_SIZE: usize = 100;
+const MAX_GUEST_SIZE: usize = 600;
 const MIN_TRIPS: f32 = 3.0;
 
 pub fn run(e: &mut Editor) -> bool {
     for_each_loop(e, |e, entry| {
-        let Some(why) = reason(e, entry).filter(|_| entry.trips() >= MIN_TRIPS && entry.size(e) <= MAX_SIZE) else {
+        let max_size = if e.settings.has_guest_frames { MAX_GUEST_SIZE } else { MAX_SIZE };
+        let why = reason(e, entry).or_else(|| repeats_load(e, entry).then_some("what it loads holds for all others"));
+        let Some(why) = why.filter(|_| entry.trips() >= MIN_TRIPS && entry.size(e) <= max_size) else {
             return false;
         };
         e.remark_as(
@@ -56,4 +60,21 @@ fn reason(e: &Editor, entry: &mut Entry) -> Option<&'static str> {
         }
     }
     None
+}
+
+/// A guest vouches for the class of a value from some point on, and no load through such a cast can be hoisted.
+fn repeats_load(e: &Editor, entry: &mut Entry) -> bool {
+    if !e.settings.has_guest_frames {
+        return false;
+    }
+    let nodes: Vec<Node> = entry.nodes(e).collect();
+    let kills = Kills::of(e, &nodes);
+    let is_repeated = |node: Node| {
+        let (Op::Load(access), Some(block)) = (e.op(node), e.block_of(node)) else { return false };
+        locate(e, node, access).is_some_and(|location| location.nodes().all(|part| entry.is_invariant(e, part)))
+            && !access.order.is_ordered()
+            && !kills.disturbs(access.alias(), access.property, access.order == Order::Immutable)
+            && entry.latches(e).all(|latch| entry.control.dominates(block, latch))
+    };
+    nodes.into_iter().any(is_repeated)
 }

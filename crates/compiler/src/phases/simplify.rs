@@ -2,7 +2,9 @@
 //!
 //! A sweep goes over the blocks in reverse postorder, so one is enough unless a change reaches a loop's back edge.
 
-use calix_ir::{Block, Comparison, Editor, Graph, Inputs, Kind, Node, Op, Refresher, Stamp, Test, sized_map};
+use calix_ir::{
+    Access, Block, Comparison, Editor, Graph, Inputs, Kind, Node, Op, Place, Refresher, Stamp, Test, sized_map,
+};
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
@@ -12,6 +14,8 @@ use super::dead_code;
 const MAX_SWEEPS: usize = 6;
 /// The most phis that are searched for the values which flow into one.
 const MAX_WEB: usize = 12;
+/// How many merges of constants a load looks through.
+const MAX_MERGES: u32 = 3;
 
 pub fn run(e: &mut Editor) -> bool {
     let mut order = dead_code::remove_unreachable(e);
@@ -134,7 +138,8 @@ impl Sweep {
             },
             Op::Load(access) => {
                 let address = Inputs::from_slice(e.inputs(node));
-                if let Some(constant) = e.constant_load(access, &address) {
+                e.position = e.position(node);
+                if let Some(constant) = load_from_constants(e, access, &address, MAX_MERGES) {
                     e.replace(node, constant);
                 }
             }
@@ -147,6 +152,23 @@ impl Sweep {
             _ => {}
         }
     }
+}
+
+/// The value of a load that is a constant on each path, as when a boolean is boxed and unboxed again.
+fn load_from_constants(e: &mut Editor, access: Access, address: &[Node], merges: u32) -> Option<Node> {
+    let phi = e.uncast(*address.first()?);
+    if e.op(phi) != Op::Phi || merges == 0 || !matches!(access.place, Place::Field { .. }) {
+        return e.constant_load(access, address);
+    }
+    let objects = Inputs::from_slice(e.inputs(phi));
+    objects
+        .iter()
+        .all(|&object| matches!(e.op(e.uncast(object)), Op::Object(_) | Op::Select | Op::Phi))
+        .then_some(())?;
+    let values: Option<Inputs> =
+        objects.iter().map(|&object| load_from_constants(e, access, &[object], merges - 1)).collect();
+    let block = e.block_of(phi)?;
+    Some(e.merge(block, &values?))
 }
 
 /// Turns the terminator of a block into a jump to one of its successors.

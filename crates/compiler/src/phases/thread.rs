@@ -7,6 +7,7 @@
 use calix_ir::{Block, Control, Editor, Inputs, Node, Op, Stamp, Substitution, Test, sized_map};
 use cranelift_entity::SecondaryMap;
 
+use super::likelihood::{hand_back, is_rare};
 use super::repair::Repair;
 
 /// What is left of a side's probability when all its traffic seems to have been sent past it.
@@ -116,9 +117,13 @@ fn shortcuts(e: &mut Editor, merge: Block) -> Vec<(Block, usize)> {
 fn thread(e: &mut Editor, control: &Control, repair: &mut Repair, merge: Block, shortcuts: &[(Block, usize)]) {
     let (data, position) = (e.block(merge).clone(), e.position(e.terminator(merge)));
     let mut traffic: Vec<f32> = data.successors.iter().map(|&next| control.frequency(next)).collect();
+    let probabilities: Vec<f32> = data.successors.iter().map(|&next| e.block(next).probability).collect();
     for &(from, side) in shortcuts {
         traffic[side] =
             (traffic[side] - control.frequency(from)).max(traffic[side] * LEAST_PROBABILITY).max(f32::MIN_POSITIVE);
+        if e.settings.has_guest_frames && is_rare(probabilities[side]) {
+            hand_back(e, from, probabilities[side]);
+        }
         let edge = e.predecessor_index(merge, from);
         data.phis.iter().for_each(|&phi| repair.define(phi, from, e.input(phi, edge)));
         if let Some((_, anchors @ [_, ..])) = data.nodes.split_last() {
@@ -132,6 +137,10 @@ fn thread(e: &mut Editor, control: &Control, repair: &mut Repair, merge: Block, 
         }
         e.unlink(from, merge);
         e.link(from, target);
+    }
+    // Frequencies that come from guesses say nothing of what is left.
+    if e.settings.has_guest_frames {
+        traffic = probabilities;
     }
     let total: f32 = traffic.iter().sum();
     for (next, share) in e.block(merge).successors.clone().into_iter().zip(traffic) {

@@ -9,12 +9,13 @@
 //! | `; after null => LoopPredicate at 0` | The outcome after the phase only |
 //! | `; first loads` | This phase runs before the one under test |
 //! | `; depends LeafClass` | The phase has come to rely on such a fact |
+//! | `; guest` | The graph is that of a guest function |
 //! | `; wary` | Every speculation has failed before |
 
 use std::fs;
 use std::path::Path;
 
-use calix_compiler::phases::{Options, PIPELINE, run_phases};
+use calix_compiler::phases::{GUEST_POSTLUDE, GUEST_PRELUDE, Options, PIPELINE, run_phases};
 use calix_ir::{Control, Editor, parse};
 use libtest_mimic::{Failed, Trial};
 
@@ -41,6 +42,7 @@ fn check(phase: &str, text: &str) -> Result<(), Failed> {
     before.check()?;
     let mut after = parse(text, &world)?;
     after.summaries = Some(&world);
+    after.settings.has_guest_frames = text.contains("; guest");
     apply(&mut after, "simplify")?;
     text.lines().filter_map(|line| line.strip_prefix("; first ")).try_for_each(|name| apply(&mut after, name))?;
     let simplified = if phase == "simplify" { &before } else { &after }.to_string();
@@ -65,14 +67,15 @@ fn check(phase: &str, text: &str) -> Result<(), Failed> {
             (_, Ok(expected), _) => {
                 require!(count(&after, &printed, rest) == expected, "expected `{comment}` in\n{printed}")
             }
-            _ => require!(matches!(word, "wary" | "first"), "`{comment}` means nothing"),
+            _ => require!(matches!(word, "wary" | "first" | "guest"), "`{comment}` means nothing"),
         }
     }
     Ok(())
 }
 
 pub fn apply(e: &mut Editor, name: &str) -> Result<(), String> {
-    let phase = PIPELINE.iter().find(|phase| phase.name == name).ok_or("no such phase")?;
+    let mut phases = PIPELINE.iter().chain(GUEST_PRELUDE).chain(GUEST_POSTLUDE);
+    let phase = phases.find(|phase| phase.name == name).ok_or("no such phase")?;
     run_phases(e, [phase], &Options { verify: true, ..Options::default() })
         .map_err(|failure| format!("{failure}\n{}", e.graph))
 }

@@ -1,5 +1,7 @@
 //! Edits that simplify nothing. [`Editor`](crate::Editor) has those that do.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
 use super::{Block, BlockData, Graph, Inputs, Node, NodeData, Position, PositionData};
@@ -35,11 +37,12 @@ impl Graph {
 
     /// Equal shapes get one id.
     pub fn intern_shape(&mut self, shape: Shape) -> ShapeId {
-        let index = self.shapes.iter().rposition(|other| *other == shape).unwrap_or_else(|| {
-            self.shapes.push(shape);
-            self.shapes.len() - 1
-        });
-        ShapeId(index as u32)
+        self.shape_ids.get(&shape).copied().unwrap_or_else(|| {
+            let (shape, id) = (Arc::new(shape), ShapeId(self.shapes.len() as u32));
+            self.shapes.push(shape.clone());
+            self.shape_ids.insert(shape, id);
+            id
+        })
     }
 
     /// Makes a node that is in no block.

@@ -3,9 +3,12 @@
 mod edit;
 mod undo;
 
+use std::sync::Arc;
+
 use calix_code::{MethodId, Speculation};
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub use self::undo::Undo;
@@ -54,7 +57,8 @@ pub struct Graph {
     positions: PrimaryMap<Position, PositionData>,
     switches: Vec<Box<[Case]>>,
     kernels: Vec<Kernel>,
-    shapes: Vec<Shape>,
+    shapes: Vec<Arc<Shape>>,
+    shape_ids: FxHashMap<Arc<Shape>, ShapeId>,
 }
 
 /// Optimizations that are no phase of their own, and that the user may switch off.
@@ -132,6 +136,7 @@ impl Graph {
             switches: Vec::new(),
             kernels: Vec::new(),
             shapes: Vec::new(),
+            shape_ids: FxHashMap::default(),
         };
         graph.new_block();
         graph.new_position(PositionData { method, bci: 0, caller: None });

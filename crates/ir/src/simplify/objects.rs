@@ -14,6 +14,13 @@ impl Editor<'_> {
             (Op::Box(shape), Place::Field { field, .. }) if self.shape(shape).slots[0].field == Some(field) => {
                 return Some(self.resolve(self.input(base, 0)));
             }
+            (Op::Select, Place::Field { .. }) => {
+                let [condition, x, y] = self.args(base);
+                let is_constant = |arm| matches!(self.op(self.uncast(arm)), Op::Object(_));
+                (is_constant(x) && is_constant(y)).then_some(())?;
+                let (x, y) = (self.constant_load(access, &[x])?, self.constant_load(access, &[y])?);
+                return Some(self.select(Test { condition, expects: true }, x, y));
+            }
             _ => return None,
         };
         let constant = match access.place {
@@ -92,6 +99,15 @@ impl Editor<'_> {
                 self.remarks.add_as(RemarkKind::ComparisonFolded, self.position, text);
             }
             return Some(self.truth(false));
+        }
+        if let (Op::Select, &[condition, one, other]) = (self.op(a), self.inputs(a))
+            && [one, other, b].iter().all(|&node| matches!(self.op(node), Op::Object(_)))
+        {
+            return Some(if one == b || other == b {
+                Test { condition, expects: one == b }
+            } else {
+                self.truth(false)
+            });
         }
         let is_mirror = |node| self.op(node) == Op::Metadata { offset: MIRROR, kind: Kind::Ref };
         let other_class = match self.op(b) {

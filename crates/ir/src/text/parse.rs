@@ -294,7 +294,8 @@ impl<'t> Words<'t> {
                 _ => return None,
             },
         };
-        Some(Access { place, kind, order: self.take(Order::from_name).unwrap_or(Order::Plain) })
+        let order = self.take(Order::from_name).unwrap_or(Order::Plain);
+        Some(Access { place, kind, order, property: crate::Property(self.id("property").unwrap_or(0) as u16) })
     }
 
     fn shape(&mut self) -> Option<Shape> {

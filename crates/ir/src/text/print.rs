@@ -175,7 +175,10 @@ impl Display for Access {
             Place::Raw => f.write_str("Raw"),
             Place::Thread(offset) => write!(f, "Thread {offset}"),
         }?;
-        if self.order == Order::Plain { Ok(()) } else { write!(f, " {}", self.order) }
+        if self.order != Order::Plain {
+            write!(f, " {}", self.order)?;
+        }
+        if self.property == crate::Property::UNKNOWN { Ok(()) } else { write!(f, " property{}", self.property.0) }
     }
 }
 

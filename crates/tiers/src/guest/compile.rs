@@ -1,5 +1,7 @@
 //! One compilation of a call target, on a thread of Truffle's.
 
+use std::time::Duration;
+
 use calix_runtime::{FieldRef, Handle, MethodRef, Thread, Throws};
 
 use super::CodeId;
@@ -17,12 +19,14 @@ pub struct Task {
     /// The target's field for the address of its code.
     pub entry: FieldRef,
     pub has_next_tier: bool,
+    /// The processor time that evaluating may take.
+    pub time_limit: Option<Duration>,
 }
 
 /// Truffle's side of a compilation.
 pub trait Supervisor {
-    /// If the call is to be inlined: how often it runs for each call of the root.
-    fn admit(&self, t: &mut Thread, site: CallSite) -> Throws<Option<f32>>;
+    /// If the call is to be inlined: the number that the callee goes by in its own calls. The root's is zero.
+    fn admit(&self, t: &mut Thread, site: CallSite) -> Throws<Option<u32>>;
 
     /// Ties the coming code to the assumptions, and tells whether all of them still hold.
     fn register(&self, t: &mut Thread, assumptions: &[Handle]) -> Throws<bool>;
@@ -32,10 +36,7 @@ pub trait Supervisor {
 pub struct CallSite {
     pub callee: Handle,
     pub node: Option<Handle>,
-    pub caller: Handle,
-    pub caller_frequency: f32,
-    /// How many activations of the callee the call lies in.
-    pub recursion: usize,
+    pub caller: u32,
     /// The size of the graph so far.
     pub nodes: usize,
 }
@@ -62,7 +63,7 @@ pub fn compile(t: &mut Thread, task: &Task, supervisor: &dyn Supervisor) -> Thro
         Err(bailout) => {
             t.check_pending_exception()?;
             return Ok(Conclusion::Failed {
-                is_too_large: bailout == Bailout::TooManyNodes,
+                is_too_large: matches!(bailout, Bailout::Overgrown(_)),
                 reason: bailout.to_string(),
             });
         }

@@ -1,6 +1,7 @@
 //! The host of a partial evaluation, which takes more for constant than Java does, and knows no profiles.
 
 use std::cell::RefCell;
+use std::time::Duration;
 
 use calix_code::{ClassId, MethodId, ObjectId};
 use calix_compiler::{Guest, GuestCall, Treatment};
@@ -32,6 +33,14 @@ pub(super) struct Evaluation<'a> {
     pub supervisor: &'a dyn Supervisor,
     /// The assumptions that were read as valid.
     pub assumptions: RefCell<Vec<ObjectId>>,
+    /// The thread's processor time at the start.
+    started: Duration,
+}
+
+impl<'a> Evaluation<'a> {
+    pub fn new(task: &'a Task, supervisor: &'a dyn Supervisor) -> Self {
+        Self { task, supervisor, assumptions: RefCell::default(), started: processor_time() }
+    }
 }
 
 impl VmHost<'_> {
@@ -101,12 +110,28 @@ impl Guest for VmHost<'_> {
             && class.ancestry().any(|class| SLOW_EXCEPTIONS.iter().any(|&name| class.name == name))
     }
 
-    fn admit(&self, call: GuestCall) -> Option<f32> {
+    fn is_marked_materialized(&self, descriptor: ObjectId) -> bool {
+        let field = self.class_of_object(descriptor).field("materializeCalled");
+        self.read_field(descriptor, field, 0) == Some(Constant::Int(1))
+    }
+
+    fn admit(&self, GuestCall { callee, node, caller, nodes }: GuestCall) -> Option<u32> {
         self.run_java(|t| {
             let handle = |id| self.ids().object(id).reference.handle(t);
-            let GuestCall { callee, node, caller, caller_frequency, recursion, nodes } = call;
-            let (callee, node, caller) = (handle(callee), node.map(handle), handle(caller));
-            self.evaluation().supervisor.admit(t, CallSite { callee, node, caller, caller_frequency, recursion, nodes })
+            let (callee, node) = (handle(callee), node.map(handle));
+            self.evaluation().supervisor.admit(t, CallSite { callee, node, caller, nodes })
         })?
     }
+
+    fn exceeded_time(&self) -> Option<Duration> {
+        self.evaluation().task.time_limit.filter(|&limit| processor_time() - self.evaluation().started > limit)
+    }
+}
+
+/// That of the calling thread, so that a busy machine fails no compilation.
+fn processor_time() -> Duration {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the pointer is to a `timespec`.
+    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }

@@ -116,7 +116,7 @@ pub fn evaluate(
     task: &Task,
     supervisor: &dyn Supervisor,
 ) -> Result<Evaluation, Bailout> {
-    let evaluation = guest::Evaluation { task, supervisor, assumptions: Default::default() };
+    let evaluation = guest::Evaluation::new(task, supervisor);
     let ((code, assumptions, nodes), tables) = VmHost::run(t, request.failed, Some(evaluation), |vm| {
         calix_compiler::Guest::target(vm);
         let translated = translate(vm, request);
@@ -124,9 +124,10 @@ pub fn evaluate(
         let code = calix_codegen::generate(&compilation.graph, &Schedule::compute(&compilation.graph), vm, back_end());
         if request.print {
             report::print(format_args!(
-                "; guest function {}\n{}",
+                "; guest function {}\n{}{}",
                 task.target_id,
-                calix_dumps::report(vm, &translated, &compilation)
+                calix_dumps::report(vm, &translated, &compilation),
+                Listing::new(vm, &translated, &compilation.graph, &code)
             ));
         }
         let assumptions = vm.evaluation.iter().flat_map(|evaluation| evaluation.assumptions.take()).collect();

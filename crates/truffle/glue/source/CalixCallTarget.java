@@ -13,6 +13,9 @@ final class CalixCallTarget extends OptimizedCallTarget {
     /** Whether the code that was installed last is of the last tier. */
     volatile boolean isLastTier;
 
+    /** How many nodes its last evaluation without callees built, or zero. */
+    int ownNodes;
+
     CalixCallTarget(OptimizedCallTarget source, RootNode root) {
         super(source, root);
     }

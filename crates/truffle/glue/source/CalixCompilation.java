@@ -6,7 +6,6 @@ import com.oracle.truffle.compiler.TruffleCompilationTask;
 import com.oracle.truffle.compiler.TruffleCompilerListener;
 import com.oracle.truffle.runtime.OptimizedAssumption;
 import com.oracle.truffle.runtime.OptimizedCallTarget;
-import com.oracle.truffle.runtime.OptimizedDirectCallNode;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.ArrayList;
@@ -21,12 +20,6 @@ final class CalixCompilation implements Runnable {
     /** The compiler recurses over graphs, and the threads of Truffle's queue have ordinary stacks. */
     private static final long STACK_SIZE = 64L << 20;
 
-    /** How large the graph may grow by inlining a call that is made once for each call of the root. */
-    private static final int NODE_BUDGET = 40_000;
-    private static final int NODES_PER_GUEST_NODE = 60;
-    private static final int MAX_RECURSION = 1;
-    private static final float NOT_INLINED = -1;
-
     private static final VarHandle VALID_ROOT = assumptionField("validRootAssumption");
     private static final VarHandle NO_REWRITE = assumptionField("nodeRewritingAssumption");
 
@@ -36,7 +29,7 @@ final class CalixCompilation implements Runnable {
     private final List<Consumer<OptimizedAssumptionDependency>> registrations = new ArrayList<>();
     private final List<CalixCallTarget> inlined = new ArrayList<>();
     private boolean mayInline;
-    private int calls;
+    private CalixInlining inlining;
 
     private CalixCode code;
     private String failure = "An assumption was invalidated, or a class loaded, during the compilation.";
@@ -63,7 +56,7 @@ final class CalixCompilation implements Runnable {
             target.onCompilationFailed(() -> failure, false, true, isPermanent, isTooLarge);
             return;
         }
-        task.setCallCounts(calls, inlined.size());
+        task.setCallCounts(inlining.met.size(), inlined.size());
         inlined.forEach(task::addInlinedTarget);
         target.onCompilationSuccess(task.tier(), task.isLastTier());
         if (listener != null) {
@@ -76,7 +69,6 @@ final class CalixCompilation implements Runnable {
     private void attempt() {
         assumptions.clear();
         inlined.clear();
-        calls = 0;
         if (!prepare(target, true)) {
             failure = "The root is not ready to be compiled.";
             return;
@@ -100,7 +92,9 @@ final class CalixCompilation implements Runnable {
     @Override
     public void run() {
         try {
-            CalixVm.compile(this, target, target.id, task.hasNextTier());
+            inlining = new CalixInlining(target, mayInline, task.isLastTier());
+            String seconds = target.getCompilerOptions().getOrDefault(CalixCompiler.TIMEOUT, CalixCompiler.DEFAULT_TIMEOUT);
+            CalixVm.compile(this, target, target.id, task.hasNextTier(), Integer.parseInt(seconds));
         } catch (RuntimeException | Error e) {
             failed(e.toString(), false);
         } finally {
@@ -120,25 +114,17 @@ final class CalixCompilation implements Runnable {
 
     // The VM calls the rest.
 
-    /** Gives how often the callee runs for each call of the root if it is to be inlined, or else a negative number. */
-    private float admit(CalixCallTarget callee, Object site, CalixCallTarget caller, float callerFrequency, int recursion, int nodes) {
-        calls++;
-        if (!mayInline || recursion > MAX_RECURSION || !callee.isInitialized()) {
-            return NOT_INLINED;
+    /** Gives the number of the call if it is to be inlined, or else a negative one. */
+    private int admit(CalixCallTarget callee, Object site, int caller, int nodes) {
+        CalixInlining.Call call = inlining.meet(callee, site, caller, nodes);
+        if (call.refusal == null && !prepare(callee, false)) {
+            call.refusal = "it is not ready to be compiled";
         }
-        float frequency = callerFrequency;
-        boolean isForced = false;
-        if (site instanceof OptimizedDirectCallNode node) {
-            frequency *= (float) Math.max(1, node.getCallCount()) / Math.max(1, caller.getCallCount());
-            isForced = node.isInliningForced();
-        }
-        double allowance = NODE_BUDGET * Math.min(isForced ? 2 : Math.sqrt(frequency), 2);
-        boolean fits = nodes + (double) callee.getNonTrivialNodeCount() * NODES_PER_GUEST_NODE <= allowance;
-        if (!(callee.isTrivial() || task.isLastTier() && fits) || !prepare(callee, false)) {
-            return NOT_INLINED;
+        if (call.refusal != null) {
+            return -1;
         }
         inlined.add(callee);
-        return frequency;
+        return call.number;
     }
 
     private void relyOn(OptimizedAssumption assumption) {
@@ -159,6 +145,9 @@ final class CalixCompilation implements Runnable {
 
     private void installed(int id, int nodes, int codeSize, int frameSize) {
         target.isLastTier = task.isLastTier();
+        if (!task.isLastTier() || inlined.isEmpty()) {
+            target.ownNodes = nodes;
+        }
         code = CalixCode.track(target, id, nodes, codeSize, frameSize);
     }
 

@@ -11,6 +11,8 @@ import com.oracle.truffle.compiler.TruffleCompilerRuntime;
 /** The compiler as the runtime jar sees it. It has no state: each compilation is a {@link CalixCompilation}. */
 final class CalixCompiler implements TruffleCompiler, TruffleCompilationSupport {
     static final String INLINING = "compiler.Inlining";
+    static final String TIMEOUT = "compiler.CompilationTimeout";
+    static final String DEFAULT_TIMEOUT = "10";
 
     @Override
     public void doCompile(TruffleCompilationTask task, TruffleCompilable compilable, TruffleCompilerListener listener) {
@@ -19,9 +21,14 @@ final class CalixCompiler implements TruffleCompiler, TruffleCompilationSupport 
 
     @Override
     public TruffleCompilerOptionDescriptor[] listCompilerOptions() {
-        var type = TruffleCompilerOptionDescriptor.Type.EXPERT;
-        String help = "Inline guest functions into their callers (default: true).";
-        return new TruffleCompilerOptionDescriptor[] {new TruffleCompilerOptionDescriptor(INLINING, type, false, help, "")};
+        return new TruffleCompilerOptionDescriptor[] {
+            option(INLINING, "Inline guest functions into their callers (default: true)."),
+            option(TIMEOUT, "Seconds of processor time for a partial evaluation, or 0 for no limit (default: " + DEFAULT_TIMEOUT + ")."),
+        };
+    }
+
+    private static TruffleCompilerOptionDescriptor option(String name, String help) {
+        return new TruffleCompilerOptionDescriptor(name, TruffleCompilerOptionDescriptor.Type.EXPERT, false, help, "");
     }
 
     /** The options that tune Graal are accepted, so that command lines need no change. */
@@ -32,8 +39,11 @@ final class CalixCompiler implements TruffleCompiler, TruffleCompilationSupport 
 
     @Override
     public String validateCompilerOption(String key, String value) {
-        boolean isValid = !key.equals(INLINING) || value.equals("true") || value.equals("false");
-        return isValid ? null : INLINING + " must be true or false.";
+        return switch (key) {
+            case INLINING -> value.matches("true|false") ? null : INLINING + " must be true or false.";
+            case TIMEOUT -> value.matches("[0-9]{1,9}") ? null : TIMEOUT + " must be a whole number of seconds.";
+            default -> null;
+        };
     }
 
     @Override

@@ -10,8 +10,8 @@ final class CalixVm {
     /** Jumps to the target's compiled code, or else to its {@code callBoundary}. It has no frame of its own. */
     static native Object enter(CalixCallTarget target, Object[] arguments);
 
-    /** Compiles on the calling thread, and tells the compilation what comes of it. */
-    static native void compile(CalixCompilation compilation, CalixCallTarget target, long targetId, boolean hasNextTier);
+    /** Compiles on the calling thread, and tells the compilation what comes of it. Zero seconds are no limit. */
+    static native void compile(CalixCompilation compilation, CalixCallTarget target, long targetId, boolean hasNextTier, int seconds);
 
     /** Whether the code is installed, or may still have activations. */
     static native boolean isAlive(int code);

@@ -1,16 +1,16 @@
 //! The methods of Truffle that mean something else in compiled code than they do in the interpreter.
 
-use calix_classfile::bytecode::{Instruction, InvokeKind, decode};
+use calix_classfile::bytecode::InvokeKind;
+use calix_classfile::bytecode::opcode::INVOKESTATIC;
 use calix_code::{Action, MethodId, Reason};
-use calix_ir::{Access, Conversion, Node, Op, Place, Stamp, Type};
+use calix_ir::{Binary, Conversion, Node, Op, Stamp, Type};
 
+use super::{arrays, slots};
 use crate::builder::Builder;
 use crate::builder::calls::Invocation;
+use crate::builder::intrinsics::GUEST_VM;
 
 pub(super) const CALL_TARGET: &str = "com/oracle/truffle/runtime/OptimizedCallTarget";
-
-/// Filling or copying a longer array stays a call, which makes it real.
-const MAX_UNROLLED_LENGTH: i64 = 1024;
 
 /// As an intrinsic's expansion.
 type Directive = fn(&mut Builder<'_>, &Invocation) -> Option<Node>;
@@ -18,6 +18,9 @@ type Directive = fn(&mut Builder<'_>, &Invocation) -> Option<Node>;
 impl Builder<'_> {
     /// Ends the current path if the method is a directive.
     pub(in crate::builder) fn follow_directive(&mut self, invocation: &Invocation) -> bool {
+        if self.host.method(invocation.method).name == b"enter" && self.is_glue(invocation.method) {
+            self.e.guest_call = Some(invocation.method);
+        }
         let Some(directive) = self.directive_for(invocation.method) else { return false };
         if let Some(result) = directive(self, invocation) {
             self.add_result(result);
@@ -44,6 +47,27 @@ impl Builder<'_> {
                 b"bailout" => bail_out,
                 _ => return None,
             },
+            (b"api/HostCompilerDirectives", b"inInterpreterFastPath") => |b, _| Some(b.e.int(0)),
+            (b"api/ExactMath", b"multiplyHigh") if info.raw_descriptor == b"(JJ)J" => {
+                |b, call| Some(b.e.pure(Op::Binary(Binary::MulHigh), &call.arguments, Type::Long))
+            }
+            (b"api/ExactMath", b"multiplyHighUnsigned") if info.raw_descriptor == b"(JJ)J" => {
+                |b, call| Some(b.e.pure(Op::Binary(Binary::UMulHigh), &call.arguments, Type::Long))
+            }
+            (b"api/object/UnsafeAccess" | b"api/impl/FrameWithoutBoxing", _)
+                if slots::is_getter(name, info.raw_descriptor) =>
+            {
+                slots::get
+            }
+            (b"api/object/UnsafeAccess" | b"api/impl/FrameWithoutBoxing", _)
+                if slots::is_setter(name, info.raw_descriptor) =>
+            {
+                slots::put
+            }
+            (b"api/object/UnsafeAccess", b"intCast") => |_, call| Some(call.arguments[0]),
+            (b"api/object/UnsafeAccess", b"booleanCast") => trust_boolean,
+            (b"api/frame/FrameAccessor$FramesImpl", b"markMaterializeCalled") => mark_materialized,
+            (b"runtime/OptimizedCallTarget", b"castArrayFixedLength") => arrays::trust_length,
             (b"api/CompilerAsserts", b"neverPartOfCompilation") => |b, _| b.transfer(Action::Keep),
             (b"api/CompilerAsserts", _) | (b"api/TruffleSafepoint", b"poll") => nothing,
             (b"api/impl/FrameWithoutBoxing", b"extend") => {
@@ -52,6 +76,10 @@ impl Builder<'_> {
             (_, b"unsafeCast") if info.raw_descriptor.starts_with(b"(Ljava/lang/Object;Ljava/lang/Class;ZZ") => trust,
             _ => return None,
         })
+    }
+
+    fn is_glue(&self, method: MethodId) -> bool {
+        self.host.class(self.host.method(method).holder).name == GUEST_VM.as_bytes()
     }
 
     fn truth_of(&mut self, question: impl FnOnce(&mut Self) -> bool) -> Option<Node> {
@@ -65,13 +93,12 @@ impl Builder<'_> {
     }
 
     /// Whether the instruction at `bci` sends the function back to the interpreter for good.
-    pub(in crate::builder) fn invalidates_at(&self, bci: u32) -> bool {
-        let Ok(Instruction::Invoke(InvokeKind::Static, index)) =
-            decode(self.at.method.body.code, bci).map(|it| it.instruction)
-        else {
+    pub(in crate::builder) fn invalidates_at(&mut self, bci: u32) -> bool {
+        let Some(&[INVOKESTATIC, high, low]) = self.at.method.body.code[bci as usize..].first_chunk() else {
             return false;
         };
-        let call = self.host.resolved_call(self.at.method.id, index, InvokeKind::Static);
+        let index = u16::from_be_bytes([high, low]);
+        let call = self.resolved_call(InvokeKind::Static, index);
         call.is_some_and(|call| {
             self.host.method(call.method).name == b"transferToInterpreterAndInvalidate"
                 && self.directive_for(call.method).is_some()
@@ -84,8 +111,8 @@ fn library_directive(class: &[u8], name: &[u8]) -> Option<Directive> {
         // The interpreter has had the warning.
         (b"sun/misc/Unsafe", b"beforeMemoryAccess") => nothing,
         (b"java/lang/ref/Reference", b"reachabilityFence") => fence,
-        (b"java/util/Arrays", b"fill") => fill,
-        (b"java/lang/System", b"arraycopy") => copy,
+        (b"java/util/Arrays", b"fill") => arrays::fill,
+        (b"java/lang/System", b"arraycopy") => arrays::copy,
         _ => return None,
     })
 }
@@ -107,6 +134,7 @@ fn interpreter_only(b: &mut Builder<'_>, _: &Invocation) -> Option<Node> {
 fn inject_probability(b: &mut Builder<'_>, call: &Invocation) -> Option<Node> {
     let &[probability, condition] = &call.arguments[..] else { return None };
     if let Op::Const(bits) = b.e.op(probability)
+        && !b.e.op(condition).is_constant()
         && let probability @ 0.0..=1.0 = f64::from_bits(bits as u64)
     {
         b.injected_probabilities.insert(condition, probability as f32);
@@ -146,43 +174,14 @@ fn trust(b: &mut Builder<'_>, call: &Invocation) -> Option<Node> {
     Some(b.refine(value, stamp, check))
 }
 
-/// Fills a new array element by element, so that it can stay virtual.
-fn fill(b: &mut Builder<'_>, call: &Invocation) -> Option<Node> {
-    let &[array, value] = &call.arguments[..] else { return None };
-    let (kind, length) = (b.element_kind(array)?, length_of_new(b, array)?);
-    if kind == calix_ir::Kind::Ref {
-        let fits = b.e.test(Op::CanStore, &[array, value]);
-        (b.decide(fits) == Some(true)).then_some(())?;
-    }
-    for index in 0..length {
-        let address = [array, b.e.int(index), b.e.no_check()];
-        b.e.store(Access::plain(Place::Element, kind), &address, value);
-    }
-    Some(b.undefined)
+/// The int was stored from a boolean.
+fn trust_boolean(b: &mut Builder<'_>, call: &Invocation) -> Option<Node> {
+    let check = b.e.anchor_here();
+    Some(b.e.cast(call.arguments[0], Stamp::int_range(0, 1), check))
 }
 
-/// Copies between two new arrays element by element. Languages pack their arguments so.
-fn copy(b: &mut Builder<'_>, call: &Invocation) -> Option<Node> {
-    let &[source, from, target, to, count] = &call.arguments[..] else { return None };
-    let [from, to, count] = [from, to, count].map(|x| b.e.as_integer(x).filter(|&x| x >= 0));
-    let (from, to, count, kind) = (from?, to?, count?, b.element_kind(source)?);
-    let is_simple = b.e.uncast(source) != b.e.uncast(target)
-        && b.e.stamp(source).exact_class()? == b.e.stamp(target).exact_class()?
-        && from + count <= length_of_new(b, source)?.into()
-        && to + count <= length_of_new(b, target)?.into();
-    is_simple.then_some(())?;
-    let (access, check) = (Access::plain(Place::Element, kind), b.e.no_check());
-    for index in 0..count {
-        let [from, to] = [from, to].map(|start| b.e.integer(Type::Int, start + index));
-        let value = b.e.load(access, &[source, from, check], Stamp::of_kind(kind));
-        b.e.store(access, &[target, to, check], value);
-    }
-    Some(b.undefined)
-}
-
-/// The length of an array that the graph allocates, if it is a small constant.
-fn length_of_new(b: &mut Builder<'_>, array: Node) -> Option<i32> {
-    (b.e.op(b.e.uncast(array)) == Op::NewArray).then_some(())?;
-    let length = b.e.array_length(array);
-    b.e.as_integer(length).filter(|&length| length <= MAX_UNROLLED_LENGTH).map(|length| length as i32)
+/// The mark is never taken back, so it need not be set twice.
+fn mark_materialized(b: &mut Builder<'_>, call: &Invocation) -> Option<Node> {
+    let descriptor = b.as_object(call.arguments[1])?;
+    b.evaluation().guest.is_marked_materialized(descriptor).then_some(b.undefined)
 }

@@ -4,15 +4,16 @@
 //! inlined, whatever its size, up to the boundaries that the language has marked. Its author steers the rest through
 //! [`directives`], and by marking the loops that are to [`explode`].
 
+mod arrays;
+mod budget;
 mod cycles;
 mod directives;
 pub(super) mod explode;
-
-use std::fmt::Write;
+mod slots;
 
 use calix_classfile::VmAnnotations;
 use calix_code::{Action, ClassId, FieldId, ObjectId, Reason};
-use calix_ir::{Access, Constant, Kind, Node, Op, Order, Place, Stamp};
+use calix_ir::{Access, Constant, Kind, Node, Op, Order, Place, Property, Stamp};
 use calix_layout::thread::GUEST_WORK;
 use rustc_hash::FxHashMap;
 
@@ -21,28 +22,37 @@ use super::Builder;
 use super::activation::Activation;
 use super::calls::Invocation;
 use super::inlining::{Inlined, Site};
-use crate::{Bailout, Guest, GuestCall, Implementation, MethodName, Treatment};
+use crate::{Bailout, Guest, GuestCall, Implementation, Treatment};
 
 const MAX_DEPTH: usize = 1000;
 /// A longer method of the JDK is called.
 const MAX_LIBRARY_SIZE: usize = 200;
 const MAX_LIBRARY_DEPTH: usize = 12;
-/// So many of the innermost frames are named when an evaluation does not end.
-const REPORTED_FRAMES: usize = 24;
 
 pub(super) struct Evaluation<'a> {
     pub guest: &'a dyn Guest,
-    /// The guest functions around the current path, the root first, with their frequencies.
-    functions: Vec<(ObjectId, f32)>,
+    /// The guest functions around the current path, the root first, with their numbers.
+    functions: Vec<(ObjectId, u32)>,
     /// The final fields of the objects whose constructors have returned. Frames and their descriptors depend on it.
     finals: FxHashMap<(Node, FieldId), Node>,
+    /// By the `Location` that stands for each.
+    properties: FxHashMap<ObjectId, Property>,
+    /// How many blocks and calls have been taken up.
+    steps: u64,
     /// Set once the evaluation is known not to end.
-    pub failure: Option<Bailout>,
+    failure: Option<Bailout>,
 }
 
 impl<'a> Evaluation<'a> {
     pub fn new(guest: &'a dyn Guest) -> Self {
-        Self { guest, functions: vec![(guest.target(), 1.0)], finals: FxHashMap::default(), failure: None }
+        Self {
+            guest,
+            functions: vec![(guest.target(), 0)],
+            finals: FxHashMap::default(),
+            properties: FxHashMap::default(),
+            steps: 0,
+            failure: None,
+        }
     }
 
     pub fn final_value(&self, object: Node, field: FieldId) -> Option<Node> {
@@ -69,8 +79,23 @@ impl<'a> Builder<'a> {
     }
 
     pub(super) fn load_guest_work(&mut self) -> Node {
-        let access = Access { place: Place::Thread(GUEST_WORK), kind: Kind::Int, order: Order::Opaque };
+        let access = Access { order: Order::Opaque, ..Access::plain(Place::Thread(GUEST_WORK), Kind::Int) };
         self.e.append(Op::Load(access), &[], None, Stamp::int_range(0, 1))
+    }
+
+    /// Offers the state behind an effect to the guards that follow it. A store into a new object is seldom one.
+    pub(super) fn checkpoint_after_effect(&mut self) {
+        let Some(&last) = self.e.current().and_then(|block| self.e.block(block).nodes.last()) else { return };
+        let is_into_new =
+            || self.e.inputs(last).first().is_some_and(|&base| self.e.op(self.e.uncast(base)).is_allocation());
+        let is_effect = match self.e.op(last) {
+            Op::Store { .. } => !is_into_new(),
+            op => matches!(op, Op::Call { .. } | Op::Leaf { .. } | Op::Atomic(..)),
+        };
+        if is_effect {
+            let state = self.state_before();
+            self.e.append(Op::Checkpoint, &[], Some(state), Stamp::VOID);
+        }
     }
 
     /// Ends the path if the class is an exception that compiled code does not make.
@@ -125,10 +150,9 @@ impl<'a> Builder<'a> {
         let Some(callee) = self.as_object(invocation.arguments[0]) else { return };
         let (node, nodes) = (self.as_object(invocation.arguments[1]), self.e.node_count());
         let Evaluation { guest, functions, .. } = self.evaluation();
-        let &(caller, caller_frequency) = functions.last().expect("the root is a function");
-        let recursion = functions.iter().filter(|&&(function, _)| function == callee).count();
-        if let Some(frequency) = guest.admit(GuestCall { callee, node, caller, caller_frequency, recursion, nodes }) {
-            functions.push((callee, frequency));
+        let &(_, caller) = functions.last().expect("the root is a function");
+        if let Some(number) = guest.admit(GuestCall { callee, node, caller, nodes }) {
+            functions.push((callee, number));
             invocation.method = guest.inlined_call();
         }
     }
@@ -149,14 +173,5 @@ impl<'a> Builder<'a> {
                 .finals
                 .extend(exit.flow.memory.take_lasting(object).map(|(field, value)| ((object, field), value)));
         }
-    }
-
-    /// Ends the evaluation, and names the Java stack that it has reached.
-    fn give_up(&mut self, why: &str) {
-        let mut report = format!("partial evaluation does not end: {why}");
-        for at in self.callers.iter().chain([&self.at]).rev().take(REPORTED_FRAMES) {
-            write!(report, "\n\tat {} (bci {})", MethodName(self.host, at.method.id), at.bci).expect("it is a string");
-        }
-        self.evaluation().failure.get_or_insert(Bailout::Endless(report));
     }
 }

@@ -61,15 +61,39 @@ fn parse(name: &[u8]) -> Option<(Operation, Kind, Order)> {
 }
 
 fn access(b: &mut Builder<'_>, call: &Invocation) -> Option<Node> {
-    let (operation, kind, order) = parse(b.host.method(call.method).name)?;
-    let ([_, base, offset], values) = (call.first(), &call.arguments[3..]);
+    let [_, base, offset] = call.first();
+    access_at(b, parse(b.host.method(call.method).name)?, [base, offset], &call.arguments[3..])
+}
+
+/// Reads, or with a value writes, as the plain accessors do.
+pub(in crate::builder) fn access_plainly(
+    b: &mut Builder<'_>,
+    kind: Kind,
+    at: [Node; 2],
+    value: Option<Node>,
+) -> Option<Node> {
+    access_at(
+        b,
+        (if value.is_some() { Operation::Put } else { Operation::Get }, kind, Order::Plain),
+        at,
+        value.as_slice(),
+    )
+}
+
+fn access_at(
+    b: &mut Builder<'_>,
+    (operation, kind, order): (Operation, Kind, Order),
+    [base, offset]: [Node; 2],
+    values: &[Node],
+) -> Option<Node> {
     let field = field_at(b, base, offset, kind);
     let (access, address): (_, Inputs) = match field {
         Some(field) => (field_access(field, &b.host.field(field), order), [b.require_non_null(base)?][..].into()),
-        None if let Some(index) = guest_element_at(b, base, offset, kind) => {
-            (Access { place: Place::Element, kind, order }, [base, b.e.int(index), b.e.anchor_here()][..].into())
-        }
-        None => (Access { place: place_in(b, base, kind), kind, order }, [base, offset][..].into()),
+        None if let Some(index) = guest_element_at(b, base, offset, kind) => (
+            Access { order, ..Access::plain(Place::Element, kind) },
+            [base, b.e.int(index), b.e.anchor_here()][..].into(),
+        ),
+        None => (Access { order, ..Access::plain(place_in(b, base, kind), kind) }, [base, offset][..].into()),
     };
     match operation {
         Operation::Get => {

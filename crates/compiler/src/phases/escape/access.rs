@@ -1,6 +1,8 @@
 //! What each fixed node does to the tracked objects.
 
-use calix_code::Resume;
+use std::rc::Rc;
+
+use calix_code::{Reason, Resume};
 use calix_ir::{Access, Block, Inputs, Node, Op, Order, Place, Slot, Stamp};
 use smallvec::smallvec;
 
@@ -14,8 +16,15 @@ impl Walk<'_, '_> {
     pub fn virtualize(&mut self, objects: &mut Objects, block: Block, node: Node) -> bool {
         let done = match self.e.op(node) {
             op if op.is_allocation() && !self.lessons.kept.contains(&node) => self.create(objects, node),
-            Op::Load(access) if !objects.by_name.is_empty() => self.load(objects, block, node, access),
-            Op::Store { access, .. } if !objects.by_name.is_empty() => self.store(objects, node, access),
+            Op::Load(access) if !objects.is_empty() => self.load(objects, block, node, access),
+            Op::Store { access, .. } if !objects.is_empty() => self.store(objects, node, access),
+            Op::Guard { expects, .. } => self.pass_guard(objects, node, expects),
+            Op::Checkpoint if self.e.settings.has_guest_frames => objects.resume.map(drop),
+            // The object gets a freeze of its own where it is allocated.
+            Op::Fence(Order::Freeze) => {
+                let frozen = self.e.inputs(node).first().and_then(|&object| self.name_of(object));
+                frozen.and_then(|name| objects.get_virtual(name)).map(drop)
+            }
             op @ (Op::MonitorEnter | Op::MonitorExit) if self.e.settings.elides_locks => {
                 self.lock(objects, node, op == Op::MonitorEnter)
             }
@@ -29,7 +38,7 @@ impl Walk<'_, '_> {
         let mut operands = Inputs::from_slice(self.e.operands(node));
         for (index, operand) in operands.iter_mut().enumerate() {
             let new = if let Op::State(_) = self.e.op(*operand) {
-                self.state(objects, *operand)
+                self.state_of(objects, node, *operand)
             } else {
                 let value = self.value(objects, *operand);
                 self.materialize(objects, block, value)
@@ -50,6 +59,28 @@ impl Walk<'_, '_> {
             _ => objects.resume = None,
         }
         operands
+    }
+
+    /// The state for a node whose own is `own`.
+    fn state_of(&mut self, objects: &Objects, node: Node, own: Node) -> Node {
+        objects.resume.filter(|_| self.may_resume_earlier(self.e.op(node))).unwrap_or_else(|| self.state(objects, own))
+    }
+
+    /// A guest's states are many and deep, so the nodes between two effects share one. Some deoptimizations are there to
+    /// have one instruction run, which the interpreter might not reach from further back.
+    fn may_resume_earlier(&self, op: Op) -> bool {
+        self.e.settings.has_guest_frames
+            && match op {
+                Op::Guard { reason, .. } | Op::Deoptimize { reason, .. } => {
+                    !matches!(reason, Reason::Unresolved | Reason::Uninitialized)
+                }
+                _ => op.is_allocation(),
+            }
+    }
+
+    fn pass_guard(&mut self, objects: &Objects, guard: Node, expects: bool) -> Option<()> {
+        let condition = self.plain(objects, self.e.input(guard, 0));
+        (self.e.op(condition) == Op::Truth(expects)).then(|| self.meaning[guard] = Meaning::Value(self.e.no_check()))
     }
 
     fn resume_from(&self, objects: &mut Objects, state: Option<Node>) {
@@ -80,9 +111,9 @@ impl Walk<'_, '_> {
             let element = Some(self.e.oracle.class_facts(class).element?);
             Virtual { class, element, values: smallvec![None; length as usize], locks: 0, locked_above: 0, boxed: None }
         };
-        let state = self.e.state(node).map(|state| self.state(objects, state));
+        let state = self.e.state(node).map(|state| self.state_of(objects, node, state));
         self.resume_from(objects, state);
-        objects.by_name.push((node, Object::Virtual(object)));
+        objects.set(node, Object::Virtual(Rc::new(object)));
         self.meaning[node] = Meaning::Object(node);
         self.plan.removed.push(node);
         Some(())
@@ -135,9 +166,7 @@ impl Walk<'_, '_> {
     fn store(&mut self, objects: &mut Objects, node: Node, access: Access) -> Option<()> {
         let (name, index) = self.locate(objects, node, access)?;
         let value = self.value(objects, self.e.input(node, access.place.arity()));
-        let values = &mut objects.get_virtual_mut(name)?.values;
-        values.resize(values.len().max(index + 1), None);
-        values[index] = Some(value);
+        objects.get_virtual_mut(name)?.set(index, value);
         Some(())
     }
 

@@ -16,6 +16,7 @@
 
 mod access;
 mod liveness;
+mod loops;
 mod merge;
 mod objects;
 mod states;
@@ -29,7 +30,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::liveness::last_uses;
-use self::merge::Header;
+use self::loops::{Header, Writes};
 use self::objects::Objects;
 
 const MAX_WALKS: usize = 8;
@@ -82,6 +83,9 @@ struct Lessons {
     kept: FxHashSet<Node>,
     /// Objects that must be real before the loop with this header.
     real_before: FxHashSet<(Block, Node)>,
+    /// Objects that change in the loop with this header in a way that its stores do not show.
+    changing: FxHashSet<(Block, Node)>,
+    writes: FxHashMap<Block, Writes>,
     /// The fields of each class that are written. An object's values are in this order.
     fields: FxHashMap<ClassId, Vec<Slot>>,
     /// The objects that each hollow frame state names.
@@ -110,6 +114,8 @@ impl Lessons {
                     (Op::Call { .. } | Op::Return | Op::Unwind | Op::Atomic(..), inputs) => inputs,
                     _ => &[],
                 };
+                // A guest's arguments are best allocated late, after their boxes, when no store needs a barrier.
+                let escaping = if e.settings.has_guest_frames { &[] } else { escaping };
                 let escaping = escaping.iter().map(|&input| e.uncast(input));
                 self.kept.extend(escaping.filter(|&input| is_allocation(input) && e.block_of(input) == Some(block)));
                 has_candidate |= is_allocation(node) && !self.kept.contains(&node);
@@ -165,7 +171,7 @@ struct Plan {
     new_phis: Vec<(Block, Node)>,
     dropped_phis: FxHashSet<Node>,
     /// Blocks whose terminator takes only this successor, or that end in this deoptimization.
-    decided: Vec<(Block, Result<usize, Node>)>,
+    decided: SecondaryMap<Block, Option<Result<usize, Node>>>,
     visited: Vec<Block>,
     removed: Vec<Node>,
     /// Comparisons of references that were decided.
@@ -198,7 +204,7 @@ impl Plan {
         for &(block, phi) in &self.new_phis {
             e.push_phi(block, phi);
         }
-        for (block, decision) in self.decided {
+        for (block, decision) in self.visited.iter().filter_map(|&block| Some((block, self.decided[block]?))) {
             match decision {
                 Ok(successor) => super::simplify::take_only(e, block, successor),
                 Err(deoptimization) => {
@@ -226,11 +232,12 @@ impl Walk<'_, '_> {
             let operands = self.keep(&mut objects, block, node);
             let op = self.e.op(node);
             match (op, operands.first().map(|&first| self.e.op(first))) {
-                (Op::Branch, Some(Op::Truth(value))) => self.plan.decided.push((block, Ok(usize::from(!value)))),
+                (Op::Branch, Some(Op::Truth(value))) => self.plan.decided[block] = Some(Ok(usize::from(!value))),
                 (Op::Guard { expects, reason, action }, Some(Op::Truth(value))) if value != expects => {
                     let exit =
                         self.new_node(Op::Deoptimize { reason, action }, &[], operands.last().copied(), Stamp::VOID);
-                    return self.plan.decided.push((block, Err(exit)));
+                    self.plan.decided[block] = Some(Err(exit));
+                    return;
                 }
                 _ if !op.is_terminator() => self.plan.nodes[block].push(node),
                 _ => {}
@@ -249,10 +256,11 @@ impl Walk<'_, '_> {
         match *self.e.predecessors(block) {
             [] => Some(Objects::default()),
             [from] if self.e.block(block).phis.is_empty() => {
-                let decision = self.plan.decided.iter().rfind(|&&(decided, _)| decided == from);
-                let is_taken = decision
-                    .is_none_or(|&(_, decision)| decision.is_ok_and(|side| self.e.successors(from)[side] == block));
-                self.at_end[from].clone().filter(|_| is_taken)
+                let is_taken = self.plan.decided[from]
+                    .is_none_or(|decision| decision.is_ok_and(|side| self.e.successors(from)[side] == block));
+                let mut objects = self.at_end[from].as_ref().filter(|_| is_taken)?.clone();
+                objects.forget_dead(|name| self.last_use[name] >= self.control.rank(block));
+                Some(objects)
             }
             _ if self.control.loop_at(block).is_some() => self.open_loop(block),
             _ => self.merge(block),

@@ -1,14 +1,20 @@
 //! What is known of the tracked objects at one point, and how one of them becomes real.
 
+use std::rc::Rc;
+
 use calix_code::ClassId;
 use calix_ir::{Access, Block, Constant, Kind, Node, Op, Order, Place, ShapeId, Slot, Stamp};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::Walk;
 
 #[derive(Clone, Default)]
 pub struct Objects {
-    pub by_name: Vec<(Node, Object)>,
+    /// Sorted. Each fork copies it.
+    by_name: Vec<(Node, Object)>,
+    /// How many were left when the dead ones were last forgotten.
+    survivors: usize,
     /// A state from which execution could be repeated up to here, with no visible difference.
     pub resume: Option<Node>,
     /// It changes whenever an object becomes real.
@@ -19,7 +25,7 @@ pub struct Objects {
 
 #[derive(Clone)]
 pub enum Object {
-    Virtual(Virtual),
+    Virtual(Rc<Virtual>),
     Real(Node),
 }
 
@@ -38,7 +44,7 @@ pub struct Virtual {
 }
 
 /// What a field, an element or a phi holds.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Value {
     /// A node that is already rewritten.
     Plain(Node),
@@ -56,20 +62,63 @@ struct Group {
 }
 
 impl Objects {
+    pub fn names(&self) -> impl Iterator<Item = Node> {
+        self.by_name.iter().map(|entry| entry.0)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.by_name.is_empty()
+    }
+
     pub fn get(&self, name: Node) -> Option<&Object> {
-        self.by_name.iter().rfind(|entry| entry.0 == name).map(|entry| &entry.1)
+        Some(&self.by_name[self.search(name).ok()?].1)
     }
 
-    pub fn get_mut(&mut self, name: Node) -> Option<&mut Object> {
-        self.by_name.iter_mut().rfind(|entry| entry.0 == name).map(|entry| &mut entry.1)
-    }
-
-    pub fn get_virtual(&self, name: Node) -> Option<&Virtual> {
+    pub fn get_virtual(&self, name: Node) -> Option<&Rc<Virtual>> {
         if let Some(Object::Virtual(object)) = self.get(name) { Some(object) } else { None }
     }
 
     pub fn get_virtual_mut(&mut self, name: Node) -> Option<&mut Virtual> {
-        if let Some(Object::Virtual(object)) = self.get_mut(name) { Some(object) } else { None }
+        let index = self.search(name).ok()?;
+        if let Object::Virtual(object) = &mut self.by_name[index].1 { Some(Rc::make_mut(object)) } else { None }
+    }
+
+    pub fn set(&mut self, name: Node, object: Object) {
+        match self.search(name) {
+            Ok(index) => self.by_name[index].1 = object,
+            Err(index) => self.by_name.insert(index, (name, object)),
+        }
+    }
+
+    fn search(&self, name: Node) -> Result<usize, usize> {
+        self.by_name.binary_search_by_key(&name, |entry| entry.0)
+    }
+
+    /// Forgets the objects that no live one leads to, once there are enough new ones to pay for the search.
+    pub fn forget_dead(&mut self, is_live: impl Fn(Node) -> bool) {
+        const SLACK: usize = 16;
+
+        if self.by_name.len() < 2 * self.survivors + SLACK {
+            return;
+        }
+        let mut pending: Vec<Node> = self.names().filter(|&name| is_live(name)).collect();
+        let mut reached = FxHashSet::from_iter(pending.iter().copied());
+        while let Some(name) = pending.pop() {
+            for value in self.get_virtual(name).into_iter().flat_map(|object| object.values.iter().flatten()) {
+                if let Value::Named(held) = *value
+                    && reached.insert(held)
+                {
+                    pending.push(held);
+                }
+            }
+        }
+        self.by_name.retain(|entry| reached.contains(&entry.0));
+        self.survivors = self.by_name.len();
+    }
+
+    /// No objects, and the rest as here but for the state to resume from.
+    pub fn emptied(&self) -> Self {
+        Self { epoch: self.epoch, real_locks: self.real_locks, ..Self::default() }
     }
 
     /// The same value, but named only if it is virtual.
@@ -82,6 +131,11 @@ impl Objects {
 }
 
 impl Virtual {
+    pub fn set(&mut self, index: usize, value: Value) {
+        self.values.resize(self.values.len().max(index + 1), None);
+        self.values[index] = Some(value);
+    }
+
     pub fn is_like(&self, other: &Self) -> bool {
         (self.class, self.locks, self.locked_above, self.boxed)
             == (other.class, other.locks, other.locked_above, other.boxed)
@@ -176,7 +230,7 @@ impl Walk<'_, '_> {
         if object.locks > 0 && group.locked.replace(node).is_some() {
             self.give_up(name);
         }
-        *objects.get_mut(name).expect("it was virtual") = Object::Real(node);
+        objects.set(name, Object::Real(node));
         node
     }
 
