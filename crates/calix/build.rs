@@ -5,5 +5,7 @@ fn main() {
     // soname for it, and finds the `JVM_*` functions among that object's exports.
     println!("cargo::rustc-link-arg-bins=-Wl,-soname,libjvm.so");
     println!("cargo::rustc-link-arg-bins=-Wl,--export-dynamic");
+    // The cache tells one build from another by this.
+    println!("cargo::rustc-link-arg=-Wl,--build-id");
     println!("cargo::rerun-if-changed=build.rs");
 }

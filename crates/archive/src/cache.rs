@@ -4,6 +4,7 @@
 //! opened it keeps a sound copy, even when it is replaced or evicted.
 
 use std::fs::{self, DirBuilder, File, Metadata};
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -32,7 +33,10 @@ impl Cache {
     /// The user's cache, as the environment names it. The folder need not exist.
     pub fn of_user() -> Result<Cache, Refusal> {
         let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let shared = || variable("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
+        let shared = || {
+            let named = variable("XDG_CACHE_HOME").filter(|path| path.is_absolute());
+            named.or_else(|| Some(env::home_dir()?.join(".cache")))
+        };
         let folder = variable("CALIX_CACHE").or_else(|| Some(shared()?.join("calix"))).ok_or(Refusal::NoFolder)?;
         let megabytes = match env::var("CALIX_CACHE_LIMIT") {
             Ok(text) => text.parse().map_err(|_| {
@@ -86,8 +90,27 @@ impl Cache {
         check_private(&self.folder, &fs::metadata(&self.folder)?)
     }
 
+    /// Under `sudo`, the home is often another user's, who could not use or remove what was made in it.
     pub fn create_folder(&self) -> io::Result<()> {
+        let nearest = self.folder.ancestors().find_map(|folder| fs::metadata(folder).ok());
+        let is_shared = |folder: &Metadata| folder.uid() == 0 || folder.mode() & 0o022 != 0;
+        if nearest.is_some_and(|folder| folder.uid() != user() && !is_shared(&folder)) {
+            return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the folder would be inside another user's"));
+        }
         DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)
+    }
+
+    /// Whether the limit, the disk and the process's limit on files all leave room for an entry of this size.
+    pub fn has_room_for(&self, size: u64) -> bool {
+        let Some(nearest) = self.folder.ancestors().find_map(|folder| File::open(folder).ok()) else { return false };
+        // SAFETY: zeroes are valid for both records, which the calls fill.
+        let (disk, files) = unsafe {
+            let (mut disk, mut files): (libc::statvfs, libc::rlimit) = std::mem::zeroed();
+            libc::fstatvfs(nearest.as_raw_fd(), &mut disk);
+            libc::getrlimit(libc::RLIMIT_FSIZE, &mut files);
+            (disk, files)
+        };
+        size <= self.limit.min(disk.f_bavail.saturating_mul(disk.f_frsize)).min(files.rlim_cur)
     }
 
     /// The one that was used last comes first.
@@ -120,7 +143,11 @@ impl Cache {
 
 /// An archive holds code, so whoever can write it can run code as its user.
 fn check_private(path: &Path, metadata: &Metadata) -> Result<(), Refusal> {
-    // SAFETY: `geteuid` has no preconditions.
-    let is_private = metadata.uid() == unsafe { libc::geteuid() } && metadata.mode() & 0o022 == 0;
+    let is_private = metadata.uid() == user() && metadata.mode() & 0o022 == 0;
     if is_private { Ok(()) } else { Err(Refusal::NotPrivate(path.to_owned())) }
+}
+
+fn user() -> u32 {
+    // SAFETY: `geteuid` has no preconditions.
+    unsafe { libc::geteuid() }
 }

@@ -108,6 +108,10 @@ impl Archive {
         if hasher.finalize() == section.checksum { Ok(()) } else { Err(Refusal::Damaged(name.to_owned())) }
     }
 
+    pub fn check_all(&self) -> Result<(), Refusal> {
+        self.sections.iter().try_for_each(|section| self.check(&section.name))
+    }
+
     /// Maps a section copy-on-write, with the `PROT_*` bits of `protection`, and returns its length. This cannot be
     /// undone, so it tests no checksum: [`check`](Self::check) all that belongs together first.
     ///

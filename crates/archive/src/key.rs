@@ -67,6 +67,11 @@ impl Key {
         self.fields.iter().find(|field| field.name == name).map(|field| field.value.as_str())
     }
 
+    /// The names and values that select the entry.
+    pub fn selectors(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.fields.iter().filter(|field| field.selects).map(|field| (field.name.as_str(), field.value.as_str()))
+    }
+
     /// Whether an archive with the `stored` key may be used.
     pub fn accept(&self, stored: &Key) -> Result<(), Refusal> {
         if self == stored {

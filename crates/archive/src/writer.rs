@@ -11,12 +11,12 @@
 
 use std::ffi::c_int;
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Read};
 use std::ops::Range;
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsRawFd, IntoRawFd};
 use std::os::unix::fs::OpenOptionsExt;
 use std::panic::{self, AssertUnwindSafe};
-use std::{mem, ptr};
+use std::ptr;
 
 use crate::{Builder, Cache, Key};
 
@@ -47,7 +47,6 @@ impl Cache {
     /// `None` if the entry has a writer already, the queue is full, or the folder cannot be used.
     pub fn claim(&self, key: &Key) -> Option<Claim> {
         self.create_folder().ok()?;
-        self.check_folder().ok()?;
         let locks = Locks::open(self).ok()?;
         let is_claimed =
             locks.try_take(PLACES.end + (key.entry() >> 2) as i64) && PLACES.into_iter().any(|at| locks.try_take(at));
@@ -56,11 +55,8 @@ impl Cache {
 
     /// Returns when no writer is at work or waiting.
     pub fn wait(&self) -> io::Result<()> {
-        let locks = match Locks::open(self) {
-            Ok(locks) => locks,
-            // Where this user cannot lock, no writer has either.
-            Err(_) => return Ok(()),
-        };
+        // Where this user cannot lock, no writer has either.
+        let Ok(locks) = Locks::open(self) else { return Ok(()) };
         while let Some(place) = locks.held_by_others(PLACES)? {
             locks.request(libc::F_OFD_SETLKW, libc::F_WRLCK, place..place + 1)?;
             locks.request(libc::F_OFD_SETLK, libc::F_UNLCK, place..place + 1)?;
@@ -88,6 +84,7 @@ impl Claim {
     /// Only the calling thread lives on in the writer, so `work` must not use what another thread may be changing or
     /// holding at this moment, nor any open file. It may allocate.
     pub unsafe fn detach(self, parent: Parent, work: impl FnOnce(&Writer) -> io::Result<()>) {
+        let Ok((mut has_left, is_here)) = io::pipe() else { return };
         // SAFETY: the child runs only this function and `work`, for which the caller vouches.
         unsafe {
             let child = libc::fork();
@@ -98,34 +95,42 @@ impl Claim {
                 }
                 libc::_exit(0);
             }
+            // The program's sockets and file locks must not outlive it, so wait until the writer has closed them.
+            drop(is_here);
+            let _ = has_left.read_to_end(&mut Vec::new());
             if child > 0 && parent == Parent::Continues {
                 libc::waitpid(child, ptr::null_mut(), 0);
             }
         }
     }
 
-    /// The files go before the priority does: a caller that reads our output waits until they are closed.
-    unsafe fn leave_the_caller(self) -> io::Result<Claim> {
-        let claim = Claim { locks: Locks(self.locks.0.try_clone()?), ..self };
-        let (kept, null) =
-            (claim.locks.0.as_raw_fd() as u32, File::options().read(true).write(true).open("/dev/null")?);
-        // SAFETY: nothing in this process uses the files that are closed. A clone's number is at least 3.
+    /// The files go before the priority does, since the caller waits for that.
+    unsafe fn leave_the_caller(mut self) -> io::Result<Claim> {
+        // A clone's number is at least 3.
+        self.locks = Locks(self.locks.0.try_clone()?);
+        let kept = self.locks.0.as_raw_fd() as u32;
+        let null = File::options().read(true).write(true).open("/dev/null")?.into_raw_fd();
+        // SAFETY: nothing in this process uses the files that are closed.
         unsafe {
-            (0..3).for_each(|stream| _ = libc::dup2(null.as_raw_fd(), stream));
-            mem::forget(null);
-            libc::syscall(libc::SYS_close_range, 3, kept - 1, 0);
-            libc::syscall(libc::SYS_close_range, kept + 1, u32::MAX, 0);
+            (0..3).for_each(|stream| _ = libc::dup2(null, stream));
+            for (first, last) in [(3, kept - 1), (kept + 1, u32::MAX)] {
+                if first <= last && libc::syscall(libc::SYS_close_range, first, last, 0) != 0 {
+                    return Err(io::Error::last_os_error());
+                }
+            }
+            // A core file would hold what is left of the program's memory.
+            libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
             // Its own group keeps the terminal's signals away. Its own session would also give it a full share of
             // the processor, where the kernel schedules by session.
             libc::setpgid(0, 0);
-            for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGTERM, libc::SIGSEGV, libc::SIGBUS] {
+            for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGTERM, libc::SIGCHLD, libc::SIGSEGV, libc::SIGBUS] {
                 libc::signal(signal, libc::SIG_DFL);
             }
             libc::prctl(libc::PR_SET_NAME, c"calix-writer".as_ptr());
             libc::setpriority(libc::PRIO_PROCESS, 0, LOWEST_PRIORITY);
         }
         std::env::set_current_dir("/")?;
-        Ok(claim)
+        Ok(self)
     }
 
     /// Blocks until no other writer is at work.
@@ -165,6 +170,7 @@ struct Locks(File);
 
 impl Locks {
     fn open(cache: &Cache) -> io::Result<Locks> {
+        cache.check_folder().map_err(|why| io::Error::other(why.to_string()))?;
         let mut options = File::options();
         options.read(true).write(true).create(true).mode(0o600).custom_flags(libc::O_NOFOLLOW);
         options.open(cache.folder().join("lock")).map(Locks)

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs, io};
 
+use calix_archive::Cache;
+
 const VERSION: &str = "25";
 const SYSTEM_FOLDERS: [&str; 5] = ["/usr/lib/jvm", "/usr/lib64/jvm", "/usr/java", "/opt/java", "/opt"];
 const USER_FOLDERS: [&str; 4] =
@@ -24,7 +26,7 @@ fn find() -> Option<PathBuf> {
     let in_folders =
         SYSTEM_FOLDERS.map(PathBuf::from).into_iter().chain(user_folders).flat_map(|folder| children(&folder));
     let java_home = env::var_os("JAVA_HOME").map(PathBuf::from);
-    let installed = cache().map(|cache| home_in(&prefix_in(&cache)));
+    let installed = Cache::of_user().ok().map(|cache| home_in(&prefix_in(&cache)));
     java_home.into_iter().chain(on_path).chain(installed).chain(in_folders).find_map(|home| accept(&home))
 }
 
@@ -48,14 +50,8 @@ pub fn release_property(home: &Path, key: &str) -> Option<String> {
     Some(value.trim().trim_matches('"').to_owned())
 }
 
-fn cache() -> Option<PathBuf> {
-    let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let shared = || variable("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
-    std::path::absolute(variable("CALIX_CACHE").or_else(|| Some(shared()?.join("calix")))?).ok()
-}
-
-fn prefix_in(cache: &Path) -> PathBuf {
-    cache.join(format!("jdk-{VERSION}"))
+fn prefix_in(cache: &Cache) -> PathBuf {
+    cache.folder().join(format!("jdk-{VERSION}"))
 }
 
 /// Where conda-forge's package puts the JDK.
@@ -71,16 +67,16 @@ fn install() -> Result<PathBuf, String> {
     );
     let path = env::var_os("PATH").unwrap_or_default();
     let on_path = |name: &str| env::split_paths(&path).map(|folder| folder.join(name)).find(|file| file.is_file());
-    let (Some(installer), Some(cache)) = (INSTALLERS.into_iter().find_map(on_path), cache()) else {
+    let (Some(installer), Ok(cache)) = (INSTALLERS.into_iter().find_map(on_path), Cache::of_user()) else {
         return Err(format!("{advice}\nWith micromamba, mamba or conda on PATH, Calix installs one by itself."));
     };
     install_with(&installer, &cache)
         .map_err(|error| format!("{advice}\n{} could not install one: {error}", installer.display()))
 }
 
-fn install_with(installer: &Path, cache: &Path) -> io::Result<PathBuf> {
-    fs::create_dir_all(cache)?;
-    let lock = fs::File::create(cache.join("jdk.lock"))?;
+fn install_with(installer: &Path, cache: &Cache) -> io::Result<PathBuf> {
+    cache.create_folder()?;
+    let lock = fs::File::create(cache.folder().join("jdk.lock"))?;
     lock.lock()?;
     let prefix = prefix_in(cache);
     if let Some(installed_meanwhile) = accept(&home_in(&prefix)) {

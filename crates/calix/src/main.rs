@@ -1,5 +1,6 @@
 //! The `calix` command.
 
+mod cache;
 mod explain;
 mod java;
 mod jdk;
@@ -13,6 +14,7 @@ Usage: calix java [options] <main class | -jar file | -m module | source file> [
        calix image -o <file> [options] <arguments of java>
        calix replay [options] <file>
        calix explain [options] <arguments of java>
+       calix cache [--clear | --wait]
        calix jdk
        calix --version
 
@@ -20,6 +22,7 @@ Usage: calix java [options] <main class | -jar file | -m module | source file> [
 `calix image` writes one executable that runs a program with no JDK. `calix image --help` has its options.
 `calix replay` repeats a compilation that -XX:CompileCommand=DumpReplay has recorded.
 `calix explain` runs a program, then shows what the optimizer did to it. `calix explain --help` has its options.
+`calix cache` shows what is kept between runs. `--clear` removes it, and `--wait` waits for its writers.
 `calix jdk` prints the home folder of the JDK that Calix uses.";
 
 fn main() -> ExitCode {
@@ -33,6 +36,8 @@ fn main() -> ExitCode {
         "image" => return java::image::build(arguments.collect()),
         "explain" => return explain::run(&arguments.collect::<Vec<_>>()),
         "replay" => return replay::run(arguments.collect()),
+        "cache" => return cache::run(&arguments.collect::<Vec<_>>()),
+        calix_jdk::snapshot::WRITER_COMMAND => calix_jdk::snapshot::write_layer(arguments.collect()),
         "jdk" => match jdk::find_or_install() {
             Ok(home) => println!("{}", home.display()),
             Err(advice) => {

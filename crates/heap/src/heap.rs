@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use crate::cards::Cards;
 use crate::collect::{LiveMap, collect_fully, collect_young};
+use crate::frozen::{self, Frozen};
 use crate::memory::HUGE_PAGE;
 use crate::object::{Object, fill_free, objects};
 use crate::policy::Policy;
@@ -278,6 +279,25 @@ impl Heap {
     pub unsafe fn for_each_object(&self, visit: impl FnMut(usize)) {
         let spaces = &self.state().spaces;
         objects(spaces.old.objects()).chain(spaces.large.objects()).map(|object| object.0).for_each(visit);
+    }
+
+    /// Packs all objects for a snapshot. The heap cannot be used afterwards.
+    ///
+    /// # Safety
+    /// The world must have stayed stopped since a full collection with these roots.
+    pub unsafe fn freeze(&self, roots: &mut dyn Roots) -> Frozen {
+        frozen::freeze(&mut self.state().spaces, roots)
+    }
+
+    /// Takes over the objects of a [`Frozen`] heap.
+    ///
+    /// # Safety
+    /// Their `size` bytes must lie at their old place and be within the limit. Nothing may have been allocated.
+    pub unsafe fn adopt(&self, size: usize, index: &[u8]) {
+        let State { spaces, policy, .. } = &mut *self.state();
+        spaces.old.adopt(size, index);
+        policy.after_full(size, 0.0);
+        self.eden.reset(policy.eden_in_use(size));
     }
 
     pub fn usage(&self) -> Usage {

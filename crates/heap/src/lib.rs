@@ -7,6 +7,7 @@ mod cache_trial;
 mod cards;
 mod collect;
 mod copy;
+mod frozen;
 mod heap;
 mod memory;
 mod object;
@@ -21,6 +22,7 @@ mod x86;
 
 pub use cards::{dirty_card, dirty_cards};
 pub use copy::{copy_primitives, copy_references};
+pub use frozen::Frozen;
 pub use heap::{Collection, Config, Effort, Heap, Pauses, Statistics, Urgency, Usage, is_young};
 pub use object::object_size;
 pub use roots::{ReferencePolicy, RootVisitor, Roots};

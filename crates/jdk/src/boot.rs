@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::process;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 use std::time::{Instant, SystemTime};
 
 use calix_runtime::classes::{self, BootPath, boot_class};
@@ -11,11 +11,16 @@ use calix_runtime::{Backtrace, ClassRef, Global, Handle, Thread, Throws, memory,
 
 use crate::agents::{self, Failure, Occasion};
 use crate::options::{self, OptionError, Options, options};
+use crate::snapshot::{self, Snapshot};
 use crate::{crash, jni, library, signals};
 
 static JAVA_HOME: OnceLock<PathBuf> = OnceLock::new();
 static START: OnceLock<(Instant, SystemTime)> = OnceLock::new();
 static GROUPS: OnceLock<Groups> = OnceLock::new();
+/// The snapshot that the runtime was restored from, until the JDK resumes.
+static RESTORED: Mutex<Option<Snapshot>> = Mutex::new(None);
+
+const SYSTEM: &str = "java/lang/System";
 
 struct Groups {
     system: Global,
@@ -73,10 +78,16 @@ pub(crate) fn create_runtime(arguments: Vec<String>, lenient: bool) -> Option<&'
     options().notices.iter().for_each(|notice| println!("{notice}"));
     crash::install_handlers();
     signals::install_handlers();
+    let snapshot = snapshot::find();
     memory::initialize()
         .unwrap_or_else(|error| fail(format!("Could not reserve enough space for object heap: {error}")));
+    if let Some(Err(why)) = snapshot.as_ref().map(Snapshot::restore) {
+        fail(format!("Could not map the JDK's layer: {why}"));
+    }
     library::load_core().unwrap_or_else(|error| fail(format!("Unable to load native library: {error}")));
     calix_tiers::initialize(jni::link::unbound);
+    snapshot.as_ref().inspect(|_| calix_tiers::snapshot::resume());
+    *RESTORED.lock().unwrap() = snapshot;
     calix_explain::print_remarks_as_flags_ask();
     Some(Thread::attach())
 }
@@ -89,15 +100,17 @@ fn parse_options(arguments: Vec<String>, lenient: bool) -> Result<Options, Optio
 
 /// Boots the JDK on what becomes the main thread. A failure ends the process.
 pub(crate) fn start_jdk(t: &mut Thread) {
-    if let Err(thrown) = t.scope(run_phases) {
+    let started = match RESTORED.lock().unwrap().take() {
+        Some(snapshot) => t.scope(|t| snapshot::resume_jdk(t, snapshot)),
+        None => t.scope(run_phases),
+    };
+    if let Err(thrown) = started {
         let exception = t.catch(thrown);
         fail(describe_exception(t, exception));
     }
 }
 
 fn run_phases(t: &mut Thread) -> Throws<()> {
-    const SYSTEM: &str = "java/lang/System";
-
     let (appended, patches) = (options().boot_class_path.clone(), options().patches.clone());
     classes::bootstrap(t, BootPath { java_home: java_home().to_owned(), appended, patches })?;
     initialize(t, &["java/lang/String", SYSTEM, "java/lang/Class"])?;
@@ -106,14 +119,25 @@ fn run_phases(t: &mut Thread) -> Throws<()> {
     initialize(t, &ERRORS)?;
     memory::prepare_errors(t)?;
     initialize(t, &["java/lang/Module", "java/lang/reflect/Method", "java/lang/ref/Finalizer"])?;
-    t.call_static(SYSTEM, "initPhase1", "()V", &[])?;
-    signals::start_dispatcher().unwrap_or_else(|error| fail(format!("Unable to create a thread: {error}")));
+    run_first_phase(t)?;
 
     initialize(t, &METHOD_HANDLE_CLASSES)?;
     // The module system prints its own errors.
     if t.call_static(SYSTEM, "initPhase2", "(ZZ)I", &[false.into(), false.into()])?.int() != 0 {
         process::exit(1);
     }
+    run_last_phase(t)
+}
+
+/// Properties, standard streams, signals and the threads that serve references.
+pub(crate) fn run_first_phase(t: &mut Thread) -> Throws<()> {
+    t.call_static(SYSTEM, "initPhase1", "()V", &[])?;
+    signals::start_dispatcher().unwrap_or_else(|error| fail(format!("Unable to create a thread: {error}")));
+    Ok(())
+}
+
+/// The system class loader, and agents.
+pub(crate) fn run_last_phase(t: &mut Thread) -> Throws<()> {
     t.call_static(SYSTEM, "initPhase3", "()V", &[])?;
     start_agents(t)
 }
@@ -158,7 +182,7 @@ fn set_unsafe_constants(t: &mut Thread) -> Throws<()> {
     Ok(())
 }
 
-fn create_main_thread(t: &mut Thread) -> Throws<()> {
+pub(crate) fn create_main_thread(t: &mut Thread) -> Throws<()> {
     let class = well_known().thread_group;
     let system = t.construct(class, "()V", &[])?;
     let name = t.new_string("main")?;

@@ -12,6 +12,7 @@ mod options;
 mod properties;
 mod shutdown;
 mod signals;
+pub mod snapshot;
 mod x86;
 
 pub use boot::set_java_home;

@@ -18,6 +18,7 @@ macro_rules! counters {
 
 counters! {
     ClassesLoaded,
+    ClassesFromSnapshot,
     Safepoints,
     YoungCollections,
     FullCollections,

@@ -13,6 +13,7 @@ pub mod metadata;
 mod native;
 mod objects;
 mod reserve;
+pub mod snapshot;
 pub mod threads;
 
 pub use calix_classfile::BasicType;

@@ -12,6 +12,7 @@ mod native;
 mod native_tools;
 mod optimized;
 mod replacements;
+pub mod snapshot;
 mod walker;
 mod x86;
 

@@ -16,6 +16,8 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 use std::process::ExitCode;
 
+use calix_jdk::snapshot::{self, Source};
+
 use self::command::{Action, Command};
 use crate::jdk;
 
@@ -36,6 +38,7 @@ pub fn run(arguments: Vec<OsString>, explain: Option<calix_explain::Options>) ->
 
 fn start(command: Command, explain: Option<calix_explain::Options>) -> Result<ExitCode, String> {
     let home = jdk::find_or_install()?;
+    snapshot::start_from(Source::Cache);
     if let Some(options) = explain {
         calix_explain::start(options, command.layout(&home)).map_err(|why| format!("Error: {why}"))?;
     }

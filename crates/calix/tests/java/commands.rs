@@ -22,9 +22,28 @@ pub fn java_home() -> &'static Path {
 }
 
 pub fn calix_java() -> Command {
-    let mut command = without_java_variables(Command::new(CALIX));
-    command.arg("java").env("JAVA_HOME", java_home());
+    let mut command = calix_with_cache(cache());
+    command.arg("java");
     command
+}
+
+pub fn calix_with_cache(cache: &Path) -> Command {
+    let mut command = without_java_variables(Command::new(CALIX));
+    command.env("JAVA_HOME", java_home()).env("CALIX_CACHE", cache).env_remove("CALIX_CACHE_LIMIT");
+    command
+}
+
+/// The tests' own cache. It has the JDK's layer from the start, so that no test depends on when that is written.
+pub fn cache() -> &'static Path {
+    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
+        let folder = Path::new(SCRATCH).join("cache");
+        for arguments in [["java", "-version"], ["cache", "--wait"]] {
+            let output = calix_with_cache(&folder).args(arguments).output().expect("calix runs");
+            assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        }
+        folder
+    });
+    &FOLDER
 }
 
 /// One of the JDK's own commands.
@@ -42,6 +61,6 @@ pub fn without_java_variables(mut command: Command) -> Command {
     for variable in ["CLASSPATH", "JDK_JAVA_OPTIONS", "JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS"] {
         command.env_remove(variable);
     }
-    command.env("LC_ALL", "C.UTF-8");
+    command.env("LC_ALL", "C.UTF-8").env("CALIX_CACHE", Path::new(SCRATCH).join("cache"));
     command
 }

@@ -11,6 +11,7 @@ mod optimizer;
 mod process;
 mod programs;
 mod reports;
+mod startup;
 pub mod subject;
 
 use std::process::ExitCode;
@@ -28,6 +29,7 @@ fn main() -> ExitCode {
         optimizer::trials(),
         programs::trials(),
         reports::trials(),
+        startup::trials(),
     ]
     .into_iter()
     .flatten()

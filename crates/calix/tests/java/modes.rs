@@ -22,14 +22,14 @@ pub const MODES: &[Mode] = &[
     Mode {
         name: "default",
         options: &[STRICT],
-        at_least: &[("BaselineCompilations", 1)],
+        at_least: &[("BaselineCompilations", 1), ("ClassesFromSnapshot", 1)],
         never: &["FailedCompilations", "HeapVerifications"],
     },
     Mode {
         name: "interpreter",
-        options: &["-Xint"],
+        options: &["-Xint", "-Xshare:off"],
         at_least: &[],
-        never: &["BaselineCompilations", "OptimizedCompilations"],
+        never: &["BaselineCompilations", "OptimizedCompilations", "ClassesFromSnapshot"],
     },
     Mode {
         name: "baseline",
@@ -39,7 +39,7 @@ pub const MODES: &[Mode] = &[
     },
     Mode {
         name: "eager",
-        options: &["-Xcomp", STRICT],
+        options: &["-Xcomp", "-Xshare:off", STRICT],
         // The JDK's boot alone runs more methods than this.
         at_least: &[("OptimizedCompilations", 500)],
         never: &["FailedCompilations"],

@@ -54,6 +54,7 @@ impl<'a> Terminal<'a> {
     pub fn report(&mut self, journal: &Journal, ranking: &Ranking<'_>) {
         self.endless_waits(journal);
         self.summary(journal, ranking);
+        self.refusals();
         let events = events_of(journal);
         for (index, hot) in ranking.methods.iter().enumerate() {
             let is_first_of_jdk = index == 0 || is_application(ranking.methods[index - 1].method);
@@ -215,6 +216,20 @@ impl<'a> Terminal<'a> {
             _ => (Style::Gain, '+'),
         };
         self.line(&[(Style::Faint, &format!("{:11} | ", "")), (style, &format!("{sign} {message}"))]);
+    }
+
+    /// What the run could not take from the cache.
+    fn refusals(&mut self) {
+        let refusals = calix_archive::refusals();
+        for (what, why) in refusals.iter().take(MAX_REASONS) {
+            self.line(&[(Style::Strong, "cache: "), (Style::Plain, &format!("{what} was not used: {why}."))]);
+        }
+        if let Some(rest @ 1..) = refusals.len().checked_sub(MAX_REASONS) {
+            self.line(&[
+                (Style::Strong, "cache: "),
+                (Style::Plain, &format!("and {}.", counted(rest as u64, "more refusal"))),
+            ]);
+        }
     }
 
     fn suggest(&mut self, pattern: &Pattern) {

@@ -48,6 +48,20 @@ impl OldSpace {
         Object::decompress(self.covering[(address - self.start) / CARD_SIZE])
     }
 
+    /// What [`adopt`](Self::adopt) needs to take the objects over.
+    pub fn index(&self) -> Vec<u8> {
+        self.covering[..self.objects().len().div_ceil(CARD_SIZE)].iter().flat_map(|entry| entry.to_ne_bytes()).collect()
+    }
+
+    /// Takes the first `size` bytes of an empty space for objects.
+    pub fn adopt(&mut self, size: usize, index: &[u8]) {
+        self.top += size;
+        self.covering
+            .iter_mut()
+            .zip(index.as_chunks().0)
+            .for_each(|(entry, &bytes)| *entry = u32::from_ne_bytes(bytes));
+    }
+
     /// Forgets all objects, so that a compaction can allocate the live ones anew.
     pub fn reset(&mut self) {
         self.touched = self.touched.max(self.top);

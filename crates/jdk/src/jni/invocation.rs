@@ -61,15 +61,20 @@ pub unsafe extern "system" fn JNI_CreateJavaVM(
         // SAFETY: there are that many options, each with a string.
         .filter_map(|index| unsafe { text((*arguments.options.add(index)).optionString) });
     let Some(t) = boot::create_runtime(options.collect(), arguments.ignoreUnrecognized) else { return JNI_EINVAL };
-    table::install(t);
-    IS_RUNNING.store(true, Release);
-    boot::start_jdk(t);
+    boot(t);
     // SAFETY: the caller's promise.
     unsafe {
         vm.write(java_vm() as *mut JavaVM);
         env.write(Env::of(t.into_native()).address() as *mut _);
     }
     JNI_OK
+}
+
+/// Starts the JDK on the thread that has created the runtime.
+pub(crate) fn boot(t: &mut Thread) {
+    table::install(t);
+    IS_RUNNING.store(true, Release);
+    boot::start_jdk(t);
 }
 
 #[unsafe(no_mangle)]

@@ -29,6 +29,13 @@ impl Assertions {
         true
     }
 
+    /// Whether some class of the boot loader may check its assertions.
+    pub(crate) fn may_reach_jdk(&self) -> bool {
+        let mut enabled = self.classes.iter().chain(&self.packages).filter(|(_, is_enabled)| *is_enabled);
+        let is_of_jdk = |name: &str| matches!(name.split('.').next(), Some("java" | "javax" | "jdk" | "sun"));
+        self.in_system_classes || enabled.any(|(name, _)| is_of_jdk(name))
+    }
+
     /// The most specific entry decides.
     pub(crate) fn are_enabled(&self, class: &str, is_system_class: bool) -> bool {
         let find = |entries: &[(String, bool)], name: &str| entries.iter().rfind(|e| e.0 == name).map(|e| e.1);

@@ -39,7 +39,8 @@ struct Sources {
 
 static SOURCES: OnceLock<Sources> = OnceLock::new();
 
-pub(super) fn open(path: BootPath) {
+/// A VM that starts from a snapshot needs this in place of `bootstrap`.
+pub fn open(path: BootPath) {
     let libraries = path.java_home.join("lib");
     let patches = path
         .patches

@@ -11,8 +11,8 @@ use calix_layout::class::{MirrorExtent, Shape, ShapeKind};
 use calix_layout::object::{ALIGNMENT, HEADER_SIZE};
 
 use super::build::{Blueprint, field_type};
-use crate::Symbol;
 use crate::metadata::Slice;
+use crate::{Symbol, carried};
 
 /// The fields that the VM adds to classes of the JDK. Java code cannot see them.
 const INJECTED: &[(&str, &str, BasicType)] = &[
@@ -41,8 +41,10 @@ const CONTENTION_PADDING: u32 = 128;
 
 const REFERENCE_SIZE: u32 = 1 << calix_layout::object::REFERENCE_SIZE_LOG2;
 
-/// The size of a `Class` without static fields. No class that is loaded before it has any.
-static MIRROR_SIZE: OnceLock<u32> = OnceLock::new();
+carried! {
+    /// The size of a `Class` without static fields. No class that is loaded before it has any.
+    static MIRROR_SIZE: OnceLock<u32> = OnceLock::new();
+}
 
 pub(super) struct FieldLayout {
     /// By the field's position in the class file. Those of injected fields follow.

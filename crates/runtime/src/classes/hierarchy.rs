@@ -1,17 +1,22 @@
 //! Publishing a class: in its loader's dictionary, and among the subtypes of its supertypes.
 
 use std::io::{self, Write};
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard};
 
 use super::define::OnDuplicate;
 use super::names;
 use crate::linking::{Constraints, LinkError};
 use crate::metadata::Subtype;
-use crate::{ClassRef, Counter, LoaderRef, Thread, Throws, engine, flags};
+use crate::snapshot::Stash;
+use crate::{ClassRef, Counter, LoaderRef, Thread, Throws, carried, engine, flags};
 
 static HIERARCHY: Mutex<Constraints> = Mutex::new(Constraints::new());
 static ALL: Mutex<Vec<ClassRef>> = Mutex::new(Vec::new());
+carried! {
+    static SAVED: Stash<ClassRef> = Stash::empty();
+    static SAVED_COUNT: AtomicU64 = AtomicU64::new(0);
+}
 
 /// Held while a class joins the hierarchy; code that relies on the hierarchy is installed under it.
 ///
@@ -61,12 +66,32 @@ fn add_under_lock(t: &mut Thread, class: ClassRef, on_duplicate: OnDuplicate) ->
     list(class);
     Counter::ClassesLoaded.increment();
     if flags().print_classes {
-        let _nowhere_to_complain = writeln!(io::stdout(), "[class,load] {class} loader: {}", loader.name_and_id);
+        print(class);
     }
     if !class.is_hidden() {
         loader.classes.insert(&loader.arena, class);
     }
     Ok(class)
+}
+
+fn print(class: ClassRef) {
+    let _nowhere_to_complain = writeln!(io::stdout(), "[class,load] {class} loader: {}", class.loader.name_and_id);
+}
+
+pub(crate) fn stash_hierarchy() {
+    SAVED.put(&all_classes());
+    SAVED_COUNT.store(Counter::ClassesLoaded.get(), Ordering::Relaxed);
+    HIERARCHY.lock().unwrap().stash();
+}
+
+pub(crate) fn restore_hierarchy() {
+    ALL.lock().unwrap().extend(SAVED.get());
+    Counter::ClassesLoaded.add(SAVED_COUNT.load(Ordering::Relaxed));
+    Counter::ClassesFromSnapshot.add(Counter::ClassesLoaded.get());
+    HIERARCHY.lock().unwrap().restore();
+    if flags().print_classes {
+        loaded_classes().into_iter().filter(|class| !class.is_array()).for_each(print);
+    }
 }
 
 /// Records that `loader` has returned `class`. If it returned another of that name first, that one stands.

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::{hierarchy, mirror, well_known};
 use crate::metadata::Module;
-use crate::{Handle, LoaderRef, ModuleRef, Obj, Root, Symbol, Thread, Throws};
+use crate::{Handle, LoaderRef, ModuleRef, Obj, Root, Symbol, Thread, Throws, carried};
 
 /// What `Module.defineModule0` says of a named module.
 pub struct ModuleDefinition {
@@ -17,7 +17,9 @@ pub struct ModuleDefinition {
 
 /// The record is older than the `Module`, because the first classes need it.
 pub(super) fn java_base() -> ModuleRef {
-    static JAVA_BASE: OnceLock<ModuleRef> = OnceLock::new();
+    carried! {
+        static JAVA_BASE: OnceLock<ModuleRef> = OnceLock::new();
+    }
     *JAVA_BASE.get_or_init(|| {
         let boot = LoaderRef::boot();
         boot.arena.allocate(Module::new(boot, Some(Symbol::intern("java.base")), false))

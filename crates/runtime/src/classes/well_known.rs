@@ -4,9 +4,11 @@ use std::sync::OnceLock;
 
 use calix_classfile::BasicType;
 
-use crate::{ClassRef, Thread, Throws};
+use crate::{ClassRef, Thread, Throws, carried};
 
-static WELL_KNOWN: OnceLock<WellKnown> = OnceLock::new();
+carried! {
+    static WELL_KNOWN: OnceLock<WellKnown> = OnceLock::new();
+}
 
 /// Available once [`super::bootstrap`] has loaded these classes. That runs no Java code.
 #[inline]

@@ -5,7 +5,13 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::LinkError;
 use crate::classes::{lock_hierarchy, names};
-use crate::{ClassRef, LoaderRef, Symbol, Thread};
+use crate::snapshot::Stash;
+use crate::{ClassRef, LoaderRef, Symbol, Thread, carried};
+
+carried! {
+    /// For a snapshot: each name and loader, with its group's number and class.
+    static SAVED: Stash<(Symbol, LoaderRef, usize, Option<ClassRef>)> = Stash::empty();
+}
 
 /// Each loader that is bound for a name is in one group, whose loaders must all agree.
 pub struct Constraints {
@@ -66,6 +72,21 @@ impl Constraints {
             expected.loader.name_and_id,
             names::origin_with_parent(expected)
         )))
+    }
+
+    pub(crate) fn stash(&self) {
+        let membership = self.membership.iter();
+        let entries = membership.map(|(&(name, loader), &group)| (name, loader, group, self.groups[group].class));
+        SAVED.put(&entries.collect::<Vec<_>>());
+    }
+
+    pub(crate) fn restore(&mut self) {
+        for &(name, loader, group, class) in SAVED.get() {
+            self.groups.resize_with(self.groups.len().max(group + 1), Group::default);
+            self.groups[group].class = class;
+            self.groups[group].loaders.push(loader);
+            self.membership.insert((name, loader), group);
+        }
     }
 
     fn bind(&mut self, name: Symbol, first: LoaderRef, second: LoaderRef) -> bool {

@@ -47,7 +47,7 @@ pub(super) fn synthesize(
 }
 
 /// Gives a method its first entry.
-pub(super) fn make_callable(method: MethodRef) {
+pub fn make_callable(method: MethodRef) {
     if let MethodKind::Failing(_) = method.kind {
         method.native_function.store(fail as NativeFn as usize, Ordering::Relaxed);
     }

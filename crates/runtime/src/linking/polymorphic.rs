@@ -12,7 +12,13 @@ use super::calls::Target;
 use super::constants::{NATIVES, method_type, mirror};
 use super::failing;
 use crate::metadata::{MethodKind, Polymorphic};
-use crate::{ClassRef, MethodRef, Root, Symbol, Thread, Throws, Value, well_known};
+use crate::snapshot::Stash;
+use crate::{ClassRef, MethodRef, Root, Symbol, Thread, Throws, Value, carried, well_known};
+
+static METHODS: Mutex<FxHashMap<(Polymorphic, Symbol), MethodRef>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+carried! {
+    static SAVED: Stash<((Polymorphic, Symbol), MethodRef)> = Stash::empty();
+}
 
 /// The signature-polymorphic method that `name` means in `class`, as it is declared.
 pub fn polymorphic_declaration(class: ClassRef, name: Symbol) -> Option<MethodRef> {
@@ -41,13 +47,23 @@ fn primitive_kind(declared: MethodRef) -> Option<Polymorphic> {
 
 /// The VM's method for calls of `declared` with this descriptor, if it has one.
 pub(super) fn primitive(declared: MethodRef, descriptor: Symbol) -> Option<MethodRef> {
-    static METHODS: Mutex<FxHashMap<(Polymorphic, Symbol), MethodRef>> =
-        Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
     let (kind, descriptor) = (primitive_kind(declared)?, erase(MethodDescriptor::new(&descriptor)?));
     let access = declared.access - AccessFlags::VARARGS;
     let make =
         || failing::synthesize(declared.holder, declared.name, descriptor, access, MethodKind::Polymorphic(kind));
     Some(*METHODS.lock().unwrap().entry((kind, descriptor)).or_insert_with(make))
+}
+
+pub(crate) fn primitive_methods() -> Vec<MethodRef> {
+    METHODS.lock().unwrap().values().copied().collect()
+}
+
+pub(crate) fn stash_primitive_methods() {
+    SAVED.put(&METHODS.lock().unwrap().iter().map(|(&key, &method)| (key, method)).collect::<Vec<_>>());
+}
+
+pub(crate) fn restore_primitive_methods() {
+    METHODS.lock().unwrap().extend(SAVED.get().iter().copied());
 }
 
 /// A new target for `linkToNative`. The engine gives it an entry that calls C.

@@ -7,6 +7,7 @@ mod critical;
 mod metadata_limit;
 mod out_of_memory;
 mod references;
+mod snapshot;
 
 use std::cell::{Cell, RefCell};
 use std::io;
@@ -18,6 +19,7 @@ pub use calix_heap::{Pauses, Statistics, Usage};
 pub use self::copy::copy_array_elements;
 pub use self::out_of_memory::prepare_errors;
 pub use self::references::{await_pending_references, has_pending_references, take_pending_references};
+pub(crate) use self::snapshot::{adopt, freeze};
 use crate::{Thread, flags};
 
 /// The smallest limit under which the JDK can boot.

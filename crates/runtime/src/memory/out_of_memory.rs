@@ -5,9 +5,11 @@
 
 use std::sync::OnceLock;
 
-use crate::{Global, Thread, Thrown, Throws};
+use crate::{Global, Thread, Thrown, Throws, carried};
 
-static SPARE_ERROR: OnceLock<Global> = OnceLock::new();
+carried! {
+    static SPARE_ERROR: OnceLock<Global> = OnceLock::new();
+}
 
 #[derive(Clone, Copy)]
 pub(super) enum Shortage {

@@ -7,6 +7,7 @@ use std::sync::{Mutex, Once};
 use calix_layout::space::METADATA;
 
 use super::{Ptr, Slice};
+use crate::carried;
 
 const SMALLEST_CHUNK: usize = 2 << 10;
 const LARGEST_CHUNK: usize = 128 << 10;
@@ -14,7 +15,9 @@ const LARGEST_CHUNK: usize = 128 << 10;
 const POPULATED_CHUNK: usize = 32 << 10;
 const PAGE_SIZE: usize = 4 << 10;
 
-static SPACE_TOP: AtomicUsize = AtomicUsize::new(METADATA.start);
+carried! {
+    static SPACE_TOP: AtomicUsize = AtomicUsize::new(METADATA.start);
+}
 
 /// The memory of one loader's metadata. Nothing in it is ever dropped.
 #[derive(Default)]
@@ -37,6 +40,11 @@ impl Arena {
     /// The bytes that all arenas together have taken.
     pub fn total_size() -> usize {
         SPACE_TOP.load(Ordering::Relaxed) - METADATA.start
+    }
+
+    pub(crate) fn reserve_space() {
+        static RESERVED: Once = Once::new();
+        RESERVED.call_once(|| crate::reserve(METADATA, false));
     }
 
     /// Returns the address of `size` zero bytes.
@@ -115,8 +123,7 @@ fn fit(range: &Range<usize>, size: usize, alignment: usize) -> Option<usize> {
 }
 
 fn take_chunk(size: usize) -> Range<usize> {
-    static RESERVED: Once = Once::new();
-    RESERVED.call_once(|| crate::reserve(METADATA, false));
+    Arena::reserve_space();
     let size = size.next_multiple_of(SMALLEST_CHUNK);
     let start = SPACE_TOP.fetch_add(size, Ordering::Relaxed);
     assert!(start + size <= METADATA.end, "out of memory for class metadata");

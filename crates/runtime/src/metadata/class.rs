@@ -15,7 +15,7 @@ use super::{
     Arena, AtomicRef, ClassTraits, Field, FieldRef, Keyed, LoaderRef, MemberIndex, Method, MethodRef, ModuleRef,
     PackageRef, Pool, Ptr, Slice, Symbol,
 };
-use crate::Root;
+use crate::{Root, carried};
 
 pub type ClassRef = Ptr<Class>;
 
@@ -96,7 +96,9 @@ pub struct ClassAttributes {
 impl ClassAttributes {
     /// Those of array and primitive classes.
     pub(crate) fn none() -> Ptr<ClassAttributes> {
-        static NONE: OnceLock<Ptr<ClassAttributes>> = OnceLock::new();
+        carried! {
+            static NONE: OnceLock<Ptr<ClassAttributes>> = OnceLock::new();
+        }
         *NONE.get_or_init(|| LoaderRef::boot().arena.allocate(ClassAttributes::default()))
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::{Arena, AtomicRef, ClassRef, Keyed, Module, ModuleRef, Package, PackageRef, Ptr, Symbol, Table};
-use crate::Root;
+use crate::{Root, carried};
 
 pub type LoaderRef = Ptr<Loader>;
 
@@ -29,7 +29,9 @@ pub struct Loader {
 
 impl LoaderRef {
     pub fn boot() -> LoaderRef {
-        static BOOT: OnceLock<LoaderRef> = OnceLock::new();
+        carried! {
+            static BOOT: OnceLock<LoaderRef> = OnceLock::new();
+        }
         *BOOT.get_or_init(|| Self::new(None, [Symbol::intern("'bootstrap'"); 2], true, true))
     }
 
@@ -39,7 +41,9 @@ impl LoaderRef {
         is_privileged: bool,
         is_parallel_capable: bool,
     ) -> Self {
-        static LOADERS: Arena = Arena::new();
+        carried! {
+            static LOADERS: Arena = Arena::new();
+        }
         let loader = LOADERS.allocate(Loader {
             arena: Arena::new(),
             object,

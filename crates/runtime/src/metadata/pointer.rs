@@ -160,6 +160,10 @@ impl<P: Copy> AtomicRef<P> {
         self.0.store(Self::encode(Some(value)), Ordering::Release);
     }
 
+    pub fn clear(&self) {
+        self.0.store(0, Ordering::Release);
+    }
+
     /// Stores `value` unless another came first, and returns the winner.
     pub fn fill(&self, value: P) -> P {
         let earlier = self.0.compare_exchange(0, Self::encode(Some(value)), Ordering::AcqRel, Ordering::Acquire);

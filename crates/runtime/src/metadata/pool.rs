@@ -124,6 +124,14 @@ impl Pool {
         }
     }
 
+    /// The texts of the `String` entries that have been loaded.
+    pub fn loaded_strings(&self) -> impl Iterator<Item = &'static [u8]> {
+        (1..self.count() as u16).filter_map(|index| match self.get(index) {
+            Constant::String { utf8 } if self.resolution(index).load(Ordering::Acquire) != 0 => Some(self.utf8(utf8)),
+            _ => None,
+        })
+    }
+
     /// The word that remembers an entry's resolution.
     pub(crate) fn resolution(&self, index: u16) -> &'static AtomicU32 {
         &self.entries.as_slice()[usize::from(index)].resolved

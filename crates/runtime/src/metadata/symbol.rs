@@ -7,9 +7,12 @@ use std::ops::Deref;
 use rustc_hash::FxBuildHasher;
 
 use super::{Arena, Keyed, Ptr, Table};
+use crate::carried;
 
-static ARENA: Arena = Arena::new();
-static SYMBOLS: Table<Symbol> = Table::new();
+carried! {
+    static ARENA: Arena = Arena::new();
+    static SYMBOLS: Table<Symbol> = Table::new();
+}
 
 /// An interned string in modified UTF-8. Equal strings are the same symbol.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::{Obj, Thread};
+use crate::{Obj, Thread, carried};
 
 /// A thread's own stream of hashes: a counter, scrambled.
 pub(crate) struct HashGenerator(Cell<u64>);
@@ -13,7 +13,9 @@ const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
 
 impl HashGenerator {
     pub(crate) fn new() -> HashGenerator {
-        static STREAMS: AtomicU64 = AtomicU64::new(0);
+        carried! {
+            static STREAMS: AtomicU64 = AtomicU64::new(0);
+        }
         HashGenerator(Cell::new(STREAMS.fetch_add(1, Relaxed) << 40))
     }
 

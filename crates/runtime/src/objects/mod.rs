@@ -3,10 +3,10 @@
 mod array;
 pub(crate) mod handle;
 pub(crate) mod hash;
-mod intern;
+pub(crate) mod intern;
 mod known_field;
 mod object;
-mod root;
+pub(crate) mod root;
 mod string;
 mod value;
 mod word;

@@ -154,6 +154,11 @@ impl Weak {
         self.0.get(t)
     }
 
+    /// The cell, for as long as this value lives.
+    pub(crate) fn root(&self) -> Root {
+        self.0
+    }
+
     pub fn is_cleared(&self) -> bool {
         self.0.is_null()
     }
@@ -180,8 +185,7 @@ impl Cells {
 
     fn take(&mut self) -> Root {
         self.free.pop().unwrap_or_else(|| {
-            static MAPPED: Once = Once::new();
-            MAPPED.call_once(|| reserve(ROOTS, false));
+            reserve_cells();
             assert!(!self.unused.is_empty(), "no root cell is left");
             self.unused.start += CELL_SIZE;
             Root::at(self.unused.start - CELL_SIZE).expect("the range lies among the cells")
@@ -206,6 +210,28 @@ impl Cells {
     }
 }
 
+pub(crate) fn reserve_cells() {
+    static MAPPED: Once = Once::new();
+    MAPPED.call_once(|| reserve(ROOTS, false));
+}
+
+/// The strong and the weak cells that have ever been handed out.
+pub(crate) fn used_cells() -> [Range<usize>; 2] {
+    [&STRONG, &WEAK].map(|cells| cells.lock().map(|cells| cells.start..cells.unused.start).unwrap())
+}
+
+/// Those that are in use, and free ones, which hold null.
+pub(crate) fn strong_cells() -> impl Iterator<Item = Root> {
+    let [strong, _] = used_cells();
+    let dropped = STRONG.lock().unwrap().dropped.clone();
+    strong.step_by(CELL_SIZE).filter_map(Root::at).filter(move |root| !dropped.contains(root))
+}
+
+/// Takes this many bytes of strong and of weak cells, which a snapshot has filled, for used.
+pub(crate) fn adopt_cells(sizes: [usize; 2]) {
+    [&STRONG, &WEAK].into_iter().zip(sizes).for_each(|(cells, size)| cells.lock().unwrap().unused.start += size);
+}
+
 fn dirty_flag(cell: usize) -> &'static AtomicBool {
     &DIRTY_RUNS[(cell - ROOTS.start) / RUN_SIZE]
 }
@@ -216,6 +242,10 @@ impl World<'_> {
     /// The visitor updates a root before it returns.
     pub fn visit_strong_roots(&self, only_young: bool, visit: RootVisitor<'_>) {
         self.visit_thread_roots(visit);
+        self.visit_strong_cells(only_young, visit);
+    }
+
+    pub(crate) fn visit_strong_cells(&self, only_young: bool, visit: RootVisitor<'_>) {
         STRONG.lock().unwrap().visit(only_young, visit);
     }
 

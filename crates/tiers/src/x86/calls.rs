@@ -18,6 +18,8 @@ pub struct CallStubs {
     pub enter_java: EnterJava,
     /// The entry of a method that has been replaced.
     pub forward: usize,
+    /// The entry of a snapshot's method until it has its real one.
+    pub revive: usize,
     /// By whether the method is synchronized, then by whether it has more arguments than registers.
     native: [[u32; 2]; 2],
 }
@@ -30,6 +32,7 @@ impl CallStubs {
 }
 
 pub(super) fn generate() -> CallStubs {
+    let revive = install(BlobKind::Stub, "revive stub", revive);
     let address = install(BlobKind::Entry, "entry stub", enter_java);
     // SAFETY: the stub follows the C convention for this signature.
     let enter_java = unsafe { std::mem::transmute::<usize, EnterJava>(address) };
@@ -44,7 +47,15 @@ pub(super) fn generate() -> CallStubs {
         [REGISTER_ARGUMENTS, MAX_ARGUMENTS].map(|slots| call_native(&mut a, is_synchronized, slots))
     });
     let installed = Installed::new(a, BlobKind::Native, "native stub");
-    CallStubs { enter_java, forward, native: labels.map(|pair| pair.map(|label| installed.address(label))) }
+    CallStubs { enter_java, forward, revive, native: labels.map(|pair| pair.map(|label| installed.address(label))) }
+}
+
+fn revive(a: &mut Assembler) {
+    save_arguments(a);
+    a.mov(S32, Rsi, METHOD);
+    call_rust(a, crate::snapshot::revive as *const ());
+    restore_arguments(a);
+    a.jump_to(METHOD.at(offset!(Method, entry)));
 }
 
 /// The first word of the entry frame is the anchor that was current when Java code was last left.

@@ -6,6 +6,7 @@
 //! the profile is wherever the program is. All of it is plain data in the arena of the method's class.
 
 mod constants;
+mod forget;
 mod site;
 mod translate;
 
