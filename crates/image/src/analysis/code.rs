@@ -4,7 +4,7 @@ use calix_classfile::bytecode::{Condition, Instruction, InvokeKind, instructions
 use calix_classfile::{Code, Constant, ConstantPool, Member, ReferenceKind};
 
 use super::reflection::Clues;
-use super::{Analysis, Cause, Class, Fact, MemberId, Text, can_override};
+use super::{Analysis, Cause, Class, Fact, MemberId, Pattern, Text, can_override};
 
 /// A method whose instructions are being followed.
 struct Scan<'p> {
@@ -22,9 +22,10 @@ impl<'p> Analysis<'p> {
         self.apply_method_rules(method, false, fact);
         let Some(code) = &class.file.methods[usize::from(method.index)].code else { return self.enter_native(method) };
         let mut scan = Scan { class, fact, clues: Clues::default(), dynamic: Vec::new() };
+        let cuts = self.cuts(method);
         let (mut dead_until, mut tests_assertions) = (0, false);
         for decoded in instructions(code.bytes).flatten() {
-            if decoded.bci < dead_until {
+            if decoded.bci < dead_until || cuts.iter().any(|cut| names(class, decoded.instruction, cut)) {
                 // The verifier still reads it.
                 self.mention_operand(&scan, decoded.instruction);
                 continue;
@@ -40,6 +41,9 @@ impl<'p> Analysis<'p> {
             self.follow(&mut scan, decoded.instruction);
         }
         self.mention_in_tables(&scan, code);
+        if self.has_only_data(method) {
+            scan.clues.strings.clear();
+        }
         self.guess_reflection(method, &scan.clues);
     }
 
@@ -107,6 +111,9 @@ impl<'p> Analysis<'p> {
         let (cause, access) = (Cause::Because("is called by", scan.fact), self.access_of(method));
         if !scan.class.is_jdk {
             self.apply_method_rules(method, true, scan.fact);
+            if self.is_skipped(method) {
+                self.add(Fact::Runs(method), cause);
+            }
         }
         match kind {
             InvokeVirtual | InvokeInterface if can_override(access) => {
@@ -116,11 +123,7 @@ impl<'p> Analysis<'p> {
             NewInvokeSpecial => self.add(Fact::Instantiated(named.id), Cause::Because("is instantiated by", scan.fact)),
             _ => {}
         }
-        if scan.class.is_jdk || access.is_abstract() {
-            self.call(method, cause)
-        } else {
-            self.add(Fact::Runs(method), cause)
-        }
+        self.call(method, cause);
         // `super.m()` means the nearest `m`, whichever superclass was named.
         let signature = self.program.holder(method).method_signature(method.index);
         if kind == InvokeSpecial && named.id != scan.class.id && !named.is_interface() && signature.0 != b"<init>" {
@@ -202,6 +205,19 @@ impl<'p> Analysis<'p> {
                 self.add(if is_enum { Fact::Initialized(named.id) } else { Fact::Loaded(named.id) }, cause);
             }
         }
+    }
+}
+
+/// Whether the operand is such a member, or such a class, be it in a string.
+fn names(class: &Class, instruction: Instruction, pattern: &Pattern) -> bool {
+    let pool = &class.file.pool;
+    let Some(index) = crate::shrink::operand(instruction) else { return false };
+    match (pool.member(index), pool.get(index)) {
+        (Some(member), _) => pattern.matches_class(member.class) && pattern.matches_member(member.name),
+        (_, Constant::Class { name } | Constant::String { utf8: name }) => {
+            !pattern.names_members() && pattern.matches_class(class.text(name))
+        }
+        _ => false,
     }
 }
 

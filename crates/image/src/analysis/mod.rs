@@ -212,7 +212,7 @@ impl<'p> Analysis<'p> {
         selected.into_iter().for_each(|method| self.call(method, cause));
     }
 
-    /// A call from the JDK, which the rules may tell the analysis not to follow.
+    /// A call that is bound, unless the rules say not to follow it.
     fn call(&mut self, method: MemberId, cause: Cause) {
         let is_followed = !self.access_of(method).is_abstract() && !self.is_skipped(method);
         self.add(if is_followed { Fact::Runs(method) } else { Fact::Declared(method) }, cause);

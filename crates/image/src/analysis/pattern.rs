@@ -13,7 +13,11 @@ pub struct Pattern {
 impl Pattern {
     pub fn new(text: &str) -> Pattern {
         let (class, member) = text.split_once("::").map_or((text, None), |(class, member)| (class, Some(member)));
-        let member = member.map(|member| if member == "new" { "<init>" } else { member });
+        let member = member.map(|member| match member {
+            "new" => "<init>",
+            "static" => "<clinit>",
+            other => other,
+        });
         Pattern { class: mutf8::from_str(class).into(), member: member.map(|it| mutf8::from_str(it).into()) }
     }
 

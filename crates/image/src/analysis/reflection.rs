@@ -130,7 +130,9 @@ impl<'p> Analysis<'p> {
         let program = self.program;
         let providers = program.providers.get(&service.id).into_iter().flatten();
         for provider in providers.filter_map(|&id| program.class(id)).filter(|provider| wanted(provider)) {
-            self.reach_members(provider, |name| name == b"<init>" || name == b"provider", cause);
+            if provider.method((b"<init>", b"()V")).is_none_or(|constructor| !self.is_skipped(constructor)) {
+                self.reach_members(provider, |name| name == b"<init>" || name == b"provider", cause);
+            }
         }
     }
 

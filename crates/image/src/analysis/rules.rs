@@ -11,6 +11,8 @@ pub struct Rules {
     whole: Vec<Pattern>,
     /// What each `when` and `when-called` keeps. It is emptied when it has been applied.
     consequences: Vec<Vec<Pattern>>,
+    /// What each `cut` does not follow.
+    targets: Vec<Pattern>,
     about_methods: Vec<(Pattern, Effect)>,
     /// The indices of those of `about_methods` that match a class.
     by_class: FxHashMap<ClassId, Vec<usize>>,
@@ -19,6 +21,8 @@ pub struct Rules {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Effect {
     Skip,
+    Data,
+    Cut { target: usize },
     When { is_called_by_application: bool, consequences: usize },
 }
 
@@ -35,6 +39,7 @@ impl Rules {
                 (verb, is_conditional) = (next, next == "then");
                 continue;
             }
+            let (word, target) = word.split_once('>').filter(|_| verb == "cut").unwrap_or((word, ""));
             let (pattern, consequences) = (Pattern::new(word), rules.consequences.len().wrapping_sub(1));
             match verb {
                 _ if is_conditional => rules.consequences[consequences].push(pattern),
@@ -42,6 +47,11 @@ impl Rules {
                 "fields" => rules.fields.push(pattern),
                 "whole" => rules.whole.push(pattern),
                 "skip" => rules.about_methods.push((pattern, Effect::Skip)),
+                "data" => rules.about_methods.push((pattern, Effect::Data)),
+                "cut" => {
+                    rules.about_methods.push((pattern, Effect::Cut { target: rules.targets.len() }));
+                    rules.targets.push(Pattern::new(target));
+                }
                 "when" | "when-called" => {
                     let effect = Effect::When { is_called_by_application: verb == "when-called", consequences };
                     rules.about_methods.push((pattern, effect));
@@ -55,7 +65,11 @@ impl Rules {
     #[cfg(test)]
     pub fn patterns(&self) -> impl Iterator<Item = &Pattern> {
         let about_methods = self.about_methods.iter().map(|(pattern, _)| pattern);
-        [&self.always, &self.fields, &self.whole].into_iter().chain(&self.consequences).flatten().chain(about_methods)
+        [&self.always, &self.fields, &self.whole, &self.targets]
+            .into_iter()
+            .chain(&self.consequences)
+            .flatten()
+            .chain(about_methods)
     }
 
     fn effects(&mut self, class: &Class, method: MemberId) -> impl Iterator<Item = Effect> {
@@ -79,6 +93,18 @@ impl<'p> Analysis<'p> {
         self.rules.effects(self.program.holder(method), method).any(|effect| effect == Effect::Skip)
     }
 
+    pub(super) fn has_only_data(&mut self, method: MemberId) -> bool {
+        self.rules.effects(self.program.holder(method), method).any(|effect| effect == Effect::Data)
+    }
+
+    /// What the analysis does not follow from this method.
+    pub(super) fn cuts(&mut self, method: MemberId) -> Vec<Pattern> {
+        let effects: Vec<_> = self.rules.effects(self.program.holder(method), method).collect();
+        let target =
+            |effect| if let Effect::Cut { target } = effect { Some(&self.rules.targets[target]) } else { None };
+        effects.into_iter().filter_map(target).cloned().collect()
+    }
+
     pub(super) fn apply_method_rules(&mut self, method: MemberId, by_application: bool, fact: Fact) {
         for effect in self.rules.effects(self.program.holder(method), method).collect::<Vec<_>>() {
             if let Effect::When { is_called_by_application, consequences } = effect
@@ -94,8 +120,7 @@ impl<'p> Analysis<'p> {
     pub(super) fn apply_field_rules(&mut self, class: &'p Class) {
         if self.rules.fields.iter().any(|pattern| pattern.matches_class(class.file.name)) {
             let cause = Cause::Because("may be read by the VM, and belongs to", Fact::Loaded(class.id));
-            let fields = class.fields().zip(&class.file.fields).filter(|(_, field)| field.constant_value == 0);
-            fields.for_each(|(field, _)| self.add(Fact::Accessed(field), cause));
+            class.fields().for_each(|field| self.add(Fact::Accessed(field), cause));
         }
     }
 

@@ -9,6 +9,7 @@ use super::jdk::{Jdk, is_named};
 use super::world::class_name;
 use crate::analysis::{Analysis, ClassId, Fact, Origin, Text};
 use crate::format::Removals;
+use crate::jimage::Resource;
 use crate::shrink::shrink;
 
 /// The JDK takes a module's packages from the names of its class files, so an empty one holds a package's place.
@@ -40,8 +41,14 @@ impl<'a> Closure<'a> {
             .filter_map(
                 |origin| if let Origin::Jdk { resource } = origin { Some(&jdk.resources[resource]) } else { None },
             )
-            .flat_map(|file| [(file.module, file.folder), (file.module, &b""[..])])
+            .flat_map(|file| [(file.module, file.folder), (file.module, &b"META-INF"[..])])
+            // Its one resource is large, and is named outright.
+            .filter(|&(_, package)| package != b"java/lang")
             .collect();
+        let lies_in_use = |file: &Resource<'static>| {
+            let parent = |folder: &Text| Some(&folder[..folder.iter().rposition(|&byte| byte == b'/')?]);
+            std::iter::successors(Some(file.folder), parent).any(|folder| in_use.contains(&(file.module, folder)))
+        };
         let file_system = program.id(b"jdk/internal/jrtfs/JrtFileSystem");
         let lists_folders = file_system.is_some_and(|class| analysis.holds(Fact::Instantiated(class)));
         let fates = jdk.resources.iter().enumerate().map(|(resource, file)| {
@@ -50,13 +57,7 @@ impl<'a> Closure<'a> {
                 Some(id) => return self.of_class(id, Origin::Jdk { resource }),
                 None if file.is_folder() => lists_folders,
                 None if file.base == b"module-info" => true,
-                // Its resources are large, and nearly all are named outright.
-                None if file.module == b"java.base" => {
-                    in_use.contains(&(file.module, file.folder)) && file.folder != b"java/lang"
-                        || is_named(analysis, &file.file_name())
-                        || is_named(analysis, &[b".", file.extension].concat())
-                }
-                None => in_use.contains(&(file.module, &b""[..])),
+                None => lies_in_use(file) || is_named(analysis, &file.file_name()),
             };
             if stays { Fate::Same } else { Fate::Removed }
         });

@@ -17,9 +17,6 @@ use crate::format::Main;
 
 const SERVICES: &[u8] = b"META-INF/services/";
 
-/// The attributes of a manifest that name a class which the JDK calls.
-const AGENT_ATTRIBUTES: [&str; 2] = ["Premain-Class", "Launcher-Agent-Class"];
-
 pub struct World {
     pub jdk: Jdk,
     pub application: Application,
@@ -100,9 +97,9 @@ impl World {
         // The program comes first, so that its chains are the ones that `--why` shows.
         let main = self.main_class()?;
         let class = program.named(&main).and_then(|id| program.class(id));
-        analysis.add_main(
-            class.ok_or_else(|| format!("Could not find or load main class {}", String::from_utf8_lossy(&main)))?,
-        );
+        let class =
+            class.ok_or_else(|| format!("Could not find or load main class {}", String::from_utf8_lossy(&main)))?;
+        analysis.add_main(class);
         let named = options.keep.iter().map(|text| (text, "--keep", "is named by --keep"));
         let initialized =
             options.initialize.iter().map(|text| (text, "--initialize-at-build-time", "is initialized at build time"));
@@ -116,12 +113,21 @@ impl World {
                 return Err(format!("{option}={text} matches no class"));
             }
         }
-        let manifests = self.application.parts.iter().map(|part| &part.container);
-        let agents = manifests.flat_map(|jar| AGENT_ATTRIBUTES.iter().filter_map(|name| jar.attribute(name)));
-        let has_agent = self.application.parts.iter().any(|part| part.role == Role::Agent);
-        if has_agent {
-            agents.for_each(|agent| _ = analysis.keep(&Pattern::new(agent), Cause::Root("is an agent")));
-            analysis.load_library(b"libinstrument.so");
+        for part in &self.application.parts {
+            let is_main_jar = self.application.launch.main == Main::Jar && part.role == Role::ClassPath;
+            let attribute = if is_main_jar { "Launcher-Agent-Class" } else { "Premain-Class" };
+            if let Some(agent) = part.container.attribute(attribute).filter(|_| is_main_jar || part.role == Role::Agent)
+            {
+                for name in [agent, "sun.instrument.InstrumentationImpl"] {
+                    analysis.keep(&Pattern::new(name), Cause::Root("is needed by an agent"));
+                }
+            }
+        }
+        if class.is_jdk {
+            analysis.keep(
+                &Pattern::new("jdk.internal.module.SystemModules$*::new"),
+                Cause::Root("may describe the main module"),
+            );
         }
         // Many of the JDK's properties name a class.
         let properties =

@@ -142,8 +142,9 @@ impl<'a> Writer<'a> {
                 table.add("StackMapTable", |writer| writer.out.extend(frames));
             }
             table.list("LineNumberTable", code.line_numbers(), |writer, row| writer.words([row.start, row.line]));
-            // The messages of `NullPointerException` have the names of variables.
-            table.list("LocalVariableTable", code.local_variables(), |writer, row| {
+            // The messages of `NullPointerException` have the names of variables. The JDK's are a fifth of its size.
+            let is_jdk = table.writer.class.is_jdk;
+            table.list("LocalVariableTable", code.local_variables().filter(|_| !is_jdk), |writer, row| {
                 writer.words([row.start, row.length]);
                 writer.constants([row.name, row.descriptor]);
                 writer.words([row.slot]);
