@@ -27,6 +27,7 @@ mod selects;
 mod simplify;
 mod slots;
 mod stores;
+mod strips;
 mod thread;
 mod unroll;
 mod unswitch;
@@ -100,6 +101,7 @@ pub const PIPELINE: &[Phase] = &[
     phase("predicate", predicate::run, Needs::Nothing),
     // The phases that move guards take their frame states from the polls.
     phase("polls", polls::run, Needs::Nothing),
+    phase("strips", strips::run, Needs::SimplifiedLoops),
     phase("vectorize", vectorize::run, Needs::Simplified),
     phase("unroll", unroll::partly, Needs::Nothing),
     phase("coarsen-locks", locks::coarsen::run, Needs::Nothing).only_after(&["unswitch", "unroll"]),

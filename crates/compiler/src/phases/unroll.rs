@@ -85,7 +85,8 @@ fn unroll(e: &mut Editor, entry: &Entry, counter: Counter, factor: usize) {
     let (header, phis) = copier.new_header(e, start, &first);
     let index = copier.phis.iter().position(|&phi| phi == counter.phi).expect("a counter is a phi of the header");
     e.position = e.position(branch);
-    let has_room = has_room(e, counter, phis[index], factor);
+    let end = end_of_room(e, counter, factor);
+    let has_room = is_before(e, counter, phis[index], end);
     e.switch_to(header);
     let [mut block, rest] = e.branch(has_room, 1.0 - factor as f32 / entry.trips());
     copier.own(rest);
@@ -101,15 +102,15 @@ fn unroll(e: &mut Editor, entry: &Entry, counter: Counter, factor: usize) {
     }
 }
 
-/// Tests that the counter's own test will pass `factor` times, from `value` on.
-fn has_room(e: &mut Editor, counter: Counter, value: Node, factor: usize) -> Test {
-    let rises = counter.stride > 0;
+/// As a long: from any value before this one, the counter's own test will pass `factor` times.
+pub(super) fn end_of_room(e: &mut Editor, counter: Counter, factor: usize) -> Node {
     let limit = e.convert(Conversion::Numeric, counter.limit, Type::Long);
-    let bound = e.binary_with(
-        Binary::Add,
-        limit,
-        counter.slack() + counter.stride.signum() - (factor as i64 - 1) * counter.stride,
-    );
+    e.binary_with(Binary::Add, limit, counter.slack() + counter.stride.signum() - (factor as i64 - 1) * counter.stride)
+}
+
+/// Tests that a value of the counter comes before `bound`, a long that lies no further on than the ints do.
+pub(super) fn is_before(e: &mut Editor, counter: Counter, value: Node, bound: Node) -> Test {
+    let rises = counter.stride > 0;
     let bound = if rises {
         e.binary_with(Binary::Max, bound, i32::MIN.into())
     } else {
