@@ -5,8 +5,8 @@ use std::process::{Command, Stdio};
 use std::{env, fs, io};
 
 use calix_archive::Cache;
+use calix_jdk::home::{VERSION, accept};
 
-const VERSION: &str = "25";
 const SYSTEM_FOLDERS: [&str; 5] = ["/usr/lib/jvm", "/usr/lib64/jvm", "/usr/java", "/opt/java", "/opt"];
 const USER_FOLDERS: [&str; 4] =
     [".sdkman/candidates/java", ".jdks", ".asdf/installs/java", ".local/share/mise/installs/java"];
@@ -34,20 +34,6 @@ fn children(folder: &Path) -> Vec<PathBuf> {
     let mut children: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
     children.sort();
     children
-}
-
-fn accept(home: &Path) -> Option<PathBuf> {
-    let version = release_property(home, "JAVA_VERSION")?;
-    let is_usable = version.split(['.', '-', '+']).next() == Some(VERSION)
-        && ["lib/modules", "lib/libjava.so"].iter().all(|file| home.join(file).exists());
-    home.canonicalize().ok().filter(|_| is_usable)
-}
-
-/// A value from the JDK's `release` file.
-pub fn release_property(home: &Path, key: &str) -> Option<String> {
-    let release = fs::read_to_string(home.join("release")).ok()?;
-    let value = release.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix('='))?;
-    Some(value.trim().trim_matches('"').to_owned())
 }
 
 fn prefix_in(cache: &Cache) -> PathBuf {

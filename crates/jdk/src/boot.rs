@@ -43,6 +43,10 @@ pub fn set_java_home(path: PathBuf) {
     JAVA_HOME.get_or_init(|| path);
 }
 
+pub(crate) fn has_java_home() -> bool {
+    JAVA_HOME.get().is_some()
+}
+
 pub(crate) fn java_home() -> &'static Path {
     JAVA_HOME.get().expect("the launcher names the JDK")
 }
@@ -58,6 +62,18 @@ pub(crate) fn system_group(t: &Thread) -> Handle {
 
 pub(crate) fn main_group(t: &Thread) -> Handle {
     GROUPS.get().expect("the groups are made before any thread").main.handle(t)
+}
+
+/// Starts a Java thread of the system group that runs Rust code.
+pub(crate) fn spawn_daemon(name: &'static str, body: impl FnOnce(&mut Thread) + Send + 'static) -> std::io::Result<()> {
+    calix_runtime::threads::spawn(name.to_owned(), calix_runtime::flags().thread_stack_size, move || {
+        let join = |t: &mut Thread| t.create_java_thread(system_group(t), Some(name), true).is_ok();
+        if let Some(t) = jni::invocation::attach_with(join) {
+            body(t);
+            t.end_java_thread();
+            t.detach();
+        }
+    })
 }
 
 /// Sets up all that runs no Java code, and attaches the calling thread. `None` if an option is refused.
@@ -76,6 +92,7 @@ pub(crate) fn create_runtime(arguments: Vec<String>, lenient: bool) -> Option<&'
         }
     }
     options().notices.iter().for_each(|notice| println!("{notice}"));
+    options().logging.start().unwrap_or_else(|error| fail(error));
     crash::install_handlers();
     signals::install_handlers();
     let snapshot = snapshot::find();

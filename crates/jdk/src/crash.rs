@@ -112,7 +112,7 @@ fn report(reason: &str, context: Option<&SignalContext<'_>>) -> ! {
             std::thread::park();
         },
     }
-    process::abort()
+    crate::host::abort()
 }
 
 fn write_report(reason: &str, context: Option<&SignalContext<'_>>) {
@@ -218,7 +218,7 @@ fn library_start(address: usize) -> Option<usize> {
     look_up(address).map(|info| info.dli_fbase as usize)
 }
 
-fn look_up(address: usize) -> Option<libc::Dl_info> {
+pub(crate) fn look_up(address: usize) -> Option<libc::Dl_info> {
     // SAFETY: `dladdr` takes any address, and all zeros are a valid record.
     unsafe {
         let mut info: libc::Dl_info = mem::zeroed();

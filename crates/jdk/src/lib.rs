@@ -5,6 +5,8 @@ mod attach;
 mod boot;
 mod crash;
 mod exports;
+pub mod home;
+mod host;
 mod jni;
 mod library;
 mod natives;

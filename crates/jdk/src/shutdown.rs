@@ -16,7 +16,7 @@ pub(crate) fn finish(t: &mut Thread) {
 pub(crate) fn halt(t: &mut Thread, status: i32) {
     wind_up();
     let status = t.safe(|| calix_explain::conclude(status));
-    t.stop_the_world(|_| std::process::exit(status))
+    t.stop_the_world(|_| crate::host::exit(status))
 }
 
 fn wind_up() {

@@ -30,6 +30,10 @@ pub struct Flags {
     pub verify_boot_classes: bool,
     /// `-XX:+ExitOnOutOfMemoryError`
     pub exit_on_out_of_memory: bool,
+    /// `-XX:+CrashOnOutOfMemoryError`
+    pub crash_on_out_of_memory: bool,
+    /// `-XX:OnOutOfMemoryError`
+    pub on_out_of_memory: Option<String>,
     /// Cleared by `-Xshare:off`: the cache is neither read nor written.
     pub use_archives: bool,
     /// Cleared by `-XX:-AutoCreateSharedArchive`, which leaves only the JDK's layer, and by `-Xshare:off`.
@@ -79,10 +83,6 @@ pub struct Flags {
     pub print_eliminate_locks: bool,
     /// `-XX:+PrintOptimizePtrCompare`
     pub print_optimize_ptr_compare: bool,
-    /// `-verbose:gc`
-    pub print_gc: bool,
-    /// `-verbose:class`
-    pub print_classes: bool,
     /// `-XX:+PrintPhases`: show the graph after each phase of a compilation that is printed.
     pub print_phases: bool,
     /// `-XX:+VerifyCompiler`: check the graph after each phase, and the register allocation.
@@ -125,6 +125,8 @@ impl Default for Flags {
             verify_classes: true,
             verify_boot_classes: false,
             exit_on_out_of_memory: false,
+            crash_on_out_of_memory: false,
+            on_out_of_memory: None,
             use_archives: true,
             archive_application: true,
             compile: true,
@@ -148,8 +150,6 @@ impl Default for Flags {
             print_eliminate_allocations: false,
             print_eliminate_locks: false,
             print_optimize_ptr_compare: false,
-            print_gc: false,
-            print_classes: false,
             print_phases: false,
             verify_compiler: false,
             disabled_phases: Vec::new(),

@@ -8,6 +8,7 @@ mod engine;
 mod exceptions;
 mod flags;
 pub mod linking;
+pub mod log;
 pub mod memory;
 pub mod metadata;
 mod native;

@@ -129,6 +129,11 @@ impl Reservation {
     }
 }
 
+/// The bytes that all blobs take.
+pub fn code_size() -> usize {
+    BLOBS.len() - FREE_SPACE.lock().unwrap().sizes_and_starts.iter().map(|&(size, _)| size).sum::<usize>()
+}
+
 /// Maps the space.
 pub fn initialize() {
     calix_runtime::reserve(CODE, true);

@@ -4,9 +4,9 @@
 //! a stub of that, which is the entry of a native method. So every tier calls C as it calls any other method.
 
 use std::sync::Mutex;
-use std::sync::atomic::Ordering::Release;
+use std::sync::atomic::Ordering::{Relaxed, Release};
 
-use calix_runtime::{MethodRef, Symbol, linking};
+use calix_runtime::{BasicType, MethodRef, Symbol, linking};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::code_space::Blob;
@@ -18,8 +18,17 @@ pub struct CCall {
     pub arguments: Vec<(Source, Place)>,
     /// The registers of the result. More than one are stored at [`Place::ResultBuffer`].
     pub results: Vec<Place>,
+    pub protocol: Protocol,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Protocol {
     /// The function is short and never calls Java, so the thread stays running, and no object moves.
-    pub is_critical: bool,
+    Critical,
+    /// The thread is safe during the call.
+    Plain,
+    /// The call has a scope for local references too, and the result is of this type. The function is the method's.
+    Jni(BasicType),
 }
 
 /// A value that is made of a method's argument slots.
@@ -31,6 +40,12 @@ pub enum Source {
     Wide(usize),
     /// The address of an object, or zero, plus the `long` in the next slot.
     Interior(usize),
+    /// A `jobject` for a reference.
+    Local(usize),
+    /// A `jobject` for the method's class.
+    Class,
+    /// The `JNIEnv*`.
+    Environment,
 }
 
 /// Where a value goes. Registers have the machine's numbers.
@@ -68,6 +83,35 @@ pub fn downcall(descriptor: Symbol, call: CCall) -> Option<MethodRef> {
     method.entry.store(x86::foreign::call_stub(method, &key.1)?, Release);
     methods.insert(key, method);
     Some(method)
+}
+
+/// Gives a JNI method that has been bound an entry which calls it with no Rust between. Methods of one shape share it.
+pub fn speed_up_jni(method: MethodRef) {
+    static STUBS: Mutex<FxHashMap<CCall, Option<usize>>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+    let general = x86::stubs().calls.native_entry(method) as usize;
+    if method.is_synchronized() || method.entry.load(Relaxed) != general {
+        return;
+    }
+    let mut next_slot = usize::from(!method.is_static());
+    let parameters = method.signature().parameters().map(|parameter| {
+        let slot = next_slot;
+        next_slot += usize::from(parameter.slots());
+        let source = match parameter.basic_type() {
+            BasicType::Reference => Source::Local(slot),
+            BasicType::Long | BasicType::Double => Source::Wide(slot),
+            _ => Source::Narrow(slot),
+        };
+        (source, parameter.basic_type())
+    });
+    let receiver = if method.is_static() { Source::Class } else { Source::Local(0) };
+    let leading = [Source::Environment, receiver].map(|source| (source, BasicType::Reference));
+    let call = CCall {
+        arguments: x86::foreign::place_arguments(leading.into_iter().chain(parameters)),
+        results: vec![x86::foreign::place_result(method.result)],
+        protocol: Protocol::Jni(method.result),
+    };
+    let stub = *STUBS.lock().unwrap().entry(call).or_insert_with_key(|call| x86::foreign::call_stub(method, call));
+    method.entry.store(stub.unwrap_or(general), Release);
 }
 
 /// The address of new code that jumps to `function` with the registers of its C caller, and with `context` in the

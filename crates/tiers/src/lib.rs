@@ -16,6 +16,7 @@ pub mod snapshot;
 mod walker;
 mod x86;
 
+pub use code_space::code_size;
 pub use engine::{describe_code, initialize};
 pub use optimized::{deoptimize_newest_frames, method_being_compiled};
 pub use x86::skip::skip_access;

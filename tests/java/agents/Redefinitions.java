@@ -136,7 +136,7 @@ public class Redefinitions {
         };
         agent.addTransformer(editor, true);
         for (edition = 1; edition <= 2; edition++) {
-            agent.retransformClasses(Subject.class, Named.class, Object.class, ArrayList.class);
+            agent.retransformClasses(Subject.class, Named.class, Object.class, Throwable.class, ArrayList.class);
             show(subject, text);
         }
         released = true;

@@ -118,6 +118,21 @@ public class NativeInterface {
             J(MonitorExit, self);
         }
 
+        NATIVE(jobject, unbalanced, jobject value) {
+            J(PushLocalFrame, 1);
+            return J(GetObjectRefType, self) == JNILocalRefType ? J(NewLocalRef, value) : NULL;
+        }
+        NATIVE(jobject, framed, jobject value) {
+            J(PushLocalFrame, 1);
+            jmethodID inner = J(GetStaticMethodID, self, "unbalanced", "(Ljava/lang/Object;)Ljava/lang/Object;");
+            jweak dead = J(NewWeakGlobalRef, J(NewStringUTF, "dead"));
+            jobject kept = J(PopLocalFrame, J(CallStaticObjectMethod, self, inner, value));
+            J(DeleteWeakGlobalRef, dead);
+            return kept;
+        }
+        NATIVE(jchar, following, jchar c) { return c + 1; }
+        NATIVE(void, forget) { J(UnregisterNatives, self); }
+
         NATIVE(jobject, upper, jobject buffer) {
             return J(NewDirectByteBuffer, (char *) J(GetDirectBufferAddress, buffer) + 4, J(GetDirectBufferCapacity, buffer) - 4);
         }
@@ -152,6 +167,10 @@ public class NativeInterface {
     static native String[] store(Object value, int index);
     static native String references();
     static native void fail(int how);
+    static native Object unbalanced(Object value);
+    static native Object framed(Object value);
+    native char following(char c);
+    static native void forget();
     static native ByteBuffer upper(ByteBuffer buffer);
     static synchronized native void attach();
 
@@ -166,7 +185,7 @@ public class NativeInterface {
 
     static String show(boolean z, byte b, char c, short s, int i, long j, float f, double d, Object o,
         float f2, double d2, float f3, double d3, float f4, double d4, float f5, double d5, int[][] a, long k) {
-        System.gc();
+        if (z) System.gc();
         return Arrays.deepToString(new Object[] {z, b, (int) c, s, i, j, f, d, o, f2, d2, f3, d3, f4, d4, f5, d5, a, k});
     }
 
@@ -181,6 +200,18 @@ public class NativeInterface {
         } catch (Throwable thrown) {
             System.out.println(thrown);
         }
+    }
+
+    /** A method that is called often takes another path. */
+    static void repeat(Callable<Object> call) {
+        for (int i = 0; i < 300; i++) {
+            try {
+                call.call();
+            } catch (Exception expected) {
+                // The last call shows it.
+            }
+        }
+        check(call);
     }
 
     @SuppressWarnings("restricted")
@@ -225,5 +256,20 @@ public class NativeInterface {
         check(() -> upper(buffer).getInt() + " " + upper(buffer).capacity() + " " + buffer.capacity());
         attach();
         check(visitor::getState);
+
+        int[] calls = {0};
+        repeat(() -> relay(calls[0]++ == 300, (byte) -2, 'c', (short) -4, -5, 6, 7, 8, null, 3, 4, 5, 6, 7, 8, 9, 10, new int[][] {{1}}, -1));
+        repeat(() -> half((byte) -100));
+        repeat(() -> half(-3f));
+        repeat(() -> truthy() == true);
+        repeat(() -> (int) object.following('\ufffe'));
+        repeat(() -> dispatch(object));
+        repeat(() -> store(1, 0));
+        repeat(() -> framed("framed"));
+        repeat(() -> unbalanced(null));
+        repeat(NativeInterface::registered);
+        forget();
+        check(NativeInterface::registered);
+        check(() -> half(5f));
     }
 }

@@ -43,7 +43,8 @@ fn start(command: Command, explain: Option<calix_explain::Options>) -> Result<Ex
         calix_explain::start(options, command.layout(&home)).map_err(|why| format!("Error: {why}"))?;
     }
     let Action::FullVersion(stream) = command.action else { return launch::launch(home, command) };
-    let version = ["JAVA_RUNTIME_VERSION", "JAVA_VERSION"].iter().find_map(|key| jdk::release_property(&home, key));
+    let version =
+        ["JAVA_RUNTIME_VERSION", "JAVA_VERSION"].iter().find_map(|key| calix_jdk::home::release_property(&home, key));
     match (stream, version.unwrap_or_default()) {
         (command::Stream::Error, version) => eprintln!("openjdk full version \"{version}\""),
         (command::Stream::Output, version) => println!("openjdk {version}"),

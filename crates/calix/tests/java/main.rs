@@ -2,6 +2,7 @@
 
 mod commands;
 mod dumps;
+mod embedding;
 mod explain;
 mod explained;
 mod generated;
@@ -23,6 +24,7 @@ fn main() -> ExitCode {
     let trials = [
         generated::trials(),
         dumps::trials(),
+        embedding::trials(),
         explain::trials(),
         launcher::trials(),
         modes::trials(),

@@ -8,6 +8,8 @@ use crate::{BasicType, Member, mutf8};
 
 pub(super) struct Classes<'a, 'v> {
     pub style: Style,
+    /// The class that is being verified.
+    pub own: Name,
     hierarchy: &'v mut dyn Hierarchy<'a>,
     entries: Vec<Entry<'a>>,
     /// Lacks a hidden class, and those that were found only as common superclasses: the loader may know other classes
@@ -30,6 +32,7 @@ impl<'a, 'v> Classes<'a, 'v> {
         let (this, is_hidden) = (hierarchy.this_class(), hierarchy.is_hidden());
         let mut classes = Self {
             style: Style::Declared,
+            own: Name::OBJECT,
             hierarchy,
             entries: Vec::with_capacity(USUAL_COUNT),
             by_text: FxHashMap::with_capacity_and_hasher(USUAL_COUNT, Default::default()),
@@ -41,10 +44,9 @@ impl<'a, 'v> Classes<'a, 'v> {
         for known in ["java/lang/Object", "java/lang/Cloneable", "java/io/Serializable", "java/lang/Throwable"] {
             classes.intern(known.as_bytes());
         }
-        classes.add(own_name, Some(this));
-        if !is_hidden {
-            classes.by_text.entry(own_name).or_insert(Name::THIS);
-        }
+        // An agent may redefine one of those.
+        classes.own = if is_hidden { classes.add(own_name, None) } else { classes.intern(own_name) };
+        classes.entries[classes.own.0 as usize].loaded = Some(this);
         let mut class = this;
         while let Some(superclass) = classes.hierarchy.superclass(class) {
             let name = classes.intern(classes.hierarchy.name(superclass));
@@ -52,6 +54,10 @@ impl<'a, 'v> Classes<'a, 'v> {
             class = superclass;
         }
         classes
+    }
+
+    pub fn this(&self) -> Type {
+        Type::class(self.own)
     }
 
     pub fn intern(&mut self, text: &'a [u8]) -> Name {

@@ -31,7 +31,7 @@ impl<'a, 'v> Constants<'a, 'v> {
         let is_own = index == self.file.this_class;
         let span = self.read(index, |types| {
             types.push(match name {
-                _ if is_own => Type::THIS,
+                _ if is_own => classes.this(),
                 [b'[', ..] => of_descriptor(classes, FieldType::new(name)?)?,
                 _ => Type::class(classes.intern(name)),
             });

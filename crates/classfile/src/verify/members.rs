@@ -37,7 +37,8 @@ impl<'a> Verifier<'a, '_> {
         let is_it = |field: &Field| {
             pool.utf8(field.name) == Some(member.name) && pool.utf8(field.descriptor) == Some(member.descriptor)
         };
-        Ok(self.constants.holder(&mut self.classes, index)? == Type::THIS && self.file.fields.iter().any(is_it))
+        Ok(self.constants.holder(&mut self.classes, index)? == self.classes.this()
+            && self.file.fields.iter().any(is_it))
     }
 
     /// `invokedynamic` has no kind.
@@ -52,7 +53,7 @@ impl<'a> Verifier<'a, '_> {
                 InvokeKind::Special if self.member(index)?.name == b"<init>" => {
                     self.construct(holder, index, listing)?;
                 }
-                InvokeKind::Special => _ = self.pop(Type::THIS)?,
+                InvokeKind::Special => _ = self.pop(self.classes.this())?,
                 InvokeKind::Virtual => {
                     self.pop(holder).and_then(|object| self.check_protected(object, holder, index))?
                 }
@@ -67,11 +68,11 @@ impl<'a> Verifier<'a, '_> {
         let class = match object {
             Type::UninitializedThis => {
                 ensure!(
-                    holder == Type::THIS || holder == self.class_at(self.file.super_class)?,
+                    holder == self.classes.this() || holder == self.class_at(self.file.super_class)?,
                     "this must be initialized by its own class or its direct superclass, not by {}",
                     self.classes.describe(holder)
                 );
-                Type::THIS
+                self.classes.this()
             }
             Type::Uninitialized(bci) => {
                 let class = self.class_at(listing.class_made_at(bci).unwrap_or_default())?;
@@ -89,7 +90,7 @@ impl<'a> Verifier<'a, '_> {
 
     /// A protected member of a superclass in another package may be used only on instances of this class.
     fn check_protected(&mut self, object: Type, holder: Type, index: u16) -> Result {
-        if object == Type::THIS || !self.classes.names_ancestor(holder) {
+        if object == self.classes.this() || !self.classes.names_ancestor(holder) {
             return Ok(());
         }
         let member = self.member(index)?;
@@ -100,7 +101,7 @@ impl<'a> Verifier<'a, '_> {
         // If this class is an interface, even an `Object` would pass for it.
         let is_plain_object = object == Type::OBJECT && self.is_declared();
         ensure!(
-            !is_plain_object && self.classes.is_assignable(object, Type::THIS)?,
+            !is_plain_object && self.classes.is_assignable(object, self.classes.this())?,
             "{}.{} is protected, and {} is not a subclass of this class",
             self.classes.describe(holder),
             mutf8::to_str(member.name),

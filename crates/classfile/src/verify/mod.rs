@@ -161,7 +161,11 @@ impl<'a> Verifier<'a, '_> {
         self.frame.reset(code.max_stack);
         if !method.access.is_static() {
             self.frame.is_this_uninitialized = self.is_constructor && self.file.super_class != 0;
-            self.frame.locals.push(if self.frame.is_this_uninitialized { Type::UninitializedThis } else { Type::THIS });
+            self.frame.locals.push(if self.frame.is_this_uninitialized {
+                Type::UninitializedThis
+            } else {
+                self.classes.this()
+            });
         }
         let signature = self.constants.method_descriptor(&mut self.classes, method.descriptor)?;
         for position in signature.parameters {

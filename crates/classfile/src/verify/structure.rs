@@ -1,7 +1,7 @@
 //! The constraints that hold for every instruction, reachable or not, whatever the types (JVMS 4.9.1).
 
 use super::constants::wrong_kind;
-use super::types::{Name, Type};
+use super::types::Type;
 use super::{Result, Style, Verifier, invalid, malformed};
 use crate::bytecode::{Decoded, Instruction, InvokeKind, Switch, decode};
 use crate::parse::{JAVA_5, JAVA_7, JAVA_8};
@@ -206,12 +206,12 @@ impl Verifier<'_, '_> {
     fn may_call_specially(&mut self, holder: Type, name: &[u8]) -> Result<bool> {
         let names = |index| self.file.pool.class_name(index) == Some(name);
         self.budget.spend(self.file.interfaces.len())?;
-        if matches!(holder, Type::THIS | Type::OBJECT) || names(self.file.super_class) {
+        if [self.classes.this(), Type::OBJECT].contains(&holder) || names(self.file.super_class) {
             return Ok(true);
         }
         match holder {
             Type::Reference { element, .. } if self.classes.names_ancestor(holder) => {
-                self.classes.is_subclass(Name::THIS, element)
+                self.classes.is_subclass(self.classes.own, element)
             }
             _ => Ok(self.is_declared() && self.file.interfaces.iter().any(names)),
         }

@@ -35,7 +35,6 @@ impl Name {
     pub const CLONEABLE: Self = Self(Self::OBJECT.0 + 1);
     pub const SERIALIZABLE: Self = Self(Self::OBJECT.0 + 2);
     pub const THROWABLE: Self = Self(Self::OBJECT.0 + 3);
-    pub const THIS: Self = Self(Self::OBJECT.0 + 4);
 
     pub fn of_primitive(primitive: BasicType) -> Self {
         Self(primitive as u32 - BasicType::Boolean as u32)
@@ -54,7 +53,6 @@ impl Name {
 impl Type {
     pub const OBJECT: Self = Self::class(Name::OBJECT);
     pub const THROWABLE: Self = Self::class(Name::THROWABLE);
-    pub const THIS: Self = Self::class(Name::THIS);
 
     pub const fn class(element: Name) -> Self {
         Self::Reference { dimensions: 0, element }

@@ -15,10 +15,9 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
-use calix_runtime::{Thread, flags, threads};
+use calix_runtime::Thread;
 
 use crate::boot;
-use crate::jni::invocation::attach_with;
 use crate::options::options;
 
 const PROTOCOL_VERSION: &str = "1";
@@ -61,14 +60,10 @@ fn listen() -> io::Result<()> {
     let _seldom_there = fs::remove_file(&draft);
     let listener = UnixListener::bind(&draft)?;
     fs::set_permissions(&draft, Permissions::from_mode(0o600))?;
-    threads::spawn("Attach Listener".to_owned(), flags().thread_stack_size, move || {
-        let join = |t: &mut Thread| t.create_java_thread(boot::system_group(t), Some("Attach Listener"), true).is_ok();
-        let Some(t) = attach_with(join) else { return };
+    boot::spawn_daemon("Attach Listener", move |t| {
         while let Ok((stream, _)) = t.safe(|| listener.accept()) {
             let _tool_has_left = t.scope(|t| serve(t, stream));
         }
-        t.end_java_thread();
-        t.detach();
     })?;
     IS_LISTENING.store(true, SeqCst);
     fs::rename(draft, socket_path())

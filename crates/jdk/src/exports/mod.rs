@@ -8,7 +8,7 @@ mod unbound;
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr;
 
-use calix_runtime::{Thread, Thrown};
+use calix_runtime::{Handle, LoaderRef, Symbol, Thread, Thrown, classes};
 use libc::pthread_mutex_t;
 
 use crate::jni;
@@ -33,6 +33,19 @@ unsafe extern "C" fn JVM_LoadLibrary(path: *const c_char, must_throw: bool) -> O
         });
     }
     library.ok()
+}
+
+/// The JDK's launcher finds its helper this way.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn JVM_FindClassFromBootLoader(_env: *mut c_void, name: *const c_char) -> Option<Handle> {
+    let thread = Thread::current().expect("the caller has an environment");
+    let find = |t: &mut Thread| {
+        // SAFETY: the caller passes a C string.
+        let name = Symbol::intern(unsafe { CStr::from_ptr(name) }.to_bytes());
+        classes::try_load_class(t, LoaderRef::boot(), name).ok()??.mirror.handle(t)
+    };
+    // SAFETY: native code runs in the safe state.
+    unsafe { Thread::from_native(thread.as_ptr(), find) }
 }
 
 #[unsafe(no_mangle)]

@@ -14,7 +14,7 @@ use jni_sys::{
 
 use super::adapter::{Env, JObject};
 use super::{supports_version, table};
-use crate::{boot, shutdown};
+use crate::{boot, host, shutdown};
 
 static WAS_CREATED: AtomicBool = AtomicBool::new(false);
 static IS_RUNNING: AtomicBool = AtomicBool::new(false);
@@ -57,10 +57,19 @@ pub unsafe extern "system" fn JNI_CreateJavaVM(
     if WAS_CREATED.swap(true, SeqCst) {
         return JNI_EEXIST;
     }
-    let options = (0..usize::try_from(arguments.nOptions).unwrap_or(0))
-        // SAFETY: there are that many options, each with a string.
-        .filter_map(|index| unsafe { text((*arguments.options.add(index)).optionString) });
-    let Some(t) = boot::create_runtime(options.collect(), arguments.ignoreUnrecognized) else { return JNI_EINVAL };
+    let read = |index| {
+        // SAFETY: there are that many options, each with a string and with what that calls for.
+        unsafe {
+            let option = arguments.options.add(index).read();
+            text(option.optionString).filter(|text| !host::take_hook(text, option.extraInfo))
+        }
+    };
+    let options: Vec<_> = (0..usize::try_from(arguments.nOptions).unwrap_or(0)).filter_map(read).collect();
+    if let Err(reason) = host::move_in(&options) {
+        eprintln!("Error: {reason}");
+        return JNI_ERR;
+    }
+    let Some(t) = boot::create_runtime(options, arguments.ignoreUnrecognized) else { return JNI_EINVAL };
     boot(t);
     // SAFETY: the caller's promise.
     unsafe {

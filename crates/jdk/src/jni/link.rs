@@ -1,12 +1,13 @@
 //! Binds native methods at their first call, and calls those that lie in libraries.
 
+use std::cell::Cell;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 use calix_runtime::{Arguments, BasicType, MethodRef, NativeFn, Outcome, Thread, Throws, Value};
 
 use super::adapter::{Env, JObject};
 use super::calls::value_of;
-use super::{mangle, references};
+use super::mangle;
 use crate::x86::CArguments;
 use crate::{library, natives};
 
@@ -33,15 +34,25 @@ unsafe extern "C" fn call_library(t: &mut Thread, slots: *mut u64, method: Metho
             0 => look_up(t, method)?,
             function => function,
         };
+        if is_sampled() {
+            calix_tiers::foreign::speed_up_jni(method);
+        }
         let mut arguments = CArguments::default();
         // SAFETY: `marshal` reads the slots by the method's descriptor.
         marshal(t, method, unsafe { Arguments::new(slots) }, &mut arguments);
         // SAFETY: the library that exports the function vouches for its signature.
-        let result = references::with_local_frames(|| t.safe(|| unsafe { arguments.call(function) }));
+        let result = t.safe(|| unsafe { arguments.call(function) });
         t.check_pending_exception()?;
         let is_float = matches!(method.result, BasicType::Float | BasicType::Double);
         Ok(value_of(t, method.result, if is_float { result.float.to_bits() } else { result.integer }))
     })
+}
+
+/// Picks one call in many. So methods that are called often get a stub, and the many that run once cost none.
+fn is_sampled() -> bool {
+    const INTERVAL: u32 = 101;
+    thread_local!(static CALLS: Cell<u32> = const { Cell::new(1) });
+    CALLS.replace((CALLS.get() + 1) % INTERVAL) == 0
 }
 
 #[inline]

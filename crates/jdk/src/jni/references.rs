@@ -1,49 +1,24 @@
 //! Local, global and weak references, and monitors.
 
-use std::cell::RefCell;
-use std::mem::ManuallyDrop;
+use std::ops::ControlFlow;
 
-use calix_runtime::{Handle, HandleMark, Root, Thread, Throws};
+use calix_runtime::{Handle, Root, Thread, Throws};
 use jni_sys::{JNI_ERR, JNI_OK, jobjectRefType};
 
 use super::adapter::{Env, JObject, Success};
 
-thread_local! {
-    /// The scopes that `PushLocalFrame` has opened. Libraries use JNI while a thread's destructors run, so it has none.
-    static LOCAL_FRAMES: RefCell<ManuallyDrop<Vec<HandleMark>>> = const { RefCell::new(ManuallyDrop::new(Vec::new())) };
-}
-
-/// Runs native code, and forgets the local frames that it leaves open. The caller's scope frees their references.
-#[inline]
-pub(super) fn with_local_frames<R>(native_code: impl FnOnce() -> R) -> R {
-    let depth = LOCAL_FRAMES.with_borrow(|frames| frames.len());
-    let result = native_code();
-    while LOCAL_FRAMES.with_borrow(|frames| frames.len() > depth) {
-        take_local_frame();
-    }
-    result
-}
-
-fn take_local_frame() -> Option<HandleMark> {
-    LOCAL_FRAMES.with_borrow_mut(|frames| {
-        let frame = frames.pop();
-        if frames.is_empty() {
-            frames.shrink_to_fit();
-        }
-        frame
-    })
-}
-
 pub(super) extern "C" fn push_local_frame(env: Env, capacity: i32) -> i32 {
     if capacity >= 0 {
-        env.enter(|t| LOCAL_FRAMES.with_borrow_mut(|frames| frames.push(t.open_scope())));
+        env.enter(|t| t.push_local_frame());
     }
     ensure_local_capacity(env, capacity)
 }
 
 pub(super) extern "C" fn pop_local_frame(env: Env, result: JObject) -> JObject {
-    let Some(scope) = take_local_frame() else { return result };
-    env.enter(|t| JObject::escaping(result.resolve(t).map(|result| result.obj(t)), t, scope))
+    env.enter(|t| match t.pop_local_frame() {
+        Some(scope) => JObject::escaping(result.resolve(t).map(|result| result.obj(t)), t, scope),
+        None => result,
+    })
 }
 
 pub(super) extern "C" fn ensure_local_capacity(_: Env, capacity: i32) -> i32 {
@@ -76,8 +51,12 @@ pub(super) fn delete_global(t: &mut Thread, reference: JObject) -> Throws<()> {
     Ok(())
 }
 
-pub(super) extern "C" fn kind(_: Env, reference: JObject) -> jobjectRefType {
+pub(super) extern "C" fn kind(env: Env, reference: JObject) -> jobjectRefType {
+    // A static method may have been given its class's own cell.
+    let is_mirror =
+        |root| env.enter(|t| t.find_frame(|frame| ControlFlow::Break(frame.method.holder.mirror))) == Some(root);
     match Root::at(reference.0) {
+        Some(root) if is_mirror(root) => jobjectRefType::JNILocalRefType,
         Some(root) if root.is_weak() => jobjectRefType::JNIWeakGlobalRefType,
         Some(_) => jobjectRefType::JNIGlobalRefType,
         None if reference.0 == 0 => jobjectRefType::JNIInvalidRefType,

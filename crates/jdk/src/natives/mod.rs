@@ -58,6 +58,7 @@ const FILES: &[&[Natives]] = &[
     vm::NATIVES,
     management::NATIVES,
     management::memory::NATIVES,
+    management::notifications::NATIVES,
     management::options::NATIVES,
     management::threads::NATIVES,
     thread::NATIVES,

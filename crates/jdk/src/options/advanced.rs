@@ -1,6 +1,7 @@
 //! The `-XX:` options.
 
 use super::OptionError::{self, Invalid, Unrecognized};
+use super::without_effect::{self, lists};
 use super::{Options, compile_command, parse_size};
 
 /// How an option is written, and what it does. `None` refuses a value.
@@ -58,6 +59,8 @@ fn setter(name: &str) -> Option<Setter> {
         "AutoCreateSharedArchive" => Switch(|o, on| o.flags.archive_application = on),
         "DisableExplicitGC" => Switch(|o, on| o.ignore_explicit_gc = on),
         "ExitOnOutOfMemoryError" => Switch(|o, on| o.flags.exit_on_out_of_memory = on),
+        "CrashOnOutOfMemoryError" => Switch(|o, on| o.flags.crash_on_out_of_memory = on),
+        "OnOutOfMemoryError" => Text(|o, command| set(&mut o.flags.on_out_of_memory, Some(command.to_owned()))),
         "ShowCodeDetailsInExceptionMessages" => Switch(|o, on| o.plain_null_messages = !on),
         "EnableDynamicAgentLoading" => Switch(|o, on| o.tools.dynamic_agents = Some(on)),
         "DisableAttachMechanism" => Switch(|o, on| o.tools.refuse_attaching = on),
@@ -79,7 +82,6 @@ fn setter(name: &str) -> Option<Setter> {
         "PrintEliminateAllocations" => Switch(|o, on| o.flags.print_eliminate_allocations = on),
         "PrintEliminateLocks" => Switch(|o, on| o.flags.print_eliminate_locks = on),
         "PrintOptimizePtrCompare" => Switch(|o, on| o.flags.print_optimize_ptr_compare = on),
-        "PrintGC" => Switch(|o, on| o.flags.print_gc = on),
         "PrintPhases" => Switch(|o, on| o.flags.print_phases = on),
         "VerifyCompiler" => Switch(|o, on| o.flags.verify_compiler = on),
         "DisablePhases" => Text(|o, names| {
@@ -103,12 +105,14 @@ fn setter(name: &str) -> Option<Setter> {
         "PrintAssembly" => Switch(|o, on| o.flags.print_assembly = on),
         "DumpReplayDataOnError" => Switch(|o, on| o.flags.record_failed_compilations = on),
 
+        // With a plus, these have been seen to already.
+        "FlightRecorder" | "IgnoreUnrecognizedVMOptions" | "PrintGC" | "PrintGCDetails" => Switch(|_, _| ()),
         // Graal's command lines run as they are, with Calix's own compiler.
         "EnableJVMCI" | "EnableJVMCIProduct" | "UseJVMCICompiler" | "UseJVMCINativeLibrary" | "UseGraalJIT" => {
             Switch(|_, _| ())
         }
-        _ if FOREIGN_SWITCHES.split_ascii_whitespace().any(|known| known == name) => Switch(|_, _| ()),
-        _ if FOREIGN_VALUES.split_ascii_whitespace().any(|known| known == name) => Text(|_, _| Some(())),
+        _ if lists(without_effect::SWITCHES, name) => Switch(|_, _| ()),
+        _ if lists(without_effect::VALUES, name) => Text(|_, _| Some(())),
         _ => return None,
     })
 }
@@ -124,22 +128,6 @@ fn switch_phases(options: &mut Options, on: bool, names: &[&str]) {
         }
     }
 }
-
-/// Start scripts tune the stock VM with these. They are accepted, so that the scripts work, and have no effect.
-const FOREIGN_SWITCHES: &str = "
-    AlwaysPreTouch CompactStrings CreateCoredumpOnCrash DebugNonSafepoints
-    ExplicitGCInvokesConcurrent HeapDumpOnOutOfMemoryError IgnoreUnrecognizedVMOptions OmitStackTraceInFastThrow
-    OptimizeStringConcat ParallelRefProcEnabled PerfDisableSharedMem PreserveFramePointer PrintWarnings
-    SegmentedCodeCache UnlockDiagnosticVMOptions UnlockExperimentalVMOptions UseAdaptiveSizePolicy UseCodeCacheFlushing
-    UseCompactObjectHeaders UseCompressedClassPointers UseCompressedOops UseCountedLoopSafepoints UseG1GC
-    UseGCOverheadLimit UseLargePages UseNUMA UseParallelGC UsePerfData UseSerialGC UseShenandoahGC
-    UseStringDeduplication UseTLAB UseTransparentHugePages UseZGC";
-const FOREIGN_VALUES: &str = "
-    CICompilerCount CompressedClassSpaceSize ConcGCThreads FreqInlineSize G1HeapRegionSize G1ReservePercent GCTimeRatio
-    HeapDumpPath InitialCodeCacheSize InitialRAMPercentage InitiatingHeapOccupancyPercent MaxGCPauseMillis
-    MaxHeapFreeRatio MaxInlineLevel MaxMetaspaceSize MaxNewSize MaxTenuringThreshold MetaspaceSize
-    MinHeapFreeRatio MinHeapSize MinRAMPercentage NativeMemoryTracking NewRatio NewSize ParallelGCThreads
-    PrintAssemblyOptions ReservedCodeCacheSize SharedArchiveFile SoftRefLRUPolicyMSPerMB StringTableSize SurvivorRatio";
 
 /// `setting` is what follows `-XX:`.
 pub(super) fn apply(options: &mut Options, setting: &str) -> Result<(), OptionError> {

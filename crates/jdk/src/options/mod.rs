@@ -5,9 +5,11 @@ mod assertions;
 mod compile_command;
 pub(crate) mod container;
 mod graal;
+mod logging;
 #[cfg(test)]
 mod tests;
 mod tools;
+mod without_effect;
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
@@ -26,6 +28,7 @@ pub(crate) struct Options {
     /// What `RuntimeMXBean.getInputArguments` shows.
     pub(crate) input_arguments: Vec<String>,
     pub(crate) assertions: Assertions,
+    pub(crate) logging: logging::Logging,
     pub(crate) tools: tools::Tools,
     /// `-Xbootclasspath/a:`
     pub(crate) boot_class_path: Vec<PathBuf>,
@@ -89,15 +92,8 @@ const SINGLE: [(&str, &str); 5] = [
 ];
 
 /// Options that ask for nothing that Calix has or lacks in a way that a program can see.
-const WITHOUT_EFFECT: &[&str] = &[
-    "-Xnoclassgc",
-    "-Xcheck:jni",
-    "-Xdebug",
-    "-Xlog:disable",
-    "-verbose:jni",
-    "-verbose:module",
-    "--finalization=enabled",
-];
+const WITHOUT_EFFECT: &[&str] =
+    &["-Xnoclassgc", "-Xcheck:jni", "-Xdebug", "-verbose:jni", "-verbose:module", "--finalization=enabled"];
 
 static OPTIONS: OnceLock<Options> = OnceLock::new();
 
@@ -147,7 +143,8 @@ impl Options {
             }
             graal::apply(&mut self.flags, key, value)?;
             self.set_property(key, value);
-        } else if tools::apply(self, option)? {
+        } else if tools::apply(self, option)? || self.logging.apply(option)? {
+            return Ok(());
         } else if let Some(setting) = option.strip_prefix("-XX:") {
             advanced::apply(self, setting)?;
         } else if let Some(text) = option.strip_prefix("-Xmx") {
@@ -176,17 +173,9 @@ impl Options {
             "-Xbatch" => flags.background_compilation = false,
             "-Xshare:auto" | "-Xshare:on" | "-Xshare:off" => flags.use_archives = option != "-Xshare:off",
             "-Xrs" => self.reduce_signals = true,
-            "-verbose:gc" | "-Xlog:gc" => flags.print_gc = true,
-            "-verbose" | "-verbose:class" | "-Xlog:class+load" => flags.print_classes = true,
-            "-Xverify" | "-Xverify:all" => (flags.verify_classes, flags.verify_boot_classes) = (true, true),
-            "-Xverify:remote" => (flags.verify_classes, flags.verify_boot_classes) = (true, false),
-            "-Xverify:none" | "-noverify" => {
-                eprintln!("Calix warning: With {option}, a bad class file can crash the VM.");
-                (flags.verify_classes, flags.verify_boot_classes) = (false, false);
-            }
             "--enable-preview" => flags.enable_preview = true,
             _ if WITHOUT_EFFECT.contains(&option) => {}
-            _ if option.starts_with("-Xlog") || option.starts_with("--illegal-access=") => {
+            _ if option.starts_with("--illegal-access=") => {
                 eprintln!("Calix warning: Ignoring option {option}");
             }
             _ => return Err(Unrecognized(format!("Unrecognized option: {option}"))),

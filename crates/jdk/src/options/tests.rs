@@ -78,3 +78,29 @@ fn the_most_specific_assertion_option_decides() {
     check("-ea:...", "C", false, true);
     check("-ea:...", "a.C", false, false);
 }
+
+#[test]
+fn logs_are_selected_by_tags_and_levels() {
+    let check = |line, expected: &[&str]| {
+        let requests = parse(line).unwrap().logging.0;
+        let show = |it: &logging::Request| format!("{:?} {} {:?}", it.topic, it.output, it.decorations);
+        assert_eq!(requests.iter().map(show).collect::<Vec<_>>(), expected, "{line}");
+    };
+    check("-verbose:gc -Xlog:gc::none", &["Gc stdout []"]);
+    check("-Xlog:gc*,gc+age=trace:file=gc.log:tags,t:filecount=3", &["Gc gc.log [Time, Tags]"]);
+    check("'-Xlog:class*:file=\"a:b\":p' -Xloggc:c:d", &["ClassLoad a:b [Pid]", "Gc c:d [Uptime, Level, Tags]"]);
+    check("-Xlog:all,gc=off:stderr:l", &["ClassLoad stderr [Level]"]);
+    check("-verbose -Xlog:disable -Xlog:all=warning -Xlog:class", &[]);
+    assert!(parse("-Xlog:gc=loud").is_err() && parse("-Xlog:gc::colour").is_err());
+}
+
+#[test]
+fn missing_tools_are_refused_by_name() {
+    let check = |option: &str, feature| {
+        let refusal = parse(&format!("-XX:+IgnoreUnrecognizedVMOptions {option}")).err();
+        assert!(matches!(refusal, Some(Impossible(text)) if text.contains(feature) && text.contains(option)));
+    };
+    check("-agentlib:jdwp=transport=dt_socket", "JDWP");
+    check("-agentpath:/a/b.so", "JVMTI");
+    check("-XX:StartFlightRecording=filename=a", "flight recording");
+}

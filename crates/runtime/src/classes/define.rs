@@ -1,6 +1,7 @@
 //! Deriving a class from a class file (JVMS 5.3.5).
 
 use std::cell::RefCell;
+use std::mem::ManuallyDrop;
 
 use calix_classfile::{ClassFile, ParseOptions};
 
@@ -31,8 +32,8 @@ pub(super) enum OnDuplicate {
 }
 
 thread_local! {
-    /// The classes whose supertypes this thread is loading.
-    static UNDER_WAY: RefCell<Vec<(LoaderRef, Symbol)>> = const { RefCell::new(Vec::new()) };
+    /// The classes whose supertypes this thread is loading. Java code may run while a thread's destructors do, so it has none.
+    static UNDER_WAY: RefCell<ManuallyDrop<Vec<(LoaderRef, Symbol)>>> = const { RefCell::new(ManuallyDrop::new(Vec::new())) };
 }
 
 /// Defines a class from bytes that lie anywhere.
@@ -133,7 +134,12 @@ fn without_circularity<R>(
     }
     UNDER_WAY.with_borrow_mut(|classes| classes.push((loader, name)));
     let result = load(t);
-    UNDER_WAY.with_borrow_mut(Vec::pop);
+    UNDER_WAY.with_borrow_mut(|classes| {
+        classes.pop();
+        if classes.is_empty() {
+            classes.shrink_to_fit();
+        }
+    });
     result
 }
 

@@ -1,15 +1,15 @@
 //! Publishing a class: in its loader's dictionary, and among the subtypes of its supertypes.
 
-use std::io::{self, Write};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard};
 
 use super::define::OnDuplicate;
 use super::names;
 use crate::linking::{Constraints, LinkError};
+use crate::log::Topic;
 use crate::metadata::Subtype;
 use crate::snapshot::Stash;
-use crate::{ClassRef, Counter, LoaderRef, Thread, Throws, carried, engine, flags};
+use crate::{ClassRef, Counter, LoaderRef, Thread, Throws, carried, engine};
 
 static HIERARCHY: Mutex<Constraints> = Mutex::new(Constraints::new());
 static ALL: Mutex<Vec<ClassRef>> = Mutex::new(Vec::new());
@@ -65,17 +65,15 @@ fn add_under_lock(t: &mut Thread, class: ClassRef, on_duplicate: OnDuplicate) ->
     engine().class_added(t, class);
     list(class);
     Counter::ClassesLoaded.increment();
-    if flags().print_classes {
-        print(class);
-    }
+    log(class);
     if !class.is_hidden() {
         loader.classes.insert(&loader.arena, class);
     }
     Ok(class)
 }
 
-fn print(class: ClassRef) {
-    let _nowhere_to_complain = writeln!(io::stdout(), "[class,load] {class} loader: {}", class.loader.name_and_id);
+fn log(class: ClassRef) {
+    Topic::ClassLoad.log(format_args!("{class} loader: {}", class.loader.name_and_id));
 }
 
 pub(crate) fn stash_hierarchy() {
@@ -89,8 +87,8 @@ pub(crate) fn restore_hierarchy() {
     Counter::ClassesLoaded.add(SAVED_COUNT.load(Ordering::Relaxed));
     Counter::ClassesFromSnapshot.add(Counter::ClassesLoaded.get());
     HIERARCHY.lock().unwrap().restore();
-    if flags().print_classes {
-        loaded_classes().into_iter().filter(|class| !class.is_array()).for_each(print);
+    if Topic::ClassLoad.is_on() {
+        loaded_classes().into_iter().filter(|class| !class.is_array()).for_each(log);
     }
 }
 

@@ -3,10 +3,13 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard};
+use std::time::Instant;
 
 use calix_heap::{Collection, Effort, RootVisitor, Roots, Urgency};
 
+use super::history::{self, CollectionRecord};
 use super::{heap, references};
+use crate::log::Topic;
 use crate::{ClassRef, Counter, Handle, Obj, Thread, World, flags};
 
 /// Under `-XX:GCALotInterval`, one collection in this many is a full one.
@@ -19,7 +22,7 @@ static COLLECTOR: Mutex<()> = Mutex::new(());
 impl Thread {
     /// `System.gc()`.
     pub fn collect_garbage(&mut self) {
-        self.collect_now(Effort::Full);
+        self.collect_now(Effort::Full, "System.gc()");
     }
 
     /// All reachable instances of `class` and its subtypes. It takes a full collection to find them.
@@ -27,7 +30,7 @@ impl Thread {
         let mut instances = Vec::new();
         let _turn = self.await_turn_to_collect();
         self.stop_the_world_outside_critical_sections(|world| {
-            collect(world, Effort::Full);
+            collect(world, Effort::Full, "Heap Inspection Initiated GC");
             let t = world.caller();
             let mut note =
                 |object: Option<Obj<'_>>| instances.extend(t.nullable(object.filter(|it| it.is_instance_of(class))));
@@ -45,7 +48,7 @@ impl Thread {
             self.stop_the_world_outside_critical_sections(|world| {
                 let mut effort = Effort::Young;
                 loop {
-                    let spent = collect(world, effort);
+                    let spent = collect(world, effort, "Allocation Failure");
                     let t = world.caller();
                     let start =
                         t.with_buffer(|_, history| heap().allocate_alone(history, size, Urgency::AfterCollection));
@@ -66,13 +69,13 @@ impl Thread {
         let count = ALLOCATIONS.fetch_add(1, Relaxed) + 1;
         if count.is_multiple_of(interval) {
             let is_full = (count / interval).is_multiple_of(STRESSED_FULL_INTERVAL);
-            self.collect_now(if is_full { Effort::Full } else { Effort::Young });
+            self.collect_now(if is_full { Effort::Full } else { Effort::Young }, "GCALotInterval");
         }
     }
 
-    fn collect_now(&mut self, effort: Effort) {
+    fn collect_now(&mut self, effort: Effort, cause: &'static str) {
         let _turn = self.await_turn_to_collect();
-        self.stop_the_world_outside_critical_sections(|world| collect(world, effort));
+        self.stop_the_world_outside_critical_sections(|world| collect(world, effort, cause));
     }
 
     fn await_turn_to_collect(&mut self) -> MutexGuard<'static, ()> {
@@ -81,30 +84,32 @@ impl Thread {
 }
 
 /// Returns the effort that the heap chose to spend.
-fn collect(world: &World<'_>, effort: Effort) -> Effort {
+fn collect(world: &World<'_>, effort: Effort, cause: &'static str) -> Effort {
     world.threads().for_each(Thread::retire_allocation_buffer);
     // SAFETY: the world is stopped and the buffers are retired. Generated code and `Obj` keep the barrier.
     let collection = unsafe { heap().collect(effort, &mut VmRoots(world), &references::Policy::now()) };
     references::after_collection(world.caller(), &collection);
-    report(&collection);
+    report(&collection, cause);
     collection.effort
 }
 
-fn report(collection: &Collection) {
+fn report(collection: &Collection, cause: &'static str) {
     let (counter, kind) = match collection.effort {
         Effort::Young => (Counter::YoungCollections, "Young"),
         Effort::Full | Effort::Exhaustive => (Counter::FullCollections, "Full"),
     };
     counter.increment();
     Counter::HeapVerifications.add(flags().verify_after_gc.into());
-    if flags().print_gc {
+    let &Collection { used_before, usage: after, pause, .. } = collection;
+    let (is_full, number) = (collection.effort != Effort::Young, counter.get());
+    history::note(CollectionRecord { is_full, number, cause, end: Instant::now(), pause, used_before, after });
+    if Topic::Gc.is_on() {
         let number = Counter::YoungCollections.get() + Counter::FullCollections.get() - 1;
         let [before, after, capacity] =
             [collection.used_before, collection.usage.used, collection.usage.capacity].map(|bytes| bytes >> 20);
         let pause = collection.pause.as_secs_f64() * 1e3;
-        let line = format!("[gc] GC({number}) Pause {kind} {before}M->{after}M({capacity}M) {pause:.3}ms\n");
-        // A closed standard output must not end the program.
-        let _ = std::io::Write::write_all(&mut std::io::stdout(), line.as_bytes());
+        Topic::Gc
+            .log(format_args!("GC({number}) Pause {kind} ({cause}) {before}M->{after}M({capacity}M) {pause:.3}ms"));
     }
 }
 

@@ -4,6 +4,7 @@ mod allocate;
 mod collect;
 mod copy;
 mod critical;
+mod history;
 mod metadata_limit;
 mod out_of_memory;
 mod references;
@@ -12,15 +13,18 @@ mod snapshot;
 use std::cell::{Cell, RefCell};
 use std::io;
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use calix_heap::{Config, Heap, Tlab, TlabHistory};
 pub use calix_heap::{Pauses, Statistics, Usage};
 
 pub use self::copy::copy_array_elements;
+pub use self::history::{CollectionRecord, history};
 pub use self::out_of_memory::prepare_errors;
 pub use self::references::{await_pending_references, has_pending_references, take_pending_references};
 pub(crate) use self::snapshot::{adopt, freeze};
-use crate::{Thread, flags};
+use crate::{Thread, World, flags};
 
 /// The smallest limit under which the JDK can boot.
 const MIN_HEAP_SIZE: usize = 2 << 20;
@@ -61,6 +65,25 @@ pub(crate) struct Allocator {
     /// How many JNI critical sections the thread is in.
     critical_depth: Cell<u32>,
     is_making_error: Cell<bool>,
+}
+
+/// The bytes that threads which have ended had allocated.
+static ALLOCATED_EARLIER: AtomicU64 = AtomicU64::new(0);
+
+impl Drop for Allocator {
+    fn drop(&mut self) {
+        ALLOCATED_EARLIER.fetch_add(self.history.get_mut().allocated_bytes(&Tlab::default()), Relaxed);
+    }
+}
+
+impl World<'_> {
+    /// The bytes that all threads have allocated, living or not.
+    pub fn allocated_bytes(&self) -> u64 {
+        // A thread that is just ending is in neither part of the sum.
+        static HIGHEST: AtomicU64 = AtomicU64::new(0);
+        let total = ALLOCATED_EARLIER.load(Relaxed) + self.threads().map(Thread::allocated_bytes).sum::<u64>();
+        HIGHEST.fetch_max(total, Relaxed).max(total)
+    }
 }
 
 impl Thread {

@@ -3,7 +3,8 @@
 //! The error is made in a small overdraft of the heap's limit, so it has a stack trace. A program that keeps such
 //! errors alive uses the overdraft up, and then gets one that was made at boot.
 
-use std::sync::OnceLock;
+use std::process::Command;
+use std::sync::{Once, OnceLock};
 
 use crate::{Global, Thread, Thrown, Throws, carried};
 
@@ -48,15 +49,31 @@ impl Thread {
             println!("Error occurred during initialization of VM\nToo small maximum heap");
             std::process::exit(1);
         };
-        if crate::flags().exit_on_out_of_memory {
-            println!("Terminating due to java.lang.OutOfMemoryError: {}", shortage.message());
-            std::process::exit(3);
-        }
+        self.safe(|| react_as_asked(shortage));
         if self.allocator.is_making_error.replace(true) {
             return self.throw_object(spare.handle(self));
         }
         let thrown = self.throw_unconstructed(spare.obj(self).class(), Some(shortage.message()));
         self.allocator.is_making_error.set(false);
         thrown
+    }
+}
+
+fn react_as_asked(shortage: Shortage) {
+    static FIRST_TIME: Once = Once::new();
+    let (flags, error) = (crate::flags(), format_args!("java.lang.OutOfMemoryError: {}", shortage.message()));
+    if let Some(command) = &flags.on_out_of_memory {
+        FIRST_TIME.call_once(|| {
+            let command = command.replace("%p", &std::process::id().to_string());
+            println!("#\n# {error}\n#   Executing /bin/sh -c \"{command}\"...");
+            if let Err(failure) = Command::new("/bin/sh").arg("-c").arg(command).status() {
+                println!("# It could not be started: {failure}");
+            }
+        });
+    }
+    assert!(!flags.crash_on_out_of_memory, "Aborting due to {error}");
+    if flags.exit_on_out_of_memory {
+        println!("Terminating due to {error}");
+        std::process::exit(3);
     }
 }

@@ -1,6 +1,6 @@
 //! Rooted references for Rust and JNI code.
 
-use std::cell::{Cell, UnsafeCell};
+use std::cell::{Cell, RefCell, RefMut, UnsafeCell};
 use std::ptr::NonNull;
 
 use calix_heap::RootVisitor;
@@ -62,9 +62,11 @@ pub(crate) struct HandleStack {
     /// Boxed, because handles point into them.
     #[expect(clippy::vec_box)]
     chunks: UnsafeCell<Vec<Box<[RootWord; CHUNK_LENGTH]>>>,
-    length: Cell<usize>,
+    pub(crate) length: Cell<usize>,
     /// The length at the start of the innermost scope.
-    floor: Cell<usize>,
+    pub(crate) floor: Cell<usize>,
+    /// The local frames of JNI. Those that native code has left open stay until the next is pushed or popped.
+    frames: RefCell<Vec<HandleMark>>,
 }
 
 impl HandleStack {
@@ -127,7 +129,7 @@ impl Thread {
         result.map(|object| self.handle(object))
     }
 
-    /// Starts a scope that has no closure, such as a JNI local frame.
+    /// Starts a scope that has no closure.
     #[inline]
     pub fn open_scope(&self) -> HandleMark {
         let length = self.handles.length.get();
@@ -138,6 +140,27 @@ impl Thread {
     pub fn close_scope(&self, mark: HandleMark) {
         self.handles.floor.set(mark.floor);
         self.handles.length.set(mark.length);
+    }
+
+    /// `PushLocalFrame`. The frame's scope starts one unused handle up, which tells it from the scope around it.
+    pub fn push_local_frame(&self) {
+        let (handles, mut frames) = (&self.handles, self.open_local_frames());
+        let mark = self.open_scope();
+        handles.word(mark.length).set(None);
+        handles.length.set(mark.length + 1);
+        handles.floor.set(mark.length + 1);
+        frames.push(mark);
+    }
+
+    /// `PopLocalFrame`: gives the scope to close, unless the running native method has pushed no frame.
+    pub fn pop_local_frame(&self) -> Option<HandleMark> {
+        self.open_local_frames().pop_if(|frame| frame.length + 1 == self.handles.floor.get())
+    }
+
+    fn open_local_frames(&self) -> RefMut<'_, Vec<HandleMark>> {
+        let mut frames = self.handles.frames.borrow_mut();
+        while frames.pop_if(|frame| frame.length >= self.handles.floor.get()).is_some() {}
+        frames
     }
 
     /// Frees one handle before its scope ends. A handle for any other root is left alone.

@@ -1,10 +1,11 @@
 //! A thread as `java.lang.Thread` sees it: status, interrupts, sleeping and parking.
 
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicU64, fence};
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::fence;
 use std::time::{Duration, Instant};
 
 use super::parker::Parker;
+use super::stalls::StallCounts;
 use crate::{KnownField, Obj, Reference, Thread, Throws};
 
 const THREAD: &str = "java/lang/Thread";
@@ -34,12 +35,6 @@ pub enum ThreadStatus {
     Parked = 0x291,
     TimedParked = 0x2a1,
     Blocked = 0x401,
-}
-
-#[derive(Default)]
-pub(super) struct StallCounts {
-    blocked: AtomicU64,
-    waited: AtomicU64,
 }
 
 /// A `java.lang.Thread`, which may belong to any thread or to none.
@@ -170,16 +165,11 @@ impl Thread {
 
     pub(super) fn set_status(&self, status: ThreadStatus) {
         self.carrier_thread().inspect(|thread| thread.set_status(status));
-        match status {
-            ThreadStatus::New | ThreadStatus::Runnable | ThreadStatus::Terminated => 0,
-            ThreadStatus::Blocked => self.stall_counts.blocked.fetch_add(1, Relaxed),
-            _ => self.stall_counts.waited.fetch_add(1, Relaxed),
-        };
+        self.stall_counts.note(status);
     }
 
-    /// How often the thread has blocked on a monitor, and how often it has waited, slept or parked.
-    pub fn stall_counts(&self) -> (u64, u64) {
-        (self.stall_counts.blocked.load(Relaxed), self.stall_counts.waited.load(Relaxed))
+    pub fn stall_counts(&self) -> &StallCounts {
+        &self.stall_counts
     }
 
     fn with_status(&mut self, status: ThreadStatus, body: impl FnOnce(&mut Thread)) {

@@ -14,6 +14,7 @@ mod queues;
 mod safepoint;
 mod stack;
 mod stack_chunk;
+pub mod stalls;
 mod thread;
 pub mod transition;
 mod virtual_thread;

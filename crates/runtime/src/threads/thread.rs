@@ -11,12 +11,12 @@ use calix_layout::method::MAX_ARGUMENTS;
 use calix_layout::thread as layout;
 
 use super::continuation::MountRecord;
-use super::java_thread::StallCounts;
 use super::lock_stack::LockStack;
 use super::monitor::Stall;
 use super::parker::Parker;
 use super::safepoint;
 use super::stack::StackBounds;
+use super::stalls::StallCounts;
 use crate::memory::Allocator;
 use crate::objects::handle::HandleStack;
 use crate::objects::hash::HashGenerator;
@@ -46,6 +46,9 @@ pub struct Thread {
 
     /// The function table of this thread's `JNIEnv`. The address of this field is the `JNIEnv*`.
     pub jni_functions: Cell<usize>,
+    /// Words that the engine leaves for the stub that has called it. Java code may run while the OS thread ends, when
+    /// a thread-local would be gone.
+    pub scratch: RefCell<Vec<u64>>,
     pub(super) is_safe: AtomicBool,
     /// See [`Thread::note_fault`].
     pub(super) has_faulted: AtomicBool,
@@ -109,6 +112,7 @@ impl Thread {
             guest_locals: RootWord::default(),
             guest_work: AtomicUsize::new(0),
             jni_functions: Cell::new(0),
+            scratch: RefCell::default(),
             is_safe: AtomicBool::new(false),
             has_faulted: AtomicBool::new(false),
             pending: RootWord::default(),

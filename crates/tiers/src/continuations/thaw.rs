@@ -3,7 +3,7 @@
 //! The frames will lie where this code runs. So, as in deoptimization, they are made ready in a buffer, which the stub
 //! copies after Rust has returned. Nothing here reaches a safepoint.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 
 use calix_runtime::threads::{Mount, StackChunk};
 use calix_runtime::{Obj, Thread};
@@ -11,10 +11,6 @@ use calix_runtime::{Obj, Thread};
 use crate::optimized::deoptimize::Replacement;
 use crate::walker::{self, RawFrame, WORD};
 use crate::x86::continuations::MOUNT_FRAME_SIZE;
-
-thread_local! {
-    static BUFFER: RefCell<Vec<u64>> = const { RefCell::new(Vec::new()) };
-}
 
 /// Called by the mount frame's stub, when nothing of its continuation is on the stack.
 ///
@@ -26,18 +22,17 @@ pub extern "C" fn proceed(t: &mut Thread, next: &mut Replacement, barrier: u64) 
         return t.finish_continuation();
     };
     mount.continuation.set_tail(chunk.parent());
-    BUFFER.with_borrow_mut(|buffer| {
-        buffer.clear();
-        buffer.extend(mount.continuation.awaited_monitor().map(|_| super::resume_blocked() as u64));
-        let first_frame = buffer.len() + chunk.first_frame();
-        buffer.extend(chunk.words().iter().map(Cell::get));
-        buffer.push(barrier);
-        let sp = mount.sp - buffer.len() * WORD;
-        revive(t, mount, chunk, buffer, first_frame, sp);
-        // SAFETY: the frames are complete, and will be there before the next safepoint.
-        unsafe { t.set_last_java_sp(sp + first_frame * WORD) };
-        (next.sp, next.words, next.word_count) = (sp, buffer.as_ptr(), buffer.len());
-    });
+    let buffer = &mut *t.scratch.borrow_mut();
+    buffer.clear();
+    buffer.extend(mount.continuation.awaited_monitor().map(|_| super::resume_blocked() as u64));
+    let first_frame = buffer.len() + chunk.first_frame();
+    buffer.extend(chunk.words().iter().map(Cell::get));
+    buffer.push(barrier);
+    let sp = mount.sp - buffer.len() * WORD;
+    revive(t, mount, chunk, buffer, first_frame, sp);
+    // SAFETY: the frames are complete, and will be there before the next safepoint.
+    unsafe { t.set_last_java_sp(sp + first_frame * WORD) };
+    (next.sp, next.words, next.word_count) = (sp, buffer.as_ptr(), buffer.len());
 }
 
 /// Brings the frames in `words`, which go to `sp`, up to date with what has happened while they were frozen.

@@ -4,7 +4,6 @@
 //! the stub copies them to the stack after Rust has returned. Nothing collects once the first reference is in the
 //! buffer.
 
-use std::cell::RefCell;
 use std::sync::Arc;
 
 use calix_classfile::analysis::Descriptors;
@@ -45,10 +44,6 @@ struct Activation {
     values: FrameValues,
 }
 
-thread_local! {
-    static BUFFER: RefCell<Vec<u64>> = const { RefCell::new(Vec::new()) };
-}
-
 /// Called by the `Deoptimize` stub, which reads the replacement from where it saved the registers.
 pub(crate) unsafe extern "C" fn deoptimize(t: &mut Thread, registers: *mut SavedRegisters) {
     Counter::Deoptimizations.increment();
@@ -61,10 +56,10 @@ pub(crate) unsafe extern "C" fn deoptimize(t: &mut Thread, registers: *mut Saved
         let activations = activations_of(frame);
         // SAFETY: the stub has filled them in.
         let arrival = arrival(t, frame, &activations[0], unsafe { &*registers });
-        BUFFER.with_borrow_mut(|buffer| match allocate(t, frame) {
-            Ok(objects) => Reader { t, frame, objects }.rebuild(&activations, arrival, buffer),
+        match allocate(t, frame) {
+            Ok(objects) => Reader { t, frame, objects }.rebuild(&activations, arrival, &mut t.scratch.borrow_mut()),
             Err(thrown) => abandon(t, frame, &activations, t.catch(thrown)),
-        })
+        }
     });
     inspect::forget(t, frame);
     elided_locks::hand_over(t, frame);

@@ -19,8 +19,8 @@ pub(crate) struct Handover {
 }
 
 thread_local! {
-    static HANDOVER: RefCell<(Handover, Vec<u64>)> =
-        const { RefCell::new((Handover { frame_size: 0, code: 0, values: std::ptr::null() }, Vec::new())) };
+    static HANDOVER: RefCell<Handover> =
+        const { RefCell::new(Handover { frame_size: 0, code: 0, values: std::ptr::null() }) };
 }
 
 /// Asks for code that starts at the loop header where `frame` stands.
@@ -34,7 +34,8 @@ pub fn osr(t: &mut Thread, frame: LowerFrame) -> Option<usize> {
     let Status::Current(code) = history::status(entry) else { return None };
     Counter::OsrEntries.increment();
     entry.tell(code.id, || EventKind::EnteredLoop);
-    HANDOVER.with_borrow_mut(|(handover, values)| {
+    HANDOVER.with_borrow_mut(|handover| {
+        let values = &mut *t.scratch.borrow_mut();
         values.clear();
         values.extend(slots(frame));
         let monitors = t.entered_monitors().skip(frame.lock_depth().unwrap_or(usize::MAX));

@@ -118,7 +118,7 @@ pub(super) fn call_rust(a: &mut Assembler, function: *const ()) {
     carry_from_outcome(a);
 }
 
-pub(super) fn carry_from_outcome(a: &mut Assembler) {
+fn carry_from_outcome(a: &mut Assembler) {
     a.neg(S32, Rdx);
 }
 

@@ -12,41 +12,58 @@
 use calix_codegen::x86::abi::{ARGUMENTS, METHOD, THREAD, overflow_argument, thread};
 use calix_codegen::x86::*;
 use calix_layout::thread::LAST_JAVA_SP;
-use calix_runtime::threads::transition::{IS_SAFE, PENDING_EXCEPTION};
-use calix_runtime::{MethodRef, Outcome, Thread};
+use calix_layout::{class, method};
+use calix_runtime::metadata::Method;
+use calix_runtime::threads::transition::{HANDLE_COUNT, HANDLE_FLOOR, IS_SAFE, JNI_ENVIRONMENT, PENDING_EXCEPTION};
+use calix_runtime::{BasicType, MethodRef, Thread};
 
-use super::calls::{call_c, carry_from_outcome};
-use super::{Installed, stubs};
+use super::calls::call_c;
+use super::{Installed, offset, stubs};
 use crate::code_space::BlobKind;
-use crate::foreign::{CCall, Place, Source};
+use crate::foreign::{CCall, Place, Protocol, Source};
 use crate::native::{self, NativeFrame};
 
 const FUNCTION: Reg = R11;
+const TEMP: Reg = R10;
+const RESULT: Reg = Rbp;
 const RESULT_BUFFER: Reg = R12;
 const ERRNO: Reg = R13;
-const RESULT: Reg = Rbp;
-const TEMP: Reg = R10;
+/// The scope of handles around a JNI call, which needs neither of the two above.
+const OUTER_COUNT: Reg = R12;
+const OUTER_FLOOR: Reg = R13;
 
+const FLOAT_ARGUMENTS: u8 = 8;
+
+/// The stub serves every method that has as many argument slots as this one.
 pub(crate) fn call_stub(method: MethodRef, call: &CCall) -> Option<usize> {
     let stack_end = |&(_, place): &(Source, Place)| if let Place::Stack(offset) = place { offset + 8 } else { 0 };
-    let outgoing = call.arguments.iter().map(stack_end).max().unwrap_or(0);
-    let frame = Rsp.at((outgoing + 8).next_multiple_of(16) as i32);
-    let size = (outgoing + 8).next_multiple_of(16) as i32 + NativeFrame::size_for(method.argument_slots.into()) as i32;
+    let below_frame = (call.arguments.iter().map(stack_end).max().unwrap_or(0) + 8).next_multiple_of(16) as i32;
+    let (frame, size) = (Rsp.at(below_frame), below_frame + NativeFrame::size_for(method.argument_slots.into()) as i32);
+    let general = stubs().calls.native_entry(method);
 
     let mut assembler = Assembler::new();
     let a = &mut assembler;
-    a.sub(S64, Rsp, size);
-    if !call.is_critical {
-        publish_frame(a, frame, method);
+    if let Protocol::Jni(_) = call.protocol {
+        // `UnregisterNatives` clears it.
+        a.mov(S64, FUNCTION, METHOD.at(offset!(Method, jni_function)));
+        a.test(S64, FUNCTION, FUNCTION);
+        a.jump_to_if(Cond::ZERO, general);
+        a.mov(S64, OUTER_COUNT, thread(HANDLE_COUNT));
+        a.mov(S64, OUTER_FLOOR, thread(HANDLE_FLOOR));
+        a.mov(S64, thread(HANDLE_FLOOR), OUTER_COUNT);
     }
+    a.sub(S64, Rsp, size);
     // Going through memory makes the order of the moves irrelevant.
     for slot in call.arguments.iter().flat_map(|&(source, _)| slots_of(source)) {
         if let Some(&register) = ARGUMENTS.get(slot) {
             a.mov(S64, argument(frame, slot), register);
         }
     }
+    if call.protocol != Protocol::Critical {
+        publish_frame(a, frame, general);
+    }
     call.arguments.iter().for_each(|&(source, place)| pass(a, frame, source, place));
-    if !call.is_critical {
+    if call.protocol != Protocol::Critical {
         a.mov(S8, thread(IS_SAFE), 1);
     }
     a.call(FUNCTION);
@@ -56,13 +73,30 @@ pub(crate) fn call_stub(method: MethodRef, call: &CCall) -> Option<usize> {
         a.mov(S32, Rax, Rax.at(0));
         a.mov(S32, ERRNO.at(0), Rax);
     }
-    if !call.is_critical {
-        come_back(a, size);
+    if call.protocol != Protocol::Critical {
+        come_back(a, call.protocol, size);
     }
-    a.mov(S64, Rax, RESULT);
+    convert_result(a, call.protocol);
     a.add(S64, Rsp, size);
     a.ret();
-    install(assembler, format_args!("call of C {}", method.descriptor))
+    install(assembler, "call of C")
+}
+
+/// Where C takes scalars of these types.
+pub(crate) fn place_arguments(arguments: impl Iterator<Item = (Source, BasicType)>) -> Vec<(Source, Place)> {
+    let (mut integers, mut floats, mut offsets) = (ARGUMENTS.into_iter(), 0..FLOAT_ARGUMENTS, (0..).step_by(8));
+    let mut place = |basic_type| {
+        let register = match basic_type {
+            BasicType::Float | BasicType::Double => floats.next().map(Place::Float),
+            _ => integers.next().map(|register| Place::Integer(register as u8)),
+        };
+        register.or_else(|| offsets.next().map(Place::Stack)).expect("the offsets have no end")
+    };
+    arguments.map(|(source, basic_type)| (source, place(basic_type))).collect()
+}
+
+pub(crate) fn place_result(result: BasicType) -> Place {
+    if matches!(result, BasicType::Float | BasicType::Double) { Place::Float(0) } else { Place::Integer(Rax as u8) }
 }
 
 pub(crate) fn thunk(function: usize, context: usize) -> Option<usize> {
@@ -73,22 +107,23 @@ pub(crate) fn thunk(function: usize, context: usize) -> Option<usize> {
     install(a, "upcall")
 }
 
-fn install(a: Assembler, name: impl std::fmt::Display) -> Option<usize> {
+fn install(a: Assembler, name: &str) -> Option<usize> {
     Installed::try_new(a.finish(), BlobKind::Stub, name, None).map(|installed| installed.start as usize)
 }
 
-fn publish_frame(a: &mut Assembler, frame: Mem, method: MethodRef) {
+fn publish_frame(a: &mut Assembler, frame: Mem, native_stub: u32) {
     // The upper half clears the count of monitors.
     a.mov(S32, METHOD, METHOD);
     a.mov(S64, frame.plus(native::METHOD), METHOD);
-    a.mov(S64, frame.plus(-8), stubs().calls.native_entry(method) as i32);
+    a.mov(S64, frame.plus(-8), native_stub as i32);
     a.lea(S64, Rax, frame);
     a.mov(S64, thread(LAST_JAVA_SP), Rax);
 }
 
 fn slots_of(source: Source) -> std::ops::Range<usize> {
     match source {
-        Source::Narrow(slot) | Source::Wide(slot) => slot..slot + 1,
+        Source::Class | Source::Environment => 0..0,
+        Source::Narrow(slot) | Source::Wide(slot) | Source::Local(slot) => slot..slot + 1,
         Source::Interior(slot) => slot..slot + 2,
     }
 }
@@ -115,6 +150,22 @@ fn pass(a: &mut Assembler, frame: Mem, source: Source, place: Place) {
             a.mov(S64, register, argument(frame, slot));
             a.add(S64, register, argument(frame, slot + 1));
         }
+        Source::Local(slot) => {
+            // The walker shows the frame's slot to the collector.
+            let root = frame.plus(native::SLOTS + 8 * slot as i32);
+            a.mov(S64, Rax, argument(frame, slot));
+            if slot >= ARGUMENTS.len() {
+                a.mov(S64, root, Rax);
+            }
+            a.lea(S64, register, root);
+            a.test(S64, Rax, Rax);
+            a.cmov(Cond::ZERO, S64, register, Rax);
+        }
+        Source::Class => {
+            a.mov(S32, register, METHOD.at(method::HOLDER));
+            a.mov(S32, register, register.at(class::MIRROR));
+        }
+        Source::Environment => a.lea(S64, register, thread(JNI_ENVIRONMENT)),
     }
     if let Place::Stack(offset) = place {
         a.mov(S64, Rsp.at(offset as i32), register);
@@ -134,24 +185,56 @@ fn take_result(a: &mut Assembler, results: &[Place]) {
     }
 }
 
-/// Leaves the safe state. If there is more to do, Rust does it and the stub returns from there.
-fn come_back(a: &mut Assembler, frame_size: i32) {
-    extern "C" fn finish(t: &mut Thread, result: u64) -> Outcome {
+/// Leaves the safe state, and returns the exception that JNI has left, if there is one.
+fn come_back(a: &mut Assembler, protocol: Protocol, frame_size: i32) {
+    extern "C" fn poll(t: &mut Thread) {
         t.poll();
-        t.from_java(|t| t.check_pending_exception().map(|()| result))
     }
-    let slow = a.cold(|a| {
+    let polled = a.label();
+    let stop = a.cold(|a| {
         a.mov(S64, Rdi, THREAD);
-        a.mov(S64, Rsi, RESULT);
-        call_c(a, finish as *const ());
+        call_c(a, poll as *const ());
+        a.jump(polled);
+    });
+    let throw = a.cold(|a| {
+        a.mov(S64, thread(PENDING_EXCEPTION), 0);
         a.add(S64, Rsp, frame_size);
-        carry_from_outcome(a);
+        a.stc();
         a.ret();
     });
     // The exchange is also the fence between this store and the poll's load.
     a.zero(Rax);
     a.xchg(S8, thread(IS_SAFE), Rax);
-    a.poll(slow);
-    a.cmp(S64, thread(PENDING_EXCEPTION), 0);
-    a.jump_if(Cond::NotEqual, slow);
+    a.poll(stop);
+    a.bind(polled);
+    if let Protocol::Jni(_) = protocol {
+        a.mov(S64, thread(HANDLE_COUNT), OUTER_COUNT);
+        a.mov(S64, thread(HANDLE_FLOOR), OUTER_FLOOR);
+    }
+    a.mov(S64, Rax, thread(PENDING_EXCEPTION));
+    a.test(S64, Rax, Rax);
+    a.jump_if(Cond::NOT_ZERO, throw);
+}
+
+fn convert_result(a: &mut Assembler, protocol: Protocol) {
+    match protocol {
+        Protocol::Jni(BasicType::Boolean) => {
+            a.zero(Rax);
+            a.test(S8, RESULT, RESULT);
+            a.set(Cond::NOT_ZERO, Rax);
+        }
+        Protocol::Jni(BasicType::Byte) => a.movsx(S32, S8, Rax, RESULT),
+        Protocol::Jni(BasicType::Short) => a.movsx(S32, S16, Rax, RESULT),
+        Protocol::Jni(BasicType::Char) => a.movzx(S16, Rax, RESULT),
+        Protocol::Jni(BasicType::Reference) => {
+            // Each kind of `jobject` is the address of a root, and a freed handle keeps its value until the next.
+            let null = a.label();
+            a.mov(S64, Rax, RESULT);
+            a.test(S64, Rax, Rax);
+            a.jump_if(Cond::ZERO, null);
+            a.mov(S64, Rax, Rax.at(0));
+            a.bind(null);
+        }
+        _ => a.mov(S64, Rax, RESULT),
+    }
 }

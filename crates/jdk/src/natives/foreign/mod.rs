@@ -3,7 +3,7 @@
 mod upcall;
 
 use calix_runtime::{BasicType, ClassRef, Handle, KnownField, Obj, Reference, Symbol, Thread, Throws};
-use calix_tiers::foreign::{self, CCall, Place, Source};
+use calix_tiers::foreign::{self, CCall, Place, Protocol, Source};
 
 use super::Natives;
 
@@ -35,7 +35,7 @@ fn make_downcall(
     let call = CCall {
         arguments: placed.collect(),
         results: places(results.obj(t)).flatten().collect(),
-        is_critical: !needs_transition,
+        protocol: if needs_transition { Protocol::Plain } else { Protocol::Critical },
     };
     let spell = |&basic_type: &BasicType| match basic_type {
         BasicType::Reference => "Ljava/lang/Object;".to_owned(),

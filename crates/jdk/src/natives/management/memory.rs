@@ -1,54 +1,135 @@
-//! The memory beans: the heap is one pool, which two collectors manage.
+//! The memory beans: three pools, and the managers of each.
 
+use std::sync::LazyLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{LazyLock, Mutex};
-use std::time::Instant;
 
+use calix_layout::space::{CODE, METADATA};
 use calix_runtime::classes::boot_class;
-use calix_runtime::memory::{self, Pauses, Usage};
+use calix_runtime::memory::{self, Pauses, Usage, history};
+use calix_runtime::metadata::Arena;
 use calix_runtime::{Handle, Root, Thread, Throws, flags};
 
 use crate::boot::start_time;
 use crate::natives::Natives;
-use crate::natives::build::handle_array;
+use crate::natives::build::array_of;
 
 pub(in crate::natives) const NATIVES: &[Natives] = &[
     natives!("sun/management/MemoryImpl" {
-        "getMemoryPools0" => pools,
-        "getMemoryManagers0" => managers,
+        "getMemoryPools0" => |t: &mut Thread| pool_beans(t, &Pool::ALL),
+        "getMemoryManagers0" => |t: &mut Thread| manager_beans(t, &Manager::ALL),
         "getMemoryUsage0" => total_usage,
     }),
-    natives!("sun/management/MemoryManagerImpl" { "getMemoryPools0" => pools }),
+    natives!("sun/management/MemoryManagerImpl" {
+        "getMemoryPools0" => |t: &mut Thread, this: Handle| pool_beans(t, &[Manager::of(t, this).pool()]),
+    }),
     natives!("sun/management/MemoryPoolImpl" {
-        "getMemoryManagers0" => managers,
-        "getUsage0" => |t: &mut Thread| heap_usage(t, sample()),
+        "getMemoryManagers0" => managers_of_pool,
+        "getUsage0" => |t: &mut Thread, this: Handle| {
+            let pool = Pool::of(t, this);
+            pool.new_usage(t, pool.sample())
+        },
         "getPeakUsage0" => peak_usage,
-        "resetPeakUsage0" => |_: &mut Thread| PEAK.store(memory::usage().used, Relaxed),
-        // Null says that the pool does not support this.
-        "getCollectionUsage0" => |_: &mut Thread| None::<Handle>,
+        "resetPeakUsage0" => reset_peak,
+        "getCollectionUsage0" => collection_usage,
     }),
     natives!("sun/management/GarbageCollectorImpl" {
         "getCollectionCount" => |t: &mut Thread, this: Handle| pauses(t, this).count as i64,
         "getCollectionTime" => |t: &mut Thread, this: Handle| pauses(t, this).time.as_millis() as i64,
     }),
     natives!("sun/rmi/transport/GC" { "maxObjectInspectionAge" => millis_since_full_collection }),
-    // Nothing is recorded about single collections, and listeners hear of none.
-    natives!("com/sun/management/internal/GcInfoBuilder" {
-        "getNumGcExtAttributes" => |_: &mut Thread| 0,
-        "fillGcAttributeInfo" => |_: &mut Thread| (),
-        "getLastGcInfo0" => |_: &mut Thread| None::<Handle>,
-    }),
-    natives!("com/sun/management/internal/GarbageCollectorExtImpl" { "setNotificationEnabled" => |_: &mut Thread| () }),
 ];
 
 const UNDEFINED: i64 = -1;
 
-static POOL: LazyLock<Root> = LazyLock::new(Root::empty);
-static YOUNG_COLLECTOR: LazyLock<Root> = LazyLock::new(Root::empty);
-static FULL_COLLECTOR: LazyLock<Root> = LazyLock::new(Root::empty);
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Pool {
+    Heap,
+    Metadata,
+    Code,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Manager {
+    Young,
+    Full,
+    Metadata,
+    Code,
+}
+
+static POOL_BEANS: LazyLock<[Root; 3]> = LazyLock::new(|| Pool::ALL.map(|_| Root::empty()));
+static MANAGER_BEANS: LazyLock<[Root; 4]> = LazyLock::new(|| Manager::ALL.map(|_| Root::empty()));
 /// The most that these beans have seen in use.
-static PEAK: AtomicUsize = AtomicUsize::new(0);
+static PEAKS: [AtomicUsize; 3] = [const { AtomicUsize::new(0) }; _];
+
+impl Pool {
+    pub(super) const ALL: [Pool; 3] = [Pool::Heap, Pool::Metadata, Pool::Code];
+
+    pub(super) fn of(t: &Thread, bean: Handle) -> Pool {
+        Pool::ALL[position_of(t, &*POOL_BEANS, bean)]
+    }
+
+    pub(super) fn sample(self) -> Usage {
+        let outside_heap = |used, max| Usage { used, capacity: used, max };
+        let usage = match self {
+            Pool::Heap => memory::usage(),
+            Pool::Metadata => outside_heap(Arena::total_size(), METADATA.len()),
+            Pool::Code => outside_heap(calix_tiers::code_size(), CODE.len()),
+        };
+        PEAKS[self as usize].fetch_max(usage.used, Relaxed);
+        usage
+    }
+
+    pub(super) fn new_usage(self, t: &mut Thread, Usage { used, capacity, max }: Usage) -> Throws<Handle> {
+        let initial = if self == Pool::Heap { flags().initial_heap_size.unwrap_or(0) } else { 0 };
+        let used = used.min(max);
+        let class = boot_class(t, "java/lang/management/MemoryUsage")?;
+        t.construct(class, "(JJJJ)V", &[initial, used, capacity.clamp(used, max), max].map(|size| (size as i64).into()))
+    }
+
+    fn bean(self, t: &mut Thread) -> Throws<Handle> {
+        // Tools look for the stock VM's names of the pools outside the heap.
+        let name = ["Calix Heap", "Metaspace", "CodeCache"][self as usize];
+        bean(t, POOL_BEANS[self as usize], |t| {
+            let (class, name) = (boot_class(t, "sun/management/MemoryPoolImpl")?, t.new_string(name)?);
+            // A negative threshold says that the pool has none.
+            let after_collections = if self == Pool::Heap { 0 } else { UNDEFINED };
+            let arguments = [name.into(), (self == Pool::Heap).into(), 0i64.into(), after_collections.into()];
+            t.construct(class, "(Ljava/lang/String;ZJJ)V", &arguments)
+        })
+    }
+}
+
+impl Manager {
+    const ALL: [Manager; 4] = [Manager::Young, Manager::Full, Manager::Metadata, Manager::Code];
+
+    pub(super) fn of(t: &Thread, bean: Handle) -> Manager {
+        Manager::ALL[position_of(t, &*MANAGER_BEANS, bean)]
+    }
+
+    pub(super) fn name(self) -> &'static str {
+        ["Calix Young", "Calix Full", "Metaspace Manager", "CodeCacheManager"][self as usize]
+    }
+
+    pub(super) fn bean(self, t: &mut Thread) -> Throws<Handle> {
+        bean(t, MANAGER_BEANS[self as usize], |t| {
+            let class = match self.pool() {
+                // The richer class is in a module that the program may run without.
+                Pool::Heap => boot_class(t, "com/sun/management/internal/GarbageCollectorExtImpl").or_else(|thrown| {
+                    t.catch(thrown);
+                    boot_class(t, "sun/management/GarbageCollectorImpl")
+                }),
+                _ => boot_class(t, "sun/management/MemoryManagerImpl"),
+            }?;
+            let name = t.new_string(self.name())?;
+            t.construct(class, "(Ljava/lang/String;)V", &[name.into()])
+        })
+    }
+
+    fn pool(self) -> Pool {
+        [Pool::Heap, Pool::Heap, Pool::Metadata, Pool::Code][self as usize]
+    }
+}
 
 /// The bean in `cell`, which `make` supplies the first time.
 fn bean(t: &mut Thread, cell: Root, make: impl FnOnce(&mut Thread) -> Throws<Handle>) -> Throws<Handle> {
@@ -56,72 +137,61 @@ fn bean(t: &mut Thread, cell: Root, make: impl FnOnce(&mut Thread) -> Throws<Han
     Ok(t.handle(cell.set_if_null(t, bean.obj(t))))
 }
 
-fn pools(t: &mut Thread) -> Throws<Handle> {
-    let pool = bean(t, *POOL, |t| {
-        let (class, name) = (boot_class(t, "sun/management/MemoryPoolImpl")?, t.new_string("Calix Heap")?);
-        t.construct(class, "(Ljava/lang/String;ZJJ)V", &[name.into(), true.into(), UNDEFINED.into(), UNDEFINED.into()])
-    })?;
-    let interface = boot_class(t, "java/lang/management/MemoryPoolMXBean")?;
-    handle_array(t, interface, &[pool])
+fn position_of(t: &Thread, cells: &[Root], bean: Handle) -> usize {
+    cells.iter().position(|cell| cell.get(t) == Some(bean.obj(t))).expect("only the VM makes such beans")
 }
 
-fn managers(t: &mut Thread) -> Throws<Handle> {
-    let mut collector = |cell, name| {
-        bean(t, cell, |t| {
-            // The richer class is in a module that the program may run without.
-            let class = boot_class(t, "com/sun/management/internal/GarbageCollectorExtImpl").or_else(|thrown| {
-                t.catch(thrown);
-                boot_class(t, "sun/management/GarbageCollectorImpl")
-            })?;
-            let name = t.new_string(name)?;
-            t.construct(class, "(Ljava/lang/String;)V", &[name.into()])
-        })
-    };
-    let collectors = [collector(*YOUNG_COLLECTOR, "Calix Young")?, collector(*FULL_COLLECTOR, "Calix Full")?];
+fn pool_beans(t: &mut Thread, pools: &[Pool]) -> Throws<Handle> {
+    let interface = boot_class(t, "java/lang/management/MemoryPoolMXBean")?;
+    array_of(t, interface, pools, |t, pool| pool.bean(t))
+}
+
+fn manager_beans(t: &mut Thread, managers: &[Manager]) -> Throws<Handle> {
     let interface = boot_class(t, "java/lang/management/MemoryManagerMXBean")?;
-    handle_array(t, interface, &collectors)
+    array_of(t, interface, managers, |t, manager| manager.bean(t))
+}
+
+fn managers_of_pool(t: &mut Thread, pool: Handle) -> Throws<Handle> {
+    let pool = Pool::of(t, pool);
+    manager_beans(t, &Manager::ALL.into_iter().filter(|manager| manager.pool() == pool).collect::<Vec<_>>())
 }
 
 fn pauses(t: &Thread, collector: Handle) -> Pauses {
     let statistics = memory::statistics();
-    if YOUNG_COLLECTOR.get(t) == Some(collector.obj(t)) { statistics.young } else { statistics.full }
+    if Manager::of(t, collector) == Manager::Young { statistics.young } else { statistics.full }
 }
 
-/// RMI asks now and then, to decide whether to collect. A collection is dated by the first call that sees it.
+/// RMI asks now and then, to decide whether to collect.
 fn millis_since_full_collection(_: &mut Thread) -> i64 {
-    static LAST_SEEN: LazyLock<Mutex<(u64, Instant)>> = LazyLock::new(|| Mutex::new((0, start_time().0)));
-
-    let (count, mut last_seen) = (memory::statistics().full.count, LAST_SEEN.lock().unwrap());
-    if count != last_seen.0 {
-        *last_seen = (count, Instant::now());
-    }
-    last_seen.1.elapsed().as_millis() as i64
+    history(|history| history.last_full).map_or(start_time().0, |last| last.end).elapsed().as_millis() as i64
 }
 
-fn sample() -> Usage {
-    let usage = memory::usage();
-    PEAK.fetch_max(usage.used, Relaxed);
-    usage
-}
-
-/// The sum over the pools of one kind, of which there is none outside the heap.
 fn total_usage(t: &mut Thread, _: Handle, of_heap: bool) -> Throws<Handle> {
-    if of_heap { heap_usage(t, sample()) } else { new_usage(t, [UNDEFINED, 0, 0, UNDEFINED]) }
+    if of_heap {
+        return Pool::Heap.new_usage(t, Pool::Heap.sample());
+    }
+    let [metadata, code] = [Pool::Metadata, Pool::Code].map(Pool::sample);
+    Pool::Code.new_usage(t, Usage { used: metadata.used + code.used, capacity: 0, max: metadata.max + code.max })
 }
 
-fn peak_usage(t: &mut Thread) -> Throws<Handle> {
-    let now = sample();
-    heap_usage(t, Usage { used: PEAK.load(Relaxed), ..now })
+fn peak_usage(t: &mut Thread, pool: Handle) -> Throws<Handle> {
+    let pool = Pool::of(t, pool);
+    let (now, before_collections) = (pool.sample(), history(|history| history.peak));
+    let used = PEAKS[pool as usize].load(Relaxed).max(if pool == Pool::Heap { before_collections } else { 0 });
+    pool.new_usage(t, Usage { used, ..now })
 }
 
-fn heap_usage(t: &mut Thread, Usage { used, capacity, max }: Usage) -> Throws<Handle> {
-    let initial = flags().initial_heap_size.map_or(UNDEFINED, |size| size as i64);
-    let used = used.min(max);
-    new_usage(t, [initial, used as i64, capacity.clamp(used, max) as i64, max as i64])
+fn reset_peak(t: &mut Thread, pool: Handle) {
+    let pool = Pool::of(t, pool);
+    PEAKS[pool as usize].store(pool.sample().used, Relaxed);
+    if pool == Pool::Heap {
+        history(|history| history.peak = 0);
+    }
 }
 
-/// The sizes are: initial, used, committed, maximum.
-fn new_usage(t: &mut Thread, sizes: [i64; 4]) -> Throws<Handle> {
-    let class = boot_class(t, "java/lang/management/MemoryUsage")?;
-    t.construct(class, "(JJJJ)V", &sizes.map(Into::into))
+/// Programs watch this for a heap that is running out, and only a full collection shows that.
+fn collection_usage(t: &mut Thread, pool: Handle) -> Throws<Option<Handle>> {
+    let untouched = Usage { used: 0, capacity: 0, ..memory::usage() };
+    let usage = history(|history| history.last_full).map_or(untouched, |last| last.after);
+    (Pool::of(t, pool) == Pool::Heap).then(|| Pool::Heap.new_usage(t, usage)).transpose()
 }

@@ -1,6 +1,9 @@
 //! What a thread is doing and what it holds, taken while the world is stopped.
 
+use std::time::Duration;
+
 use calix_classfile::VmAnnotations;
+use calix_runtime::threads::stalls::StallCounts;
 use calix_runtime::threads::{Activity, Stall, ThreadStatus};
 use calix_runtime::{Handle, JavaThread, KnownField, Obj, Reference, Thread, TraceFrame, World};
 
@@ -20,8 +23,8 @@ pub(super) struct Snapshot {
     pub(super) obstacle_owner: Option<Handle>,
     /// Each with the index of the frame that has entered it.
     pub(super) monitors: Vec<(Handle, i32)>,
-    pub(super) times_blocked: u64,
-    pub(super) times_waited: u64,
+    /// How often and how long the thread has been blocked, then the same for waiting.
+    pub(super) stalls: [(u64, Duration); 2],
 }
 
 /// In the order of the JDK's `ThreadSnapshot.BlockerLockType`.
@@ -48,7 +51,7 @@ impl Snapshot {
                 frames.push(frame.into());
             }
         }
-        let (times_blocked, times_waited) = thread.map_or((0, 0), Thread::stall_counts);
+        let read = |counts: &StallCounts| [&counts.blocked, &counts.waited].map(|it| (it.count(), it.time()));
         Some(Snapshot {
             thread: t.handle(java.0),
             carrier: t.nullable(thread.and_then(Thread::carrier_thread).filter(|&it| it != java).map(|it| it.0)),
@@ -58,8 +61,7 @@ impl Snapshot {
             obstacle: obstacle.map(|(kind, object)| (kind, t.handle(object))),
             obstacle_owner: t.nullable(obstacle.and_then(|obstacle| owner_of(world, obstacle))),
             monitors,
-            times_blocked,
-            times_waited,
+            stalls: thread.map(Thread::stall_counts).map(read).unwrap_or_default(),
         })
     }
 }

@@ -4,6 +4,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use calix_runtime::classes::boot_class;
+use calix_runtime::threads::stalls::TIMES_STALLS;
 use calix_runtime::threads::thread_counts;
 use calix_runtime::{BasicType, Handle, JavaThread, Obj, Thread, Throws, Value, well_known};
 use rustc_hash::FxHashMap;
@@ -23,12 +24,17 @@ pub(in crate::natives) const NATIVES: &[Natives] = &[
         "findMonitorDeadlockedThreads0" => |t: &mut Thread| deadlocked(t, &[Obstacle::MonitorToEnter]),
         "resetPeakThreadCount0" => |_: &mut Thread| thread_counts(|counts| counts.peak = counts.live),
 
+        "setThreadContentionMonitoringEnabled0" => |_: &mut Thread, on: bool| TIMES_STALLS.store(on, Relaxed),
+        "resetContentionTimes0" => |t: &mut Thread| {
+            t.stop_the_world(|world| world.threads().for_each(|thread| thread.stall_counts().reset_times()))
+        },
         "setThreadCpuTimeEnabled0" => |_: &mut Thread, on: bool| CPU_TIME.0.store(on, Relaxed),
         "getThreadTotalCpuTime0" => |t: &mut Thread, id: i64| measure(t, id, cpu_time),
         "getThreadTotalCpuTime1" => |t: &mut Thread, ids: Handle, out: Handle| measure_all(t, ids, out, cpu_time),
         "getThreadUserCpuTime0" => |t: &mut Thread, id: i64| measure(t, id, user_time),
         "getThreadUserCpuTime1" => |t: &mut Thread, ids: Handle, out: Handle| measure_all(t, ids, out, user_time),
         "setThreadAllocatedMemoryEnabled0" => |_: &mut Thread, on: bool| ALLOCATED_MEMORY.0.store(on, Relaxed),
+        "getTotalThreadAllocatedMemory" => |t: &mut Thread| t.stop_the_world(|world| world.allocated_bytes() as i64),
         "getThreadAllocatedMemory0" => |t: &mut Thread, id: i64| measure(t, id, allocated),
         "getThreadAllocatedMemory1" => |t: &mut Thread, ids: Handle, out: Handle| measure_all(t, ids, out, allocated),
     }),
@@ -140,15 +146,18 @@ fn new_info(t: &mut Thread, snapshot: &Snapshot, synchronizers: &[Handle]) -> Th
     let is_owned = |object: &Handle| snapshot::synchronizer_owner(object.obj(t)) == Some(snapshot.thread.obj(t));
     let owned: Vec<_> = synchronizers.iter().copied().filter(is_owned).collect();
     let (monitors, depths): (Vec<_>, Vec<_>) = snapshot.monitors.iter().copied().unzip();
+    let [[times_blocked, millis_blocked], [times_waited, millis_waited]] = snapshot.stalls.map(|(count, time)| {
+        [count as i64, if TIMES_STALLS.load(Relaxed) { time.as_millis() as i64 } else { UNKNOWN }].map(Value::from)
+    });
     let arguments: [Value; 12] = [
         snapshot.thread.into(),
         (snapshot.status as i32).into(),
         snapshot.obstacle.map(|(_, object)| object).or(snapshot.passenger).into(),
         snapshot.obstacle_owner.or(snapshot.passenger).into(),
-        (snapshot.times_blocked as i64).into(),
-        UNKNOWN.into(),
-        (snapshot.times_waited as i64).into(),
-        UNKNOWN.into(),
+        times_blocked,
+        millis_blocked,
+        times_waited,
+        millis_waited,
         new_trace(t, &snapshot.frames)?.into(),
         handle_array(t, well_known().object, &monitors)?.into(),
         t.new_array_from(well_known().primitive_array(BasicType::Int), &depths)?.into(),
