@@ -5,6 +5,7 @@
 pub struct Encoder(Vec<u8>);
 
 impl Encoder {
+    #[inline]
     pub fn number(&mut self, mut value: u64) {
         while value >= 0x80 {
             self.0.push(value as u8 | 0x80);
@@ -46,6 +47,11 @@ impl<'a> Decoder<'a> {
         Decoder(bytes)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    #[inline]
     pub fn number(&mut self) -> Option<u64> {
         let mut value = 0;
         for shift in (0..u64::BITS).step_by(7) {
@@ -58,6 +64,7 @@ impl<'a> Decoder<'a> {
         None
     }
 
+    #[inline]
     pub fn size(&mut self) -> Option<usize> {
         self.number()?.try_into().ok()
     }

@@ -92,6 +92,10 @@ pub trait Hints {
     fn compiled_size(&self, method: MethodId) -> Option<usize>;
     /// Whether the user has asked that the method be left out of its callers.
     fn forbids_inlining(&self, method: MethodId) -> bool;
+    /// Whether the program has not started, so that a class which is not initialized may be at any time.
+    fn is_ahead_of_time(&self) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -20,6 +20,7 @@ pub enum Kind {
     Invalidated,
     Remark(RemarkKind),
     Osr,
+    Cache,
 }
 
 impl Kind {
@@ -30,6 +31,7 @@ impl Kind {
             Self::Invalidated => "invalidated",
             Self::Remark(kind) => kind.name(),
             Self::Osr => "osr",
+            Self::Cache => "cache",
         }
     }
 
@@ -39,7 +41,7 @@ impl Kind {
 
         match self {
             Self::Remark(kind) => matches!(kind, EndlessWait | AllocationEscapes | LockKept | NotInlined),
-            other => other != Self::Osr,
+            other => !matches!(other, Self::Osr | Self::Cache),
         }
     }
 }
@@ -115,6 +117,7 @@ pub fn events_of(journal: &Journal) -> Vec<Finding<'_>> {
         let (kind, location, text) = match &event.kind {
             EventKind::Retired => return None,
             EventKind::GivenUp(why) => (Kind::NotCompiled, entry, format!("not optimized: {why}")),
+            EventKind::Cache(verdict) => (Kind::Cache, entry, verdict.to_string()),
             EventKind::EnteredLoop => {
                 (Kind::Osr, entry, "on-stack replacement moved the running loop into optimized code".to_owned())
             }

@@ -1,6 +1,7 @@
 //! What the JDK expects of its VM: JNI, JVM functions, natives and boot.
 
 mod agents;
+mod application_layer;
 mod attach;
 mod boot;
 mod crash;

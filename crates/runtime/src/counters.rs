@@ -28,6 +28,8 @@ counters! {
     OsrCompilations,
     GuestCompilations,
     FailedCompilations,
+    CacheHits,
+    CacheRefusals,
     OptimizedCodeBytes,
     OptimizerMicroseconds,
     OsrEntries,

@@ -1,5 +1,6 @@
 //! The interpreter, both compilers' code, and the moves between them.
 
+pub mod cache;
 mod code_space;
 mod continuations;
 mod engine;

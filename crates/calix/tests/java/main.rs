@@ -1,5 +1,6 @@
 //! Runs Java programs on Calix and holds them against the stock JVM. `docs/testing.md` says how to add one.
 
+mod code_cache;
 mod commands;
 mod dumps;
 mod embedding;
@@ -22,6 +23,7 @@ use libtest_mimic::Arguments;
 
 fn main() -> ExitCode {
     let trials = [
+        code_cache::trials(),
         generated::trials(),
         dumps::trials(),
         embedding::trials(),

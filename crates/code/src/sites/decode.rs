@@ -28,6 +28,15 @@ impl Sites {
         size_of_val(&*self.keys) + size_of_val(&*self.positions) + self.records.len()
     }
 
+    /// The keys, the positions and the records, for whoever stores the tables.
+    pub fn parts(&self) -> (&[u32], &[u32], &[u8]) {
+        (&self.keys, &self.positions, &self.records)
+    }
+
+    pub fn from_parts(keys: Vec<u32>, positions: Vec<u32>, records: &[u8]) -> Self {
+        Self { keys: keys.into(), positions: positions.into(), records: records.into() }
+    }
+
     fn find(&self, key: u32) -> Option<Site<'_>> {
         self.keys.binary_search(&key).ok().map(|index| self.site(index))
     }

@@ -2,14 +2,18 @@
 //!
 //! At first such a use is left to a lower tier. If the class is no further when the method is compiled again, its
 //! initializer is running hot code, or has failed. That code asks the VM at each use, as the lower tiers do, and
-//! deoptimizes once the class is initialized, so that its constants get folded after all.
+//! deoptimizes once the class is initialized, so that its constants get folded after all. Code that is compiled
+//! ahead of time tests the class's state, and calls the VM only if that is needed.
 
 use calix_code::{Action, ClassId, Reason, Stub};
-use calix_ir::{Access, Callee, Comparison, Constant, Kind, Op, Place, Stamp};
+use calix_ir::{Access, Callee, Comparison, Constant, Kind, Node, Op, Order, Place, Stamp, Test};
 use calix_layout::class::{INITIALIZED, STATE};
 
 use super::Builder;
 use super::facts::{Fact, Proof};
+
+/// How likely a class is to be initialized at one of its uses.
+const NEARLY_ALWAYS: f32 = 0.9999;
 
 impl Builder<'_> {
     pub(super) fn require_initialized(&mut self, class: ClassId) -> Option<()> {
@@ -18,6 +22,9 @@ impl Builder<'_> {
         }
         let record = self.e.constant(Constant::Class(class));
         if self.facts.recall(self.region, record).is_some() {
+            return Some(());
+        } else if self.host.is_ahead_of_time() {
+            self.initialize_if_needed(class, record);
             return Some(());
         } else if self.may_guess(Reason::Uninitialized) {
             self.remark(format_args!("left to a lower tier: {} is not initialized", self.e.named(class)));
@@ -34,7 +41,7 @@ impl Builder<'_> {
     /// For a static final field that is read while its class is initialized, by code that will outlive that.
     pub(super) fn await_constant_of(&mut self, class: ClassId) -> Option<()> {
         let runs_once = self.callers.first().unwrap_or(&self.at).method.info.name == b"<clinit>";
-        if runs_once || self.host.class(class).is_initialized {
+        if runs_once || self.host.is_ahead_of_time() || self.host.class(class).is_initialized {
             Some(())
         } else {
             self.guard_while_uninitialized(class)
@@ -47,12 +54,30 @@ impl Builder<'_> {
         methods.any(|method| method.holder == class && method.access.is_static())
     }
 
+    fn initialize_if_needed(&mut self, class: ClassId, record: Node) {
+        let is_initialized = self.is_initialized(class, Order::Acquire);
+        let (first_use, mut paths) = (self.split_off(is_initialized, NEARLY_ALWAYS), Vec::new());
+        paths.extend(self.suspend());
+        self.aside(first_use, |builder| {
+            let state = builder.state_before();
+            builder.emit_call(Callee::Stub(Stub::InitializeClass), &[record], state, Stamp::VOID);
+            paths.extend(builder.suspend());
+        });
+        self.merge(paths.into_iter());
+        let proof = Proof::Block(self.e.current().expect("the paths have met"));
+        self.facts.learn(self.region, record, Fact::Outcome(true, proof));
+    }
+
     fn guard_while_uninitialized(&mut self, class: ClassId) -> Option<()> {
-        let address = [self.e.constant(Constant::Class(class)), self.e.long(STATE.into())];
-        let access = Access::plain(Place::Raw, Kind::Byte);
-        let state = self.e.append(Op::Load(access), &address, None, Stamp::of_kind(access.kind));
-        let initialized = self.e.int(INITIALIZED.into());
-        let is_initialized = self.e.compare(Comparison::Equal, state, initialized);
+        let is_initialized = self.is_initialized(class, Order::Plain);
         self.guard(!is_initialized, Reason::Initialized).map(drop)
+    }
+
+    fn is_initialized(&mut self, class: ClassId, order: Order) -> Test {
+        let address = [self.e.constant(Constant::Class(class)), self.e.long(STATE.into())];
+        let access = Access { order, ..Access::plain(Place::Raw, Kind::Byte) };
+        let state = self.effect(Op::Load(access), &address, None, Stamp::of_kind(access.kind));
+        let initialized = self.e.int(INITIALIZED.into());
+        self.e.compare(Comparison::Equal, state, initialized)
     }
 }

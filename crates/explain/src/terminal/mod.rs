@@ -212,7 +212,7 @@ impl<'a> Terminal<'a> {
     fn note(&mut self, kind: Kind, message: &str) {
         let (style, sign) = match kind {
             _ if kind.is_cost() => (Style::Cost, '!'),
-            Kind::Osr => (Style::Plain, '-'),
+            Kind::Osr | Kind::Cache => (Style::Plain, '-'),
             _ => (Style::Gain, '+'),
         };
         self.line(&[(Style::Faint, &format!("{:11} | ", "")), (style, &format!("{sign} {message}"))]);

@@ -71,6 +71,7 @@ pub unsafe extern "system" fn JNI_CreateJavaVM(
     }
     let Some(t) = boot::create_runtime(options, arguments.ignoreUnrecognized) else { return JNI_EINVAL };
     boot(t);
+    crate::application_layer::open();
     // SAFETY: the caller's promise.
     unsafe {
         vm.write(java_vm() as *mut JavaVM);

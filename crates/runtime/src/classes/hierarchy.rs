@@ -30,6 +30,11 @@ pub fn loaded_classes() -> Vec<ClassRef> {
     all_classes().into_iter().filter(|class| !class.is_primitive()).collect()
 }
 
+/// The classes of any kind that were made after the first `count`.
+pub fn loaded_classes_from(count: usize) -> Vec<ClassRef> {
+    ALL.lock().unwrap().get(count..).unwrap_or_default().to_vec()
+}
+
 pub(super) fn all_classes() -> Vec<ClassRef> {
     ALL.lock().unwrap().clone()
 }

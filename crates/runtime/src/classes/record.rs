@@ -1,6 +1,6 @@
 //! Allocating a class record, with its vtable and its tables of supertypes.
 
-use std::sync::atomic::{AtomicU8, AtomicUsize};
+use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize};
 
 use calix_classfile::{AccessFlags, BasicType};
 use calix_layout::class::{self as layout, MirrorExtent, NOT_IN_SUPERS, SecondarySuper, Shape};
@@ -68,6 +68,7 @@ impl Unwritten {
             subtypes: AtomicRef::empty(),
             initialization_error: AtomicRef::empty(),
             initializer: AtomicUsize::new(0),
+            fingerprint: AtomicU64::new(0),
             basic_type: BasicType::Reference,
         }
     }

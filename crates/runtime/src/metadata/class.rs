@@ -3,7 +3,7 @@
 use std::fmt;
 use std::mem::offset_of;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize, Ordering};
 
 use calix_classfile::{
     AccessFlags, Annotations, BasicType, BootstrapMethod, ClassFile, EnclosingMethod, InnerClass, ParseOptions, Table,
@@ -70,6 +70,8 @@ pub struct Class {
     pub(crate) initialization_error: AtomicRef<Root>,
     /// The address of the thread that is running the initializer.
     pub(crate) initializer: AtomicUsize,
+    /// The engine's hash of what the class consists of, or zero.
+    pub fingerprint: AtomicU64,
     /// [`BasicType::Reference`] unless this is a primitive class.
     pub basic_type: BasicType,
 }
@@ -199,6 +201,11 @@ impl Class {
         }
         let options = ParseOptions { trusted: true, enable_preview: true, ..ParseOptions::default() };
         ClassFile::parse(self.pool.bytes.as_slice(), options).expect("it was parsed when the class was defined")
+    }
+
+    /// Empty for array and primitive classes.
+    pub fn file_bytes(&self) -> &'static [u8] {
+        self.pool.bytes.as_slice()
     }
 
     pub fn source_file(&self) -> Option<Symbol> {

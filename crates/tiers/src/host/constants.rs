@@ -49,7 +49,7 @@ impl Oracle for VmHost<'_> {
     }
 
     fn array_length(&self, array: ObjectId) -> Option<i32> {
-        self.class_of_object(array).is_array().then(|| self.with_object(array, |_, array| array.length() as i32))
+        self.length_of(array).filter(|_| self.privacy.tells_length(array))
     }
 
     fn mirrored_class(&self, mirror: ObjectId) -> Option<ClassId> {
@@ -70,7 +70,8 @@ impl Oracle for VmHost<'_> {
         let (is_stable, is_trusted) = (field.annotations.contains(VmAnnotations::STABLE), is_trusted_final(field));
         let value = (is_stable || is_trusted)
             .then(|| self.read_field(object, field, if is_stable { u8::MAX } else { 0 }))??;
-        (is_trusted || !is_default(value)).then_some(value)
+        let length = || if let Constant::Object(held) = value { self.length_of(held) } else { None };
+        ((is_trusted || !is_default(value)) && self.privacy.tells_field(object, field, value, length)).then_some(value)
     }
 
     fn constant_element(&self, array: ObjectId, index: i32) -> Option<Constant> {
@@ -86,7 +87,7 @@ impl Oracle for VmHost<'_> {
         if let Constant::Object(inner) = value {
             self.ids().object(inner).folds_defaults |= folds_defaults && dimensions > 0;
         }
-        (folds_defaults || !is_default(value)).then_some(value)
+        ((folds_defaults || !is_default(value)) && self.privacy.tells_element(array, value)).then_some(value)
     }
 
     fn constant_metadata(&self, class: ClassId, offset: i32, _: Kind) -> Option<Constant> {
@@ -122,6 +123,10 @@ impl Oracle for VmHost<'_> {
 }
 
 impl VmHost<'_> {
+    fn length_of(&self, array: ObjectId) -> Option<i32> {
+        self.class_of_object(array).is_array().then(|| self.with_object(array, |_, array| array.length() as i32))
+    }
+
     /// What a field holds now. The elements of its arrays are constants to a depth of at most `stable_dimensions`.
     pub(super) fn read_field(&self, object: ObjectId, field: FieldRef, stable_dimensions: u8) -> Option<Constant> {
         let dimensions =

@@ -14,6 +14,7 @@ use calix_runtime::metadata::{ClassTraits, MethodKind, Polymorphic};
 use calix_runtime::{ClassRef, FieldRef, LoaderRef, MethodRef, Obj, Symbol};
 
 use super::constants::is_trusted_final;
+use super::privacy::Exposure;
 use super::tables::Field;
 use super::vm::VmHost;
 use super::{hierarchy, hints};
@@ -176,14 +177,16 @@ impl Host for VmHost<'_> {
         if !matches!(from.pool.get(index), calix_classfile::Constant::Dynamic { .. }) {
             constant = self.linked(constant, |t| linking::resolve_constant(t, from, index));
         }
-        Some(match constant? {
+        let value = match constant? {
             Loaded::Int(value) => Constant::Int(value),
             Loaded::Long(value) => Constant::Long(value),
             Loaded::Float(bits) => Constant::Float(f32::from_bits(bits)),
             Loaded::Double(bits) => Constant::Double(f64::from_bits(bits)),
             Loaded::Object(root) => self.root_id(root).map_or(Constant::Null, Constant::Object),
             Loaded::Null => Constant::Null,
-        })
+        };
+        self.privacy.note_pool_constant(from.pool.get(index), value);
+        Some(value)
     }
 
     fn select(&self, class: ClassId, method: MethodId) -> Option<MethodId> {
@@ -235,6 +238,7 @@ impl Host for VmHost<'_> {
         let Constant::Object(array) = self.constant_field(self.mirror(self.class_id(holder)), cache)? else {
             return None;
         };
+        self.privacy.expose(array, Exposure::Contents);
         let low = if value.basic_type == BasicType::Char { 0 } else { -128 };
         Some((BoxCache { array, low }, self.field_id(value)))
     }

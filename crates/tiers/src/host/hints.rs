@@ -8,9 +8,11 @@ use calix_code::{MethodId, ObjectId, Reason};
 use calix_compiler::{Hints, TypeProfile};
 use calix_runtime::classes::well_known;
 use calix_runtime::{CompileCommand, MethodRef, Obj, Thread, flags};
+use calix_store::Counted;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::vm::VmHost;
+use crate::cache::Recalled;
 use crate::lower::profile::Profile;
 
 /// The number of nodes that were built for each method when it was last compiled.
@@ -18,6 +20,10 @@ static COMPILED_SIZES: Mutex<FxHashMap<MethodRef, usize>> = Mutex::new(FxHashMap
 
 pub(super) fn note_compiled_size(method: MethodRef, nodes: usize) {
     COMPILED_SIZES.lock().unwrap().insert(method, nodes);
+}
+
+pub fn compiled_sizes() -> FxHashMap<MethodRef, usize> {
+    COMPILED_SIZES.lock().unwrap().clone()
 }
 
 /// By the identity hash of a call site: how often a new target has invalidated code.
@@ -38,6 +44,8 @@ pub(super) fn is_restless(t: &Thread, call_site: Obj<'_>) -> bool {
 /// What a method has done, as far as one compilation is concerned.
 pub(super) struct History {
     profile: Option<Profile>,
+    /// What earlier runs have seen.
+    recalled: Option<Recalled>,
     pub failed: Vec<(u32, Reason)>,
 }
 
@@ -46,11 +54,12 @@ impl VmHost<'_> {
         RefMut::map(self.histories.borrow_mut(), |histories| {
             histories.resize_with(histories.len().max(id.index() + 1), || None);
             histories[id.index()].get_or_insert_with(|| {
-                let method = self.method_ref(id);
-                History {
-                    profile: Profile::of(method).filter(|_| self.evaluation.is_none()),
-                    failed: (self.failed)(method),
-                }
+                let (method, has_profiles) = (self.method_ref(id), self.evaluation.is_none() && !self.is_ahead_of_time());
+                let (recalled, mut failed) = (has_profiles.then(|| Recalled::of(method)).flatten(), (self.failed)(method));
+                failed.extend(recalled.iter().flat_map(Recalled::failed));
+                failed.sort_unstable();
+                failed.dedup();
+                History { profile: has_profiles.then(|| Profile::of(method)).flatten(), recalled, failed }
             })
         })
     }
@@ -58,41 +67,61 @@ impl VmHost<'_> {
     fn profiled<R>(&self, method: MethodId, ask: impl FnOnce(&Profile) -> Option<R>) -> Option<R> {
         ask(self.history(method).profile.as_ref()?)
     }
+
+    /// The count at `index` of what earlier runs have counted.
+    fn recalled(&self, method: MethodId, bci: u32, counted: Counted, index: usize) -> Option<u64> {
+        Some(self.history(method).recalled.as_ref()?.counts(bci, counted).get(index).copied().unwrap_or(0))
+    }
 }
 
 impl Hints for VmHost<'_> {
     fn invocations(&self, method: MethodId) -> Option<u64> {
-        self.profiled(method, |profile| Some(profile.invocations()))
+        let recalled = self.history(method).recalled.as_ref().map(Recalled::invocations);
+        self.profiled(method, |profile| Some(profile.invocations())).max(recalled)
     }
 
     fn loop_passes(&self, method: MethodId, bci: u32) -> Option<u64> {
-        self.profiled(method, |profile| profile.loop_passes(bci))
+        self.profiled(method, |profile| profile.loop_passes(bci)).max(self.recalled(method, bci, Counted::LoopPasses, 0))
     }
 
     fn catches(&self, method: MethodId, bci: u32) -> Option<u64> {
-        self.profiled(method, |profile| profile.catches(bci))
+        self.profiled(method, |profile| profile.catches(bci)).max(self.recalled(method, bci, Counted::Catches, 0))
     }
 
     fn branch_counts(&self, method: MethodId, bci: u32) -> Option<(u32, u32)> {
-        self.profiled(method, |profile| profile.branch(bci))
+        let seen = self.profiled(method, |profile| profile.branch(bci));
+        let recalled = |index| self.recalled(method, bci, Counted::Branch, index).map(|count| count as u32);
+        seen.map(|seen| seen.0).max(recalled(0)).zip(seen.map(|seen| seen.1).max(recalled(1)))
     }
 
     fn switch_counts(&self, method: MethodId, bci: u32) -> Option<Vec<u32>> {
-        self.profiled(method, |profile| profile.switch(bci))
+        let mut counts = self.profiled(method, |profile| profile.switch(bci)).unwrap_or_default();
+        if let Some(recalled) = self.history(method).recalled.as_ref().map(|it| it.counts(bci, Counted::Switch)) {
+            counts.resize(counts.len().max(recalled.len()), 0);
+            counts.iter_mut().zip(recalled).for_each(|(count, &recalled)| *count = (recalled as u32).max(*count));
+        }
+        Some(counts).filter(|counts| !counts.is_empty())
     }
 
     fn call_count(&self, method: MethodId, bci: u32) -> Option<u64> {
-        self.profiled(method, |profile| profile.calls(bci))
+        self.profiled(method, |profile| profile.calls(bci)).max(self.recalled(method, bci, Counted::Calls, 0))
     }
 
     fn types(&self, method: MethodId, bci: u32) -> Option<TypeProfile> {
-        let types = self.profiled(method, |profile| profile.types(bci))?;
+        let mut types = self.profiled(method, |profile| profile.types(bci));
+        if let Some(recalled) = &self.history(method).recalled
+            && recalled.add_types(bci, types.get_or_insert_default())
+        {
+            self.lacks_classes.set(true);
+        }
+        let types = types?;
         let rows = types.rows.iter().map(|&(class, count)| (self.class_id(class), count)).collect();
         Some(TypeProfile { rows, others: types.others, nulls: types.nulls })
     }
 
     fn has_thrown(&self, method: MethodId, bci: u32) -> bool {
         self.profiled(method, |profile| Some(profile.has_thrown(bci))) == Some(true)
+            || self.recalled(method, bci, Counted::Thrown, 0) == Some(1)
     }
 
     fn handle_counts(&self, counters: ObjectId) -> Option<(u32, u32)> {
@@ -106,7 +135,12 @@ impl Hints for VmHost<'_> {
     }
 
     fn compiled_size(&self, method: MethodId) -> Option<usize> {
-        COMPILED_SIZES.lock().unwrap().get(&self.method_ref(method)).copied()
+        let of_this_run = COMPILED_SIZES.lock().unwrap().get(&self.method_ref(method)).copied();
+        of_this_run.or_else(|| self.history(method).recalled.as_ref()?.compiled_size())
+    }
+
+    fn is_ahead_of_time(&self) -> bool {
+        self.is_unprofiled.get()
     }
 
     fn forbids_inlining(&self, method: MethodId) -> bool {

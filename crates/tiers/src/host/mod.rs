@@ -5,9 +5,13 @@ mod facts;
 mod guest;
 mod hierarchy;
 mod hints;
+mod keeping;
+mod literals;
 mod minutes;
+mod privacy;
 mod report;
 mod tables;
+mod trial;
 mod vm;
 mod waits;
 
@@ -23,9 +27,11 @@ use calix_runtime::{ClassRef, CompileCommand, MethodRef, Thread, flags};
 
 pub use calix_compiler::Bailout;
 pub use hierarchy::holds;
-pub use hints::note_broken_call_site;
+pub use hints::{compiled_sizes, note_broken_call_site};
+pub use keeping::{Keeping, Keepsake, is_plain_constant, is_watched};
 pub use minutes::Minutes;
 pub use tables::Tables;
+pub use trial::{Setback, Trial};
 pub use waits::EndlessWait;
 
 use self::vm::VmHost;
@@ -64,23 +70,26 @@ pub struct Product {
 }
 
 /// Compiles a method. The thread is safe meanwhile, but for moments.
-pub fn compile(t: &mut Thread, request: &Request<'_>) -> Result<Product, Bailout> {
+pub fn compile(t: &mut Thread, request: &Request<'_>, keeping: Keeping) -> Result<(Product, Keepsake), Bailout> {
     let (start, is_heard) = (Instant::now(), request.detail > Detail::Nothing);
     let (is_printed, wants_source) = (request.print || flags().print_assembly, native_tools::want_sources());
-    let ((code, endless_waits, minutes, source), tables) = VmHost::run(t, request.failed, None, |vm| {
+    let ((code, endless_waits, minutes, source, keepsake), tables) = VmHost::run(t, request.failed, None, |vm| {
         let transcript = flags().commands(CompileCommand::DumpReplay, request.method).then(|| recorded(vm, request));
         let host: &dyn Host = transcript.as_ref().map_or(vm, |transcript| transcript);
         let translated = translate(vm, request);
+        let witness = keeping.begin(vm, &translated);
+        let host = witness.as_ref().map_or(host, |witness| witness);
         let mut compilation = calix_compiler::compile(host, &translated)?;
         if report::wants_graphs(request.method) {
             report::dump_graphs(host, request, &compilation.graphs);
         }
-        if request.osr.is_none() {
+        if request.osr.is_none() && keeping != Keeping::Unprofiled {
             hints::note_compiled_size(request.method, compilation.built_nodes);
         }
         let graph = &compilation.graph;
         let schedule = Schedule::compute(graph);
-        let options = calix_codegen::Options { origins: is_heard || is_printed || wants_source, ..back_end() };
+        let mut options = calix_codegen::Options { origins: is_heard || is_printed || wants_source, ..back_end() };
+        options.count_polls |= keeping == Keeping::Unprofiled;
         let code = calix_codegen::generate(graph, &schedule, host, options);
         let listing =
             (is_printed || request.detail >= Detail::FinalGraph).then(|| Listing::new(host, &translated, graph, &code));
@@ -95,10 +104,12 @@ pub fn compile(t: &mut Thread, request: &Request<'_>) -> Result<Product, Bailout
         let source = wants_source.then(|| SourceMap::of(host, graph, &code));
         let code = CompiledMethod { dependencies: std::mem::take(&mut compilation.dependencies), ..code };
         let endless_waits = waits::find(vm, &mut compilation, &schedule);
+        // Stored code could not tell a thread dump of such a loop.
+        let keepsake = keeping.end(vm, witness.as_ref().filter(|_| endless_waits.is_empty()), request, &code);
         let minutes = is_heard.then(|| Minutes::take(request, start, vm.ids().names(), compilation, &code, lines));
-        Ok::<_, Bailout>((code, endless_waits, minutes, source))
+        Ok::<_, Bailout>((code, endless_waits, minutes, source, keepsake))
     })?;
-    Ok(Product { code, tables, endless_waits, minutes, source })
+    Ok((Product { code, tables, endless_waits, minutes, source }, keepsake))
 }
 
 /// The outcome of a partial evaluation.

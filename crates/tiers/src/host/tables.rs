@@ -152,6 +152,18 @@ impl Ids {
         }
     }
 
+    /// The same things under other ids, fit only for [`Self::finish`]. Each list gives the present id for each new one;
+    /// where it has none, anything will do.
+    pub fn rearranged(&self, t: &Thread, [classes, methods, objects]: [&[Option<u32>]; 3]) -> Self {
+        let index = |id: &Option<u32>| id.unwrap_or(0) as usize;
+        let copy = |known: &Object| Object { reference: Global::new(known.reference.obj(t)), ..*known };
+        let mut ids = Self::default();
+        ids.classes.items = classes.iter().map(|id| self.classes.items[index(id)]).collect();
+        ids.methods.items = methods.iter().map(|id| self.methods.items[index(id)]).collect();
+        ids.objects = objects.iter().map(|id| copy(&self.objects[index(id)])).collect();
+        ids
+    }
+
     pub fn finish(self, t: &Thread) -> Tables {
         let objects = self.objects.iter().map(|object| Root::new(Some(object.reference.obj(t)))).collect();
         Tables { classes: self.classes.items, methods: self.methods.items, objects }

@@ -1,12 +1,13 @@
 //! The host of one compilation, and its way into the heap.
 
-use std::cell::{RefCell, RefMut};
+use std::cell::{Cell, RefCell, RefMut};
 
 use calix_code::{ClassId, FieldId, MethodId, ObjectId, Reason};
 use calix_runtime::{ClassRef, FieldRef, MethodRef, Obj, Root, Thread};
 
 use super::guest::Evaluation;
 use super::hints::History;
+use super::privacy::Privacy;
 use super::tables::{Field, Ids, Tables};
 
 /// It is used while its thread is safe, so a compilation never holds up a collection.
@@ -18,6 +19,11 @@ pub(super) struct VmHost<'a> {
     pub failed: &'a dyn Fn(MethodRef) -> Vec<(u32, Reason)>,
     /// Present if a guest function is being compiled.
     pub evaluation: Option<Evaluation<'a>>,
+    pub privacy: Privacy,
+    /// The code is compiled ahead of time.
+    pub is_unprofiled: Cell<bool>,
+    /// A stored profile has named classes that matter, and are not loaded yet.
+    pub lacks_classes: Cell<bool>,
 }
 
 impl<'a> VmHost<'a> {
@@ -28,7 +34,8 @@ impl<'a> VmHost<'a> {
         evaluation: Option<Evaluation<'a>>,
         compile: impl FnOnce(&Self) -> Result<R, E>,
     ) -> Result<(R, Tables), E> {
-        let host = Self { thread: t, ids: RefCell::default(), histories: RefCell::default(), failed, evaluation };
+        let (ids, histories, privacy, is_unprofiled, lacks_classes) = Default::default();
+        let host = Self { thread: t, ids, histories, failed, evaluation, privacy, is_unprofiled, lacks_classes };
         let result = t.safe(|| compile(&host))?;
         Ok((result, host.ids.into_inner().finish(t)))
     }

@@ -62,6 +62,27 @@ pub enum EventKind {
     Retired,
     /// Something that the code relied on has changed. It is retired, and its activations will be deoptimized.
     Invalidated(String),
+    /// Stored code has been checked.
+    Cache(CacheVerdict),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum CacheVerdict {
+    /// It would be installed if nobody listened. Instead the method is compiled now, from its stored profile.
+    Valid,
+    /// The method is hot, and what the code rests on has not come about yet.
+    TooEarly(String),
+    Refused(String),
+}
+
+impl std::fmt::Display for CacheVerdict {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Valid => f.write_str("its code comes from the cache, and was compiled again only to be shown"),
+            Self::TooEarly(why) => write!(f, "its code in the cache could not be used in time: {why}"),
+            Self::Refused(why) => write!(f, "its code in the cache was refused: {why}"),
+        }
+    }
 }
 
 /// Adds a listener for the rest of the VM's life. Compilations that have begun go on without it.

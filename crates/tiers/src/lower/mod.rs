@@ -3,6 +3,7 @@
 //! The machine code of both comes from one generator, in [`crate::x86`].
 
 pub mod frame;
+mod head_start;
 pub(crate) mod link;
 pub mod policy;
 pub mod profile;

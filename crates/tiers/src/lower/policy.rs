@@ -13,9 +13,10 @@ use std::time::Instant;
 use calix_runtime::{Counter, MethodRef, Thread, flags};
 
 use super::frame::LowerFrame;
+use super::head_start::{Advice, HeadStart};
 use super::program::{Landing, Marker, Program, Site};
 use crate::code_space::{Blob, BlobKind};
-use crate::{optimized, x86};
+use crate::{cache, optimized, x86};
 
 /// The passes of a method's entry, or of one loop header, after which baseline code has paid for itself.
 const BASELINE_INVOCATIONS: u32 = 60;
@@ -35,6 +36,7 @@ pub(crate) struct Progress {
     baseline_entry: AtomicU32,
     /// The last kind of [`Baseline`] code that some thread has started to make, or zero.
     claimed: AtomicU8,
+    head_start: HeadStart,
 }
 
 /// The kinds of baseline code, in the order in which a method may get them.
@@ -54,15 +56,34 @@ pub struct Heat {
 
 impl Heat {
     /// Loops count toward the threshold too, once there have been enough calls for a fair profile of the rest.
-    fn deserves_optimizing(self) -> bool {
+    pub(super) fn deserves_optimizing(self) -> bool {
         let threshold = threshold();
         self.invocations >= threshold
             || self.invocations >= threshold / 8 && self.invocations + self.iterations >= 3 * threshold
             || self.invocations >= 2 && self.deserves_replacing()
     }
 
-    fn deserves_replacing(self) -> bool {
+    pub(super) fn deserves_replacing(self) -> bool {
         self.iterations >= 8 * threshold()
+    }
+
+    /// Whether it pays to optimize the method if that has to be done only once for all runs.
+    pub fn is_nearly_hot(self) -> bool {
+        self.times(4).deserves_optimizing()
+    }
+
+    /// What counts for a method that an earlier run has found hot, and has left a profile of.
+    pub(super) fn with_head_start(self) -> Self {
+        self.times(8)
+    }
+
+    /// Whether a single call runs for so long that better code must not come after it has begun.
+    pub fn has_long_calls(self) -> bool {
+        self.iterations >= 2 * threshold() * self.invocations.max(1)
+    }
+
+    fn times(self, factor: u64) -> Self {
+        Self { invocations: self.invocations * factor, iterations: self.iterations * factor }
     }
 }
 
@@ -74,6 +95,11 @@ pub fn heat(method: MethodRef) -> Heat {
             iterations: total.iterations.saturating_sub(progress.iterations_before.load(Relaxed)),
         }
     })
+}
+
+/// How much a method has ever run in the lower tiers.
+pub fn lifetime_heat(method: MethodRef) -> Heat {
+    Program::existing(method).map_or(Heat::default(), total_heat)
 }
 
 /// Sends a method's calls back to the lower tiers, where it must get hot anew. The profile is kept and goes on growing.
@@ -97,7 +123,18 @@ pub fn lower_entry(method: MethodRef) -> usize {
 }
 
 /// The number of passes before a new landing first asks.
-pub(crate) fn first_grant(site: &Site) -> u32 {
+pub(crate) fn first_grant(method: MethodRef, site: &Site) -> u32 {
+    if site.is(Marker::Enter) && cache::may_have_code(method) { 0 } else { usual_first_grant(site) }
+}
+
+/// For a method whose entry has asked early: how many more calls would have passed before it did.
+pub(super) fn calls_until_baseline(program: &'static Program) -> u32 {
+    let (total, usual) = (total_heat(program), usual_first_grant(&program.entry().site));
+    let is_cold = total.iterations < BASELINE_ITERATIONS.into();
+    if is_cold { u64::from(usual).saturating_sub(total.invocations) as u32 } else { 0 }
+}
+
+fn usual_first_grant(site: &Site) -> u32 {
     match site.is(Marker::Enter) {
         true if flags().compile_first => 0,
         true => BASELINE_INVOCATIONS.min(interval(site, Heat::default())),
@@ -118,9 +155,14 @@ pub(crate) fn consider(t: &mut Thread, frame: LowerFrame, landing: &'static Land
     }
     let heat = heat(program.method);
     landing.grant(interval(&landing.site, heat));
+    let urge = match program.progress.head_start.advise(t, frame, landing, heat) {
+        Advice::Enter(address) => return Some(address),
+        Advice::Interpret => return None,
+        Advice::Proceed(urge) => urge,
+    };
     let first_kind = if flags().optimize { Baseline::Profiling } else { Baseline::Plain };
     let mut is_new = compile_baseline(program, first_kind);
-    let optimized = if flags().optimize { optimize(t, frame, &landing.site, heat) } else { None };
+    let optimized = if flags().optimize { optimize(t, frame, &landing.site, heat, urge) } else { None };
     let osr_bci = landing.site.is(Marker::LoopHeader).then(|| frame.bci());
     if optimized::is_given_up(program.method, osr_bci) {
         landing.grant(i32::MAX as u32);
@@ -149,11 +191,12 @@ fn compile_baseline(program: &'static Program, kind: Baseline) -> bool {
     true
 }
 
-fn optimize(t: &mut Thread, frame: LowerFrame, site: &Site, heat: Heat) -> Option<usize> {
+/// `urge` is the heat by which the method as a whole is judged.
+fn optimize(t: &mut Thread, frame: LowerFrame, site: &Site, heat: Heat, urge: Heat) -> Option<usize> {
     let (method, is_entry) = (frame.method(), site.is(Marker::Enter));
     let is_optimized =
         || Blob::containing(method.entry.load(Acquire)).is_some_and(|blob| matches!(blob.kind, BlobKind::Optimized(_)));
-    if !is_optimized() && (heat.deserves_optimizing() || is_entry && flags().compile_first) {
+    if !is_optimized() && (urge.deserves_optimizing() || is_entry && flags().compile_first) {
         optimized::request(t, method);
         if is_entry && is_optimized() {
             return Some(x86::stubs().lower.restart as usize);

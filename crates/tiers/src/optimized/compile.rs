@@ -6,13 +6,16 @@ use std::panic::{self, AssertUnwindSafe};
 use std::time::Instant;
 
 use calix_runtime::{CompileCommand, Counter, MethodRef, Thread, flags};
+use calix_store::Stage;
 
 use super::code::Rejection;
 use super::history::{self, Status};
-use super::queue::Task;
+use super::queue::{self, Task};
 use super::{Code, Entry};
-use crate::host::{self, Osr, Request};
+use crate::cache;
+use crate::host::{self, Keeping, Keepsake, Osr, Request};
 use crate::listener::{self, CompilationId, EventKind};
+use crate::lower::policy;
 
 thread_local! {
     static CURRENT: Cell<Option<MethodRef>> = const { Cell::new(None) };
@@ -23,8 +26,11 @@ pub fn method_being_compiled() -> Option<MethodRef> {
     CURRENT.get()
 }
 
-pub(super) fn run(t: &mut Thread, Task { entry, slot_classes, .. }: Task) {
-    let id = CompilationId::next();
+pub(super) fn run(t: &mut Thread, Task { entry, slot_classes, improves, .. }: Task) {
+    if improves.is_some_and(|id| !matches!(history::status(entry), Status::Current(code) if code.id == id)) {
+        return;
+    }
+    let (id, keeping) = (CompilationId::next(), keeping(entry, improves.is_some()));
     let request = Request {
         id,
         method: entry.method,
@@ -34,7 +40,7 @@ pub(super) fn run(t: &mut Thread, Task { entry, slot_classes, .. }: Task) {
         detail: listener::detail(entry.method),
     };
     let start = Instant::now();
-    let outcome = contain(t, entry.method, |t| host::compile(t, &request));
+    let outcome = contain(t, entry.method, |t| host::compile(t, &request, keeping));
     let has_failed = outcome.as_ref().map_or(true, |result| result.as_ref().is_err_and(|why| !why.is_refusal()));
     if has_failed && flags().record_failed_compilations {
         let _fails_again = contain(t, entry.method, |t| host::record(t, &request));
@@ -43,12 +49,18 @@ pub(super) fn run(t: &mut Thread, Task { entry, slot_classes, .. }: Task) {
     Counter::OptimizerMicroseconds.add(time.as_micros() as u64);
 
     match outcome {
-        Ok(Ok(product)) => {
+        Ok(Ok((product, Keepsake { stored, stage }))) => {
             let size = product.code.bytes.len();
             match Code::install(t, id, entry, product) {
                 Ok(_) => {
                     entry.osr_bci.map_or(Counter::OptimizedCompilations, |_| Counter::OsrCompilations).increment();
                     entry.log(format_args!("optimized: {size} bytes of code in {time:.1?}"));
+                    if stage == Stage::Provisional {
+                        queue::improve_later(entry, id);
+                    }
+                    if keeping != Keeping::Nothing && (improves.is_none() || stored.is_some()) {
+                        cache::note_compiled(id, entry.method, stored, size);
+                    }
                 }
                 Err(Rejection::Outdated) => history::settle(entry, Status::Uncompiled),
                 Err(Rejection::NoSpace) => fail(id, entry, "the code space is full"),
@@ -60,8 +72,20 @@ pub(super) fn run(t: &mut Thread, Task { entry, slot_classes, .. }: Task) {
     }
 }
 
+/// Provisional code will not do where the program may never leave it, or waits for the compiler to get the best.
+fn keeping(entry: Entry, is_improvement: bool) -> Keeping {
+    let stays_long = entry.osr_bci.is_some() || policy::lifetime_heat(entry.method).has_long_calls();
+    if !cache::is_recording() || host::is_watched(entry.method) {
+        Keeping::Nothing
+    } else if is_improvement || stays_long || !flags().background_compilation {
+        Keeping::IfHarmless
+    } else {
+        Keeping::Always
+    }
+}
+
 /// Runs a compilation of `method`, and turns a panic into its message.
-pub(super) fn contain<R>(
+pub fn contain<R>(
     t: &mut Thread,
     method: MethodRef,
     compile: impl FnOnce(&mut Thread) -> R,

@@ -8,6 +8,7 @@ use calix_runtime::{MethodRef, Thread, flags};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Code, Entry, GuestTarget};
+use crate::cache;
 use crate::lower::policy;
 
 /// Each failed guess is made only once, so this is reached only if something keeps changing under the code.
@@ -66,7 +67,12 @@ pub(super) fn claim(entry: Entry) -> bool {
 
 /// Ends a compilation that gave no code.
 pub(super) fn settle(entry: Entry, status: Status) {
-    records().entry(entry).or_default().status = status;
+    let mut records = records();
+    let known = &mut records.entry(entry).or_default().status;
+    // An improvement of provisional code may have been installed meanwhile.
+    if !matches!(known, Status::Current(_)) {
+        *known = status;
+    }
     SETTLED.notify_all();
 }
 
@@ -94,6 +100,7 @@ pub(super) fn note_retirement(t: &Thread, code: &Code) {
     if !matches!(record.status, Status::Current(current) if current.is(code)) {
         return;
     }
+    cache::note_outgrown(code.id);
     record.retirements += 1;
     let is_hopeless = record.retirements >= MAX_RETIREMENTS && !flags().deoptimize_a_lot;
     record.status = if is_hopeless { Status::GivenUp } else { Status::Uncompiled };
@@ -124,6 +131,12 @@ pub(super) fn note_failed_guess(entry: Entry, method: MethodRef, bci: u32, reaso
 /// The guesses about `method` that have failed, in its own code or where it was inlined.
 pub(super) fn failed_guesses(entry: Entry, method: MethodRef) -> Vec<(u32, Reason)> {
     FAILED_GUESSES.lock().unwrap().get(&(entry.guest, method)).cloned().unwrap_or_default()
+}
+
+/// Those of Java code.
+pub fn all_failed_guesses() -> FxHashMap<MethodRef, Vec<(u32, Reason)>> {
+    let guesses = FAILED_GUESSES.lock().unwrap();
+    guesses.iter().filter(|((guest, _), _)| guest.is_none()).map(|(&(_, method), all)| (method, all.clone())).collect()
 }
 
 fn records() -> MutexGuard<'static, FxHashMap<Entry, Record>> {

@@ -17,9 +17,11 @@ pub(crate) mod inspect;
 mod leaves;
 mod limbs;
 mod osr;
+mod promotion;
 mod queue;
 mod redefinition;
 pub(crate) mod slow_paths;
+pub(crate) mod stored;
 mod stress;
 mod stubs;
 

@@ -1,27 +1,40 @@
 //! The queue of compilations, and the threads that work through it.
 
+use std::collections::VecDeque;
 use std::sync::{Condvar, Mutex, Once};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use calix_runtime::{ClassRef, MethodRef, Thread, flags, threads};
 
 use super::history::{self, Status};
 use super::{Entry, code, compile};
+use crate::listener::CompilationId;
 use crate::lower::policy;
 
 /// The compiler recurses over graphs whose size only its budgets bound. Untouched stack costs nothing.
 const COMPILER_STACK_SIZE: usize = 64 << 20;
 const MAX_COMPILER_THREADS: usize = 8;
+/// A program that ends sooner than this would not gain from better code.
+const IMPROVEMENT_DELAY: Duration = Duration::from_secs(1);
 
 pub(super) struct Task {
     pub entry: Entry,
     /// For on-stack replacement: the class of the object in each slot of the frame that asked.
     pub slot_classes: Vec<Option<ClassRef>>,
+    /// The provisional code that is to be replaced.
+    pub improves: Option<CompilationId>,
     queued_at: Instant,
     heat_when_queued: u64,
 }
 
-static TASKS: Mutex<Vec<Task>> = Mutex::new(Vec::new());
+struct Tasks {
+    /// For code that runs in a lower tier.
+    pressing: Vec<Task>,
+    /// Oldest first.
+    improvements: VecDeque<Task>,
+}
+
+static TASKS: Mutex<Tasks> = Mutex::new(Tasks { pressing: Vec::new(), improvements: VecDeque::new() });
 static TASK_QUEUED: Condvar = Condvar::new();
 
 /// Asks for `method` to be optimized. Under `-Xbatch`, returns when it has been.
@@ -31,10 +44,9 @@ pub fn request(t: &mut Thread, method: MethodRef) {
 
 pub(super) fn submit(t: &mut Thread, entry: Entry, slot_classes: Vec<Option<ClassRef>>) {
     if history::claim(entry) {
-        static STARTED: Once = Once::new();
-        STARTED.call_once(start_threads);
-        let heat_when_queued = heat(entry.method);
-        TASKS.lock().unwrap().push(Task { entry, slot_classes, queued_at: Instant::now(), heat_when_queued });
+        start_threads();
+        let task = Task::new(entry, slot_classes, None);
+        TASKS.lock().unwrap().pressing.push(task);
         TASK_QUEUED.notify_one();
     }
     if !flags().background_compilation && matches!(history::status(entry), Status::Pending) {
@@ -42,12 +54,25 @@ pub(super) fn submit(t: &mut Thread, entry: Entry, slot_classes: Vec<Option<Clas
     }
 }
 
-fn start_threads() {
-    let processors = std::thread::available_parallelism().map_or(1, usize::from);
-    for number in 0..(processors / 2).clamp(1, MAX_COMPILER_THREADS) {
-        threads::spawn(format!("Compiler-{number}"), COMPILER_STACK_SIZE, work)
-            .expect("cannot start a compiler thread");
+/// Has provisional code replaced, if the program runs on and a compiler thread has nothing else to do.
+pub(super) fn improve_later(entry: Entry, id: CompilationId) {
+    start_threads();
+    let (task, mut tasks) = (Task::new(entry, Vec::new(), Some(id)), TASKS.lock().unwrap());
+    tasks.improvements.push_back(task);
+    if tasks.improvements.len() == 1 {
+        TASK_QUEUED.notify_one();
     }
+}
+
+fn start_threads() {
+    static STARTED: Once = Once::new();
+    STARTED.call_once(|| {
+        let processors = std::thread::available_parallelism().map_or(1, usize::from);
+        for number in 0..(processors / 2).clamp(1, MAX_COMPILER_THREADS) {
+            threads::spawn(format!("Compiler-{number}"), COMPILER_STACK_SIZE, work)
+                .expect("cannot start a compiler thread");
+        }
+    });
 }
 
 fn work() {
@@ -60,14 +85,26 @@ fn work() {
 }
 
 fn take_most_urgent() -> Task {
-    let mut tasks = TASK_QUEUED.wait_while(TASKS.lock().unwrap(), |tasks| tasks.is_empty()).unwrap();
-    let now = Instant::now();
-    let urgencies = tasks.iter().map(|task| task.urgency(now)).enumerate();
-    let (index, _) = urgencies.max_by(|(_, a), (_, b)| a.total_cmp(b)).expect("there is a task");
-    tasks.swap_remove(index)
+    let mut tasks = TASKS.lock().unwrap();
+    loop {
+        let now = Instant::now();
+        let urgencies = tasks.pressing.iter().map(|task| task.urgency(now)).enumerate();
+        if let Some((index, _)) = urgencies.max_by(|(_, a), (_, b)| a.total_cmp(b)) {
+            return tasks.pressing.swap_remove(index);
+        }
+        tasks = match tasks.improvements.front().map(|task| (task.queued_at + IMPROVEMENT_DELAY) - now) {
+            None => TASK_QUEUED.wait(tasks).unwrap(),
+            Some(Duration::ZERO) => return tasks.improvements.pop_front().expect("there is one"),
+            Some(delay) => TASK_QUEUED.wait_timeout(tasks, delay).unwrap().0,
+        };
+    }
 }
 
 impl Task {
+    fn new(entry: Entry, slot_classes: Vec<Option<ClassRef>>, improves: Option<CompilationId>) -> Self {
+        Self { entry, slot_classes, improves, queued_at: Instant::now(), heat_when_queued: heat(entry.method) }
+    }
+
     /// The rate at which the method has run while it waited, which is what compiling it now would save.
     fn urgency(&self, now: Instant) -> f64 {
         /// Keeps a task that has only just been queued from looking either very hot or cold.

@@ -5,7 +5,7 @@ use calix_runtime::linking::{Invoke, fail_receiver_check};
 use calix_runtime::threads::Progress;
 use calix_runtime::{ClassRef, Handle, Obj, Outcome, Returned, Thread, Throws};
 
-use super::{Frame, stress};
+use super::{Frame, promotion, stress};
 use crate::walker::{self, RawFrame};
 
 /// A slow path. It finds its arguments in the thread, where a calling stub puts them too.
@@ -52,6 +52,7 @@ fn run<R: Returned>(t: &mut Thread, body: impl FnOnce(&mut Thread) -> R) -> Outc
 
 /// The error of a fault is thrown at a call, and the interpreter makes the calls that this code has inlined.
 fn poll(t: &mut Thread) {
+    promotion::sample(t);
     t.poll();
     if t.has_faulted() {
         Frame::caller(t).doom();
@@ -61,6 +62,7 @@ fn poll(t: &mut Thread) {
 fn entry_poll(t: &mut Thread) -> Throws<()> {
     t.check_stack(t.last_java_sp())?;
     t.check_fault()?;
+    promotion::sample(t);
     t.poll();
     Ok(())
 }
