@@ -104,7 +104,7 @@ public class Warm {
     }
 
     static int own(Derived derived) {
-        return derived.own;
+        return derived.own + 1;
     }
 
     static int bound(Plain plain) {
@@ -136,7 +136,7 @@ public class Warm {
     }
 
     static int surprised(int x) {
-        return x < 15_000 ? x : x * x;
+        return x < 18_000 ? x : x * x;
     }
 
     static void report(String name, IntUnaryOperator work) {

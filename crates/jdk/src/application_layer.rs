@@ -12,12 +12,14 @@ use crate::boot::java_home;
 use crate::options::options;
 
 const SECTION: &str = "code and profiles";
+const COMMAND: &str = "sun.java.command";
 
 static ENTRY: OnceLock<(Cache, Key)> = OnceLock::new();
 
 /// Starts from what the application's earlier runs have left. The JDK has booted.
 pub(crate) fn open() {
-    if !(flags().archive_application && flags().compile && flags().optimize) {
+    // A program that embeds the VM names no command, and would not expect to be forked.
+    if !(flags().archive_application && flags().compile && flags().optimize) || property(COMMAND).is_empty() {
         return;
     }
     let refuse = |why| note_refusal("the application's layer", why);
@@ -54,15 +56,15 @@ pub(crate) fn leave(_: &Thread) {
 
 /// A key is stored as it is, so the program's arguments and properties stay out of it.
 fn key() -> Result<Key, Refusal> {
-    let property = |name: &str| {
-        let given = options().properties.iter().rfind(|(other, _)| other == name);
-        given.map_or("", |(_, value)| value.as_str())
-    };
     let mut paths = DefaultHasher::new();
     let entries = ["java.class.path", "jdk.module.path"].into_iter().flat_map(|name| property(name).split(':'));
     entries.for_each(|entry| std::path::absolute(entry).ok().hash(&mut paths));
     Ok(Key::for_vm("app", java_home())?
-        .selecting("program", property("sun.java.command").split(' ').next().unwrap_or_default())
+        .selecting("program", property(COMMAND).split(' ').next().unwrap_or_default())
         .selecting("class path", format_args!("{:016x}", paths.finish()))
         .selecting("options", format_args!("{:016x}", cache::options_key())))
+}
+
+fn property(name: &str) -> &'static str {
+    options().properties.iter().rfind(|(other, _)| other == name).map_or("", |(_, value)| value)
 }

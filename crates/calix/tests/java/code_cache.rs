@@ -11,11 +11,13 @@ use libtest_mimic::{Failed, Trial};
 use tempfile::TempDir;
 
 use crate::process::{self, DEFAULT_TIMEOUT};
-use crate::{CALIX, SCRATCH, calix_java, java_home, javac, repository, stock};
+use crate::{SCRATCH, calix_java, calix_with_cache, javac, repository, stock};
 
 type Test = fn(&Scene) -> Result<(), Failed>;
 
 const SECTION: &str = "code and profiles";
+/// Gives each method of `Warm` code of its own, at the same call in every run.
+const SEPARATELY: [&str; 3] = ["-Xbatch", "-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Warm::*"];
 const SECRETS: [u64; 2] = [0x5ec2_e7c0_de9b_a5e1, 0x1bad_5eed_f00d_cafe];
 
 pub fn trials() -> Vec<Trial> {
@@ -40,11 +42,11 @@ fn reuse(scene: &Scene) -> Result<(), Failed> {
     let cold = scene.run(&[])?;
     assert!(cold.restored().is_empty() && cold.has("Warm::surprised", "made not entrant"), "{}", cold.0);
     let warm = scene.run(&[])?;
-    for method in ["salted", "own", "bound", "step", "length", "sides", "aliased", "announced", "surprised"] {
+    for method in ["salted", "own", "bound", "step", "length", "sides", "aliased", "announced"] {
         assert!(warm.restored().contains(&&*format!("Warm::{method}")), "{method} in\n{}", warm.0);
     }
     assert_eq!(warm.restored().iter().filter(|&&method| method == "Warm$Plugin::applyAsInt").count(), 2);
-    assert!(!warm.has("Warm::surprised", "made not entrant"), "{}", warm.0);
+    assert!(warm.has("Warm::surprised", "optimized") && !warm.has("Warm::surprised", "made not"), "{}", warm.0);
 
     let sizes = [(); 3].map(|()| scene.run(&[]).and_then(|_| Ok(fs::metadata(scene.entry()?)?.len())).ok());
     assert!(sizes[2].is_some() && sizes[2] <= sizes[1], "{sizes:?}");
@@ -133,10 +135,10 @@ fn options(scene: &Scene) -> Result<(), Failed> {
 
 fn explained(scene: &Scene) -> Result<(), Failed> {
     scene.run(&[])?;
-    let mut explain = Command::new(CALIX);
-    explain.args(["explain", "--method", "Warm.step", "--method", "Warm.salted", "-Xbatch"]).env("OTHER", "1");
-    let report = process::succeed(scene.launch(explain.env("JAVA_HOME", java_home()), "Warm"))?.stderr;
-    for wanted in ["comes from the cache", "refused: Warm.STEP has another value", "nlined `Salt.value`"] {
+    let mut explain = calix_with_cache(scene.cache().folder());
+    explain.args(["explain", "--method", "Warm.step", "--method", "Warm.salted"]).args(SEPARATELY).env("OTHER", "1");
+    let report = process::succeed(scene.launch(&mut explain, "Warm"))?.stderr;
+    for wanted in ["comes from the cache", "refused: Warm.STEP has another value", "nlined `Warm$Salt.value`"] {
         assert!(report.contains(wanted), "no `{wanted}` in\n{report}");
     }
     Ok(())
@@ -146,7 +148,9 @@ fn explained(scene: &Scene) -> Result<(), Failed> {
 fn secrets_withheld(scene: &Scene) -> Result<(), Failed> {
     for (secret, first_source) in SECRETS.into_iter().zip(["bytes of code in", "from the cache"]) {
         let mut java = calix_java();
-        scene.launch(java.arg("-XX:+PrintCompilation"), "Secrets").env("SECRET", secret.to_string());
+        scene
+            .launch(java.args(["-XX:+PrintCompilation", "-XX:CompileCommand=dontinline,Secrets::mix"]), "Secrets")
+            .env("SECRET", secret.to_string());
         let mut child = java.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let (mut compilations, mut result) = (Vec::new(), None);
         for line in BufReader::new(child.stdout.take().ok_or("no output")?).lines() {
@@ -205,7 +209,7 @@ impl Scene {
     /// Runs `Warm`, holds it against the stock JVM, and waits for the writer.
     fn run_with(&self, options: &[&str], adapt: impl Fn(&mut Command) -> &mut Command) -> Result<Log, Failed> {
         let run = |java: &mut Command| process::run(adapt(self.launch(java, "Warm")), DEFAULT_TIMEOUT);
-        let mut outcome = run(calix_java().args(["-Xbatch", "-XX:+PrintCompilation"]).args(options))?;
+        let mut outcome = run(calix_java().args(SEPARATELY).arg("-XX:+PrintCompilation").args(options))?;
         let lines = outcome.stdout.split_inclusive('\n');
         let (log, output): (String, String) = lines.partition(|line| line.contains(" bytes)"));
         outcome.stdout = output;
@@ -223,7 +227,8 @@ impl Scene {
     }
 
     fn entry(&self) -> Result<PathBuf, Failed> {
-        let is_application = |path: &PathBuf| path.file_name().is_some_and(|name| name.as_encoded_bytes()[..3] == *b"app");
+        let is_application =
+            |path: &PathBuf| path.file_name().is_some_and(|name| name.as_encoded_bytes()[..3] == *b"app");
         Ok(self.cache().entries().into_iter().map(|entry| entry.path).find(is_application).ok_or("no entry")?)
     }
 

@@ -83,7 +83,7 @@ pub fn trials() -> Vec<Trial> {
 }
 
 fn check(program: &Program, mode: &Mode) -> Result<(), Failed> {
-    let report = program.run(&[mode.options, &["-XX:+PrintCounters"]].concat())?.stderr;
+    let report = program.run(&[mode.options, &["-XX:+PrintCounters", "-XX:-AutoCreateSharedArchive"]].concat())?.stderr;
     let counter = |name: &str| {
         let value = report
             .lines()

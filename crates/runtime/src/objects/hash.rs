@@ -31,15 +31,26 @@ impl Obj<'_> {
     pub fn has_identity_hash(self) -> bool {
         self.hash_word().load(Relaxed) != 0
     }
+
+    /// The identity hash, from no thread's stream: what has been compiled must not change the program's hashes.
+    pub fn identity_hash_for_compiler(self) -> i32 {
+        static DRAWN: AtomicU64 = AtomicU64::new(1 << 63);
+        self.hash_or(|| HashGenerator(Cell::new(DRAWN.fetch_add(1, Relaxed))).next())
+    }
+
+    #[inline]
+    fn hash_or(self, draw: impl FnOnce() -> u32) -> i32 {
+        if !self.has_identity_hash() {
+            let _lost_race = self.hash_word().compare_exchange(0, draw(), Relaxed, Relaxed);
+        }
+        self.hash_word().load(Relaxed) as i32
+    }
 }
 
 impl Thread {
     /// `System.identityHashCode`.
     #[inline]
     pub fn identity_hash(&self, object: Obj<'_>) -> i32 {
-        if !object.has_identity_hash() {
-            let _lost_race = object.hash_word().compare_exchange(0, self.hashes.next(), Relaxed, Relaxed);
-        }
-        object.hash_word().load(Relaxed) as i32
+        object.hash_or(|| self.hashes.next())
     }
 }

@@ -12,7 +12,8 @@ pub struct Check<'a> {
     /// From the first fact that has not held yet.
     rest: Decoder<'a>,
     pairs: Pairs,
-    has_followed_handle: bool,
+    /// A bit for each question.
+    asked: u64,
 }
 
 /// Which of this run's ids stands for each of the stored compilation's.
@@ -36,7 +37,7 @@ impl<'a> Check<'a> {
     pub fn new(facts: &'a [u8]) -> Self {
         let mut pairs = Pairs::default();
         pairs.unify(ROOT, ROOT);
-        Self { rest: Decoder::new(facts), pairs, has_followed_handle: false }
+        Self { rest: Decoder::new(facts), pairs, asked: 0 }
     }
 
     /// Goes on to the last fact. The world's ids must mean what they did at earlier calls.
@@ -46,7 +47,7 @@ impl<'a> Check<'a> {
             let mut from = self.rest.clone();
             let read = self.read(&mut from, &mut arguments, &mut expected);
             let (question, descriptor) = read.ok_or(Obstacle::Damaged)?;
-            self.has_followed_handle |= matches!(question, Question::CallSiteTarget | Question::HandleEntry);
+            self.asked |= 1 << question as u32;
             let Some(answer) = ask(world, question, &arguments, descriptor) else {
                 return Err(Obstacle::Unknown(question, arguments.to_vec()));
             };
@@ -59,9 +60,8 @@ impl<'a> Check<'a> {
         Ok(&self.pairs)
     }
 
-    /// Whether a call site's target or a handle's form was read. Those change, so a new check may end otherwise.
-    pub fn has_followed_handle(&self) -> bool {
-        self.has_followed_handle
+    pub fn has_asked(&self, question: Question) -> bool {
+        self.asked & 1 << question as u32 != 0
     }
 
     fn read(&self, from: &mut Decoder<'a>, arguments: &mut Terms, answer: &mut Terms) -> Option<(Question, &'a [u8])> {

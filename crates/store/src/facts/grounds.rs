@@ -6,7 +6,7 @@
 
 use std::borrow::Cow;
 
-use calix_code::{ClassId, CompiledMethod, Dependency, Target};
+use calix_code::{ClassId, CompiledMethod, Dependency, SiteKind, Target};
 
 use super::Term;
 use super::terms::{Argument, ById};
@@ -20,7 +20,9 @@ pub(super) fn of<'f>(
     look_up: impl Fn(ClassId) -> Option<Fact>,
 ) -> Option<Vec<Cow<'f, Fact>>> {
     let probed = facts.iter().filter(|fact| !is_a_glance(fact.question)).flat_map(|fact| &fact.arguments);
-    let mut needed: Vec<Term> = embedded(code).chain(probed.copied().filter(Term::is_id)).collect();
+    let mut is_needed = ById::<bool>::default();
+    let needed = embedded(code).chain(probed.copied().filter(Term::is_id));
+    let mut needed: Vec<Term> = needed.filter(|&id| !is_needed.replace(id, true)).collect();
     let (mut is_named, mut waiting, mut ordered) = (ById::<bool>::default(), Vec::from_iter(facts), Vec::new());
     is_named.replace(ROOT, true);
     loop {
@@ -71,5 +73,11 @@ fn embedded(code: &CompiledMethod) -> impl Iterator<Item = Term> {
         Dependency::UniqueMethod { context, method } => [context.term(), method.term()],
         Dependency::CallSiteTarget { call_site, target } => [call_site.term(), target.term()],
     });
-    relocated.chain(depended_on)
+    // An object needs no mention here: the facts that lead to one are never dropped.
+    let deoptimized = code.sites.iter().flat_map(|site| {
+        let guesser = if let SiteKind::Guard(guard) = site.kind() { Some(guard.speculation.method) } else { None };
+        let methods = site.frames().map(|frame| frame.method).chain(guesser).map(Argument::term);
+        methods.chain(site.virtual_objects().into_iter().map(|object| object.class.term()))
+    });
+    relocated.chain(depended_on).chain(deoptimized)
 }

@@ -2,8 +2,10 @@
 
 use std::time::Instant;
 
+use calix_classfile::Constant;
 use calix_classfile::bytecode::{Instruction, instructions};
-use calix_runtime::{MethodRef, Thread, flags, linking};
+use calix_runtime::classes::try_load_class;
+use calix_runtime::{ClassRef, MethodRef, Thread, Throws, linking};
 use calix_store::{Item, Store};
 
 use super::classes::method_key;
@@ -21,7 +23,7 @@ use crate::replacements;
 pub fn compile_ahead(t: &mut Thread, methods: &[MethodRef], deadline: Instant) -> Vec<u8> {
     let is_eligible = |method: &MethodRef| {
         let runs_its_bytecode = method.body().is_some() && !replacements::stays_interpreted(*method);
-        runs_its_bytecode && method.holder.is_linked() && !method.is_class_initializer() && flags().may_compile(*method)
+        runs_its_bytecode && method.holder.is_linked() && !method.is_class_initializer()
     };
     let methods: Vec<_> = methods.iter().copied().filter(is_eligible).collect();
     let in_time = || methods.iter().copied().take_while(|_| Instant::now() < deadline);
@@ -41,29 +43,39 @@ fn compile(t: &mut Thread, method: MethodRef) -> Option<Vec<u8>> {
 
 /// Links what a method names, as far as that runs none of the program's code.
 fn link_names(t: &mut Thread, method: MethodRef) {
-    let (holder, code) = (method.holder, method.body().expect("the method has bytecode").code.as_slice());
+    let code = method.body().expect("the method has bytecode").code.as_slice();
     for decoded in instructions(code).flatten() {
-        let outcome = match decoded.instruction {
-            Instruction::GetField(index)
-            | Instruction::PutField(index)
-            | Instruction::GetStatic(index)
-            | Instruction::PutStatic(index) => {
-                linking::resolve_class(t, holder, holder.pool.member_class_index(index)).map(drop)
-            }
-            Instruction::Invoke(kind, index) => linking::resolve_call(t, holder, index, invoke(kind)).map(drop),
-            Instruction::NewObjectArray(index) => {
-                linking::resolve_class(t, holder, index).and_then(|class| class.array(t)).map(drop)
-            }
-            Instruction::New(index)
-            | Instruction::CheckCast(index)
-            | Instruction::InstanceOf(index)
-            | Instruction::NewMultiArray { index, .. } => linking::resolve_class(t, holder, index).map(drop),
-            Instruction::LoadConstant { index, .. } if host::is_plain_constant(holder, index) => {
-                linking::resolve_constant(t, holder, index).map(drop)
-            }
-            _ => Ok(()),
-        };
         // The instruction throws it again if it ever runs.
-        outcome.unwrap_or_else(|thrown| _ = t.catch(thrown));
+        link(t, method.holder, decoded.instruction).unwrap_or_else(|thrown| _ = t.catch(thrown));
+    }
+}
+
+fn link(t: &mut Thread, from: ClassRef, instruction: Instruction) -> Throws<()> {
+    use Instruction::*;
+    let class_index = match instruction {
+        GetField(index) | PutField(index) | GetStatic(index) | PutStatic(index) | Invoke(_, index) => {
+            from.pool.member_class_index(index)
+        }
+        New(index) | NewObjectArray(index) | NewMultiArray { index, .. } | CheckCast(index) | InstanceOf(index) => {
+            index
+        }
+        LoadConstant { index, .. } => match from.pool.get(index) {
+            Constant::Class { .. } => index,
+            Constant::String { .. } => return linking::resolve_constant(t, from, index).map(drop),
+            _ => return Ok(()),
+        },
+        _ => return Ok(()),
+    };
+    // A failed resolution would stand for good, and the program may yet define the class.
+    if try_load_class(t, from.loader, from.pool.class_name(class_index))?.is_none() {
+        return Ok(());
+    }
+    let class = linking::resolve_class(t, from, class_index)?;
+    match instruction {
+        Invoke(kind, index) => {
+            class.link(t).and_then(|()| linking::resolve_call(t, from, index, invoke(kind))).map(drop)
+        }
+        NewObjectArray(_) => class.array(t).map(drop),
+        _ => Ok(()),
     }
 }

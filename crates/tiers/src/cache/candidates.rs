@@ -130,7 +130,7 @@ impl Candidate {
     }
 
     fn suffer(&mut self, setback: Setback, slot: Slot, urgency: Urgency) -> Offer {
-        if setback.is_final() && !(self.trial.has_followed_handle() && self.restarts < MAX_RESTARTS) {
+        if setback.is_final() && !(self.trial.may_pass_later() && self.restarts < MAX_RESTARTS) {
             refuse(slot, self.id, || self.trial.describe(&setback));
             self.note(Fate::Refused);
             return Offer::Nothing;
@@ -138,8 +138,8 @@ impl Candidate {
         if urgency == Urgency::Last {
             slot.tell(self.id, || CacheVerdict::TooEarly(self.trial.describe(&setback)));
         }
-        if setback.is_final() {
-            (self.trial, self.restarts) = (Trial::new(&self.code), self.restarts + 1);
+        if setback.is_final() || self.trial.holds_transients() {
+            (self.trial, self.restarts) = (Trial::new(&self.code), self.restarts + u8::from(setback.is_final()));
         }
         Offer::Later
     }

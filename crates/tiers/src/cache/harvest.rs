@@ -75,40 +75,45 @@ impl Harvest {
 
     /// In the order in which a method's items should be tried.
     fn code(&self, directory: &Directory) -> Vec<Item<'_>> {
-        let outgrown: FxHashSet<_> = self.ledger.outgrown.iter().collect();
+        let [outgrown, refuted] = [&self.ledger.outgrown, &self.ledger.refuted].map(FxHashSet::from_iter);
         // What one twin has refused, another may have used.
-        let (refused, installed): (Vec<_>, Vec<_>) = self.ledger.fates.iter().copied().partition(|it| it.1 == Fate::Refused);
+        let (refused, installed): (Vec<_>, Vec<_>) =
+            self.ledger.fates.iter().copied().partition(|&(_, fate)| fate == Fate::Refused);
         let fates: FxHashMap<_, _> = refused.into_iter().chain(installed).collect();
-        let fresh = self.ledger.fresh.iter().rev().map(|(id, method, bytes)| Item {
-            method: *method,
-            age: 0,
-            is_outgrown: outgrown.contains(id),
-            bytes,
-        });
-        let (mut items, mut unused): (Vec<_>, Vec<_>) = (fresh.collect(), Vec::new());
+
+        let fresh = self.ledger.fresh.iter().rev();
+        let fresh = fresh.map(|(id, method, bytes)| (*id, Item { method: *method, age: 0, is_outgrown: false, bytes }));
+        let (mut used, mut unused): (Vec<_>, Vec<_>) = (fresh.collect(), Vec::new());
         for (number, item) in self.earlier.code.items() {
             match fates.get(&number) {
-                Some(Fate::Installed(id)) => items.push(Item { age: 0, is_outgrown: outgrown.contains(id), ..item }),
+                Some(&Fate::Installed(id)) => used.push((id, item)),
                 Some(Fate::Refused) => {}
                 None => unused.extend(aged(item, directory)),
             }
         }
-        let served: FxHashSet<_> = items.iter().map(purpose).collect();
-        items.extend(unused.into_iter().filter(|item| !item.is_outgrown || !served.contains(&purpose(item))));
-
-        items.sort_by_key(|item| (item.age, item.is_outgrown));
-        let (mut versions, mut distinct, mut size) = (FxHashMap::<_, usize>::default(), FxHashSet::default(), 0);
-        items.retain(|item| {
-            let count = versions.entry(purpose(item)).or_default();
-            let is_kept = *count < MAX_VERSIONS && size < MAX_CODE_BYTES && distinct.insert((item.method, item.bytes));
-            if is_kept {
-                (*count, size) = (*count + 1, size + item.bytes.len());
-            }
-            is_kept
-        });
-        items.sort_by_key(|item| item.is_outgrown);
-        items
+        // Refuted code is kept only to bridge the time until its successor can be used.
+        let lasting = used.iter().filter(|(id, _)| !refuted.contains(id));
+        let served: FxHashSet<_> = lasting.map(|(_, item)| purpose(item)).collect();
+        used.retain(|(_, item)| served.contains(&purpose(item)));
+        unused.retain(|item| !item.is_outgrown || !served.contains(&purpose(item)));
+        let used = used.into_iter().map(|(id, item)| Item { age: 0, is_outgrown: outgrown.contains(&id), ..item });
+        within_limits(used.chain(unused).collect())
     }
+}
+
+fn within_limits(mut items: Vec<Item<'_>>) -> Vec<Item<'_>> {
+    items.sort_by_key(|item| (item.age, item.is_outgrown));
+    let (mut versions, mut distinct, mut size) = (FxHashMap::<_, usize>::default(), FxHashSet::default(), 0);
+    items.retain(|item| {
+        let count = versions.entry(purpose(item)).or_default();
+        let is_kept = *count < MAX_VERSIONS && size < MAX_CODE_BYTES && distinct.insert((item.method, item.bytes));
+        if is_kept {
+            (*count, size) = (*count + 1, size + item.bytes.len());
+        }
+        is_kept
+    });
+    items.sort_by_key(|item| item.is_outgrown);
+    items
 }
 
 fn purpose(item: &Item<'_>) -> (MethodKey, Option<u32>) {

@@ -17,7 +17,7 @@ pub use ahead::compile_ahead;
 pub(crate) use candidates::{Offer, Urgency, discover, offer};
 pub(crate) use classes::{find_twin, fingerprint, twin_of};
 pub use harvest::Harvest;
-pub(crate) use ledger::{note_compiled, note_outgrown};
+pub(crate) use ledger::{note_compiled, note_outgrown, note_refuted};
 pub(crate) use profiles::{Recalled, was_hot};
 
 /// What the application's last runs have left. While it is set, this run takes notes for the next.
@@ -32,7 +32,7 @@ pub fn resume(earlier: Option<&'static [u8]>) {
 
 /// Makes use of what [`compile_ahead`] has given, unless it needs a newer processor.
 pub fn add_store(bytes: &'static [u8]) {
-    if let Some(store) = usable(bytes).filter(|_| flags().compile && flags().optimize) {
+    if let Some(store) = usable(bytes) {
         IMAGE.get_or_init(|| store);
     }
 }
@@ -64,7 +64,7 @@ pub fn forget_classes(is_dead: &dyn Fn(ClassRef) -> bool) {
 
 /// Once a class has been redefined, fingerprints no longer tell what methods do.
 pub(crate) fn is_open() -> bool {
-    (APPLICATION.get().is_some() || IMAGE.get().is_some()) && Counter::Redefinitions.get() == 0
+    (APPLICATION.get().is_some() || IMAGE.get().is_some()) && flags().optimize && Counter::Redefinitions.get() == 0
 }
 
 pub(crate) fn is_recording() -> bool {

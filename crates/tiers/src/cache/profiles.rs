@@ -76,6 +76,11 @@ impl Recalled {
     }
 }
 
+/// The other failures say only how far a run had come.
+pub(super) fn is_remembered(reason: Reason) -> bool {
+    !matches!(reason, Reason::Unresolved | Reason::Uninitialized | Reason::Initialized)
+}
+
 pub(super) fn is_worth_keeping(method: MethodRef) -> bool {
     let heat = policy::lifetime_heat(method);
     heat.invocations + heat.iterations / MIN_RUNS >= MIN_RUNS
@@ -91,9 +96,7 @@ pub(super) fn update(
 ) {
     stored.compiled_size = compiled_size.or(stored.compiled_size);
     stored.is_hot |= compiled_size.is_some() || policy::lifetime_heat(method).is_nearly_hot();
-    // These say only how far a run had come.
-    let is_passing = |reason| matches!(reason, Reason::Unresolved | Reason::Uninitialized | Reason::Initialized);
-    stored.failed.extend(failed.iter().filter(|failure| !is_passing(failure.1)));
+    stored.failed.extend(failed.iter().filter(|failure| is_remembered(failure.1)));
     stored.failed.sort_unstable();
     stored.failed.dedup();
 
@@ -120,7 +123,9 @@ pub(super) fn update(
 fn counts_at(profile: &Profile, bci: u32, format: Format) -> impl Iterator<Item = (Counted, Counts)> {
     let one = |counted, count: Option<u64>| Some((counted, Counts::from_iter(count)));
     let [first, second] = match format {
-        Format::Landing => [one(Counted::LoopPasses, profile.loop_passes(bci)), one(Counted::Catches, profile.catches(bci))],
+        Format::Landing => {
+            [one(Counted::LoopPasses, profile.loop_passes(bci)), one(Counted::Catches, profile.catches(bci))]
+        }
         Format::Branch | Format::Goto => {
             let counts = profile.branch(bci).map(|(taken, passed)| [taken, passed].map(u64::from).into());
             [counts.map(|counts| (Counted::Branch, counts)), None]

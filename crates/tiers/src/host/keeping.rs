@@ -1,7 +1,7 @@
 //! Makes a compilation fit for the cache.
 
 use calix_code::CompiledMethod;
-use calix_runtime::{ClassRef, CompileCommand, MethodRef, flags};
+use calix_runtime::{CompileCommand, MethodRef, flags};
 use calix_store::facts::Witness;
 use calix_store::{Stage, StoredCode};
 
@@ -36,12 +36,6 @@ pub fn is_watched(method: MethodRef) -> bool {
         || [CompileCommand::Print, CompileCommand::DumpReplay].into_iter().any(|it| flags().commands(it, method))
         || native_tools::want_sources()
         || report::wants_graphs(method)
-}
-
-/// Whether loading a constant runs no Java code but a class loader's.
-pub fn is_plain_constant(holder: ClassRef, index: u16) -> bool {
-    use calix_classfile::Constant::{Class, String};
-    matches!(holder.pool.get(index), String { .. } | Class { .. })
 }
 
 impl Keeping {

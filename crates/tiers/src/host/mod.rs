@@ -28,7 +28,7 @@ use calix_runtime::{ClassRef, CompileCommand, MethodRef, Thread, flags};
 pub use calix_compiler::Bailout;
 pub use hierarchy::holds;
 pub use hints::{compiled_sizes, note_broken_call_site};
-pub use keeping::{Keeping, Keepsake, is_plain_constant, is_watched};
+pub use keeping::{Keeping, Keepsake, is_watched};
 pub use minutes::Minutes;
 pub use tables::Tables;
 pub use trial::{Setback, Trial};

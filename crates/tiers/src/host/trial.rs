@@ -33,12 +33,23 @@ impl Trial {
         Self { check: Check::new(code.facts), ids: Ids::default() }
     }
 
-    pub fn has_followed_handle(&self) -> bool {
-        self.check.has_followed_handle()
+    /// Whether it has read something that may yet change to what the code expects.
+    pub fn may_pass_later(&self) -> bool {
+        self.check.has_asked(Question::CallSiteTarget) || self.check.has_asked(Question::HandleEntry)
+    }
+
+    /// Whether it holds objects that the program may let go of while their class lives.
+    pub fn holds_transients(&self) -> bool {
+        self.check.has_asked(Question::CallSiteTarget)
     }
 
     /// It loads no class and runs no Java code. Once it has given code, the trial is spent.
-    pub fn resume(&mut self, t: &mut Thread, method: MethodRef, code: &StoredCode<'static>) -> Result<Product, Setback> {
+    pub fn resume(
+        &mut self,
+        t: &mut Thread,
+        method: MethodRef,
+        code: &StoredCode<'static>,
+    ) -> Result<Product, Setback> {
         loop {
             let outcome = VmHost::run(t, &|_| Vec::new(), None, |vm| {
                 std::mem::swap(&mut *vm.ids(), &mut self.ids);
@@ -62,14 +73,14 @@ impl Trial {
         }
     }
 
-    /// Makes a string literal or an array class early, which no program can tell.
+    /// Makes an array class or a string literal of the JDK's early. A program could tell that of its own literals.
     fn remove(&self, t: &mut Thread, obstacle: &Obstacle) -> Throws<bool> {
         match obstacle {
             Obstacle::Unknown(Question::ArrayClass, about) => self.class(about[0]).array(t).map(|_| true),
             Obstacle::Unknown(Question::ResolvedConstant, about) => {
                 let (holder, index) = (self.method(about[0]).holder, about[1].value as u16);
-                let is_string = matches!(holder.pool.get(index), Constant::String { .. });
-                if is_string { linking::resolve_constant(t, holder, index).map(|_| true) } else { Ok(false) }
+                let is_harmless = holder.loader.is_boot() && matches!(holder.pool.get(index), Constant::String { .. });
+                if is_harmless { linking::resolve_constant(t, holder, index).map(|_| true) } else { Ok(false) }
             }
             _ => Ok(false),
         }

@@ -122,19 +122,20 @@ pub fn lower_entry(method: MethodRef) -> usize {
     }
 }
 
-/// The number of passes before a new landing first asks.
-pub(crate) fn first_grant(method: MethodRef, site: &Site) -> u32 {
-    if site.is(Marker::Enter) && cache::may_have_code(method) { 0 } else { usual_first_grant(site) }
+/// The same as [`first_grant`], except that a method which may have stored code asks at its first call.
+pub(crate) fn opening_grant(method: MethodRef, site: &Site) -> u32 {
+    if site.is(Marker::Enter) && cache::may_have_code(method) { 0 } else { first_grant(site) }
 }
 
 /// For a method whose entry has asked early: how many more calls would have passed before it did.
 pub(super) fn calls_until_baseline(program: &'static Program) -> u32 {
-    let (total, usual) = (total_heat(program), usual_first_grant(&program.entry().site));
+    let (total, usual) = (total_heat(program), first_grant(&program.entry().site));
     let is_cold = total.iterations < BASELINE_ITERATIONS.into();
     if is_cold { u64::from(usual).saturating_sub(total.invocations) as u32 } else { 0 }
 }
 
-fn usual_first_grant(site: &Site) -> u32 {
+/// The number of passes before a new landing first asks.
+pub(crate) fn first_grant(site: &Site) -> u32 {
     match site.is(Marker::Enter) {
         true if flags().compile_first => 0,
         true => BASELINE_INVOCATIONS.min(interval(site, Heat::default())),

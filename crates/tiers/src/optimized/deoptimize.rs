@@ -86,6 +86,7 @@ fn learn_from(t: &Thread, frame: Frame, Deoptimization { reason, action, specula
     let code = frame.code;
     let method = code.tables.methods[speculation.method.index()];
     if action == Action::Recompile || code.wear() {
+        crate::cache::note_refuted(code.id, reason);
         history::note_failed_guess(code.entry, method, speculation.bci, reason);
         code.retire(t, format_args!("{reason} in {}::{} @ {}", method.holder, method.name, speculation.bci), || {
             EventKind::Retired

@@ -34,7 +34,7 @@ pub fn class_added(t: &mut Thread, class: ClassRef) {
 /// Invalidates the code that assumed another target.
 pub fn call_site_changed(t: &mut Thread, call_site: Handle) {
     let _hierarchy = lock_hierarchy(t);
-    let hash = t.identity_hash(call_site.obj(t));
+    let hash = call_site.obj(t).identity_hash_for_compiler();
     recheck(t, [Subject::CallSite(hash)].into_iter(), || {
         host::note_broken_call_site(hash);
         "a call site has a new target".into()
@@ -50,7 +50,7 @@ pub(super) fn register(t: &Thread, code: &'static Code) {
             }
             Dependency::CallSiteTarget { call_site, .. } => {
                 let call_site = code.tables.objects[call_site.index()].get(t).expect("a constant is never null");
-                Subject::CallSite(t.identity_hash(call_site))
+                Subject::CallSite(call_site.identity_hash_for_compiler())
             }
         };
         dependents.entry(subject).or_default().push((code, dependency));

@@ -208,7 +208,7 @@ impl Plan {
         // SAFETY: each arm writes the record that the format calls for, or the start of one that is zero otherwise.
         unsafe {
             match site.opcode.format() {
-                Format::Landing => put(address, Landing::new(site, policy::first_grant(self.method, &site))),
+                Format::Landing => put(address, Landing::new(site, policy::opening_grant(self.method, &site))),
                 Format::Increment | Format::Goto | Format::Branch | Format::Switch => match instruction() {
                     Instruction::Increment { by, .. } => put(address, Increment { site, by: by.into() }),
                     Instruction::Goto(target) => put(address, Goto { site, edge: edge(target) }),
