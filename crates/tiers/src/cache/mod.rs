@@ -45,11 +45,11 @@ pub fn options_key() -> u64 {
         initial_heap_size: None,
         young_size: None,
         max_ram_percentage: neutral.max_ram_percentage,
+        max_metadata_size: neutral.max_metadata_size,
+        on_out_of_memory: None,
         thread_stack_size: neutral.thread_stack_size,
         print_compilation: false,
         print_counters: false,
-        print_gc: false,
-        print_classes: false,
         perf_map: false,
         ..flags().clone()
     };
