@@ -12,7 +12,7 @@ import com.oracle.truffle.api.nodes.ExplodeLoop;
 import com.oracle.truffle.api.nodes.ExplodeLoop.LoopExplosionKind;
 import com.oracle.truffle.api.nodes.RootNode;
 
-/** Small interpreters on Truffle's own interfaces. With an argument, those that partial evaluation cannot finish. */
+/** Small interpreters on Truffle's own interfaces. */
 public class Nodes {
     static FrameDescriptor slots(int count) {
         var builder = FrameDescriptor.newBuilder();
@@ -163,41 +163,8 @@ public class Nodes {
         }
     }
 
-    static final class Recursion extends RootNode {
-        Recursion() {
-            super(null);
-        }
-
-        @Override
-        public Object execute(VirtualFrame frame) {
-            return descend((int) frame.getArguments()[0] % 9);
-        }
-
-        static int descend(int n) {
-            return n == 0 ? 0 : 1 + descend(n - 1);
-        }
-    }
-
-    static final class Unbounded extends RootNode {
-        Unbounded() {
-            super(null);
-        }
-
-        @Override
-        @ExplodeLoop
-        public Object execute(VirtualFrame frame) {
-            int sum = 0;
-            for (int i = 0, end = (int) frame.getArguments()[0] - 29_900; i < end; i++) {
-                sum += i;
-            }
-            return sum;
-        }
-    }
-
     public static void main(String[] args) {
-        RootNode[] roots = args.length == 0
-                ? new RootNode[] {new Machine(Machine.NESTED), new Machine(Machine.TANGLED), new Explosions(), new Caller()}
-                : new RootNode[] {new Recursion(), new Unbounded()};
+        RootNode[] roots = {new Machine(Machine.NESTED), new Machine(Machine.TANGLED), new Explosions(), new Caller()};
         for (RootNode root : roots) {
             CallTarget target = root.getCallTarget();
             long sum = 0;

@@ -19,6 +19,8 @@ pub trait Guest {
     fn is_marked_materialized(&self, descriptor: ObjectId) -> bool;
     /// If the call is to be inlined: the number that the callee goes by in its own calls. The root's is zero.
     fn admit(&self, call: GuestCall) -> Option<u32>;
+    /// A remark on the call that [`Self::admit`] was last asked about.
+    fn last_verdict(&self) -> String;
     /// The time that the evaluation was allowed, once that is used up.
     fn exceeded_time(&self) -> Option<Duration>;
 }

@@ -13,8 +13,8 @@ mod summaries;
 
 use std::fmt;
 
-use calix_code::{ClassId, Dependency, MethodId};
-use calix_ir::{Graph, Remark};
+use calix_code::{ClassId, Dependency, MethodId, ObjectId};
+use calix_ir::{Graph, Position, Remark, Remarks};
 
 pub use audit::{EndlessWait, endless_waits};
 pub use builder::memory_kind;
@@ -42,8 +42,9 @@ pub fn compile(host: &dyn Host, request: &Request) -> Result<Compilation, Bailou
             dependencies.push(dependency);
         }
     }
-    let (remarks, graphs) = (editor.remarks.heard, editor.remarks.graphs.unwrap_or_default());
-    Ok(Compilation { graph: editor.graph, dependencies, remarks, graphs, built_nodes })
+    let Remarks { heard: remarks, receivers, graphs, .. } = editor.remarks;
+    let graphs = graphs.unwrap_or_default();
+    Ok(Compilation { graph: editor.graph, dependencies, remarks, receivers, graphs, built_nodes })
 }
 
 pub struct Request {
@@ -68,6 +69,8 @@ pub struct Compilation {
     pub graph: Graph,
     pub dependencies: Vec<Dependency>,
     pub remarks: Vec<Remark>,
+    /// As [`Remarks::receivers`].
+    pub receivers: Vec<(Position, ObjectId)>,
     /// If they were wanted: the name of each phase that ran, and the graph after it.
     pub graphs: Vec<(&'static str, Graph)>,
     /// What [`Hints::compiled_size`] should answer from now on.

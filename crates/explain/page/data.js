@@ -40,6 +40,7 @@
  * @property {string} kind
  * @property {boolean} isCost
  * @property {number} place
+ * @property {number} depth How many inlined calls it lies in. In guest code, only those of guest functions count.
  * @property {string} message
  * @property {string} headline The message without its causes.
  * @property {string | null} phase

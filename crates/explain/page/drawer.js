@@ -1,6 +1,6 @@
 // The tabs below the panes: remarks, the inlining tree, escape paths and the timeline.
 
-import { chainOf, data, describePlace } from "./data.js";
+import { data, describePlace } from "./data.js";
 import { byId, element, fill, markCurrent, prose, shape } from "./dom.js";
 import { isNews, sign } from "./listings.js";
 import { highlight, row } from "./selection.js";
@@ -15,7 +15,7 @@ export const TABS = [
   ["Allocations", escapePaths],
   ["Timeline", timeline],
 ];
-const CALLS = ["inlined", "not-inlined", "intrinsic"];
+const CALLS = ["inlined", "not-inlined", "intrinsic", "guest-inlined", "guest-not-inlined", "java-call"];
 const LANES = [
   ["Compilations", "compiled"],
   ["OSR entries", "osr"],
@@ -54,7 +54,7 @@ function allRemarks({ remarks, code }) {
  */
 function inliningTree({ remarks }) {
   const calls = remarks.filter((remark) => CALLS.includes(remark.kind));
-  return calls.map((remark) => entry(remark.place, [remark], remark.message, chainOf(remark.place).length - 1));
+  return calls.map((remark) => entry(remark.place, [remark], remark.message, remark.depth));
 }
 
 /** @param {Compilation} compilation */

@@ -7,8 +7,9 @@ use std::time::Duration;
 use calix_code::Reason;
 use calix_ir::RemarkKind;
 use calix_runtime::MethodRef;
-use calix_tiers::listener::{Compilation, CompilationId, Event, EventKind, Location};
+use calix_tiers::listener::{Compilation, CompilationId, Event, EventKind, GuestFunction, Location};
 
+use crate::hot::is_application;
 use crate::journal::{Journal, Occurrences};
 use crate::text::{sentence, times};
 
@@ -37,9 +38,10 @@ impl Kind {
 
     /// Whether it names a cost that the program still pays.
     pub fn is_cost(self) -> bool {
-        use RemarkKind::{AllocationEscapes, EndlessWait, LockKept, NotInlined};
+        use RemarkKind::{AllocationEscapes, EndlessWait, GuestNotInlined, JavaCall, LockKept, NotInlined};
 
         match self {
+            Self::Remark(GuestNotInlined | JavaCall) => true,
             Self::Remark(kind) => matches!(kind, EndlessWait | AllocationEscapes | LockKept | NotInlined),
             other => !matches!(other, Self::Osr | Self::Cache),
         }
@@ -50,6 +52,8 @@ impl Kind {
 pub struct Finding<'a> {
     pub kind: Kind,
     pub compilation: CompilationId,
+    /// Present if the compilation is of a guest function.
+    pub guest: Option<&'a GuestFunction>,
     pub location: Arc<Location>,
     /// Without its capital, its causes and its full stop.
     pub text: Cow<'a, str>,
@@ -96,6 +100,7 @@ pub fn remarks_of(compilation: &Compilation) -> impl Iterator<Item = Finding<'_>
     compilation.remarks.iter().filter(|remark| remark.kind != RemarkKind::Note).map(|remark| Finding {
         kind: Kind::Remark(remark.kind),
         compilation: compilation.id,
+        guest: compilation.guest.as_deref(),
         location: remark.location.clone(),
         text: Cow::Borrowed(&remark.text),
         causes: &remark.causes,
@@ -106,34 +111,57 @@ pub fn remarks_of(compilation: &Compilation) -> impl Iterator<Item = Finding<'_>
 }
 
 /// In the order of their first occurrence.
-pub fn events_of(journal: &Journal) -> Vec<Finding<'_>> {
+pub fn events_of<'a>(journal: &'a Journal) -> Vec<Finding<'a>> {
     let invalidations: rustc_hash::FxHashMap<_, _> = (journal.events.keys())
         .filter_map(
             |event| if let EventKind::Invalidated(why) = &event.kind { Some((event.compilation, why)) } else { None },
         )
         .collect();
-    let describe = |(event, &occurrences): (&Event, &Occurrences)| {
-        let entry = Arc::new(Location { method: event.method, bci: event.osr_bci.unwrap_or(0), caller: None });
+    let describe = |(event, &occurrences): (&'a Event, &Occurrences)| {
+        let code = journal.compilations.get(&event.compilation);
+        let mut guest = code.and_then(|code| code.guest.as_deref());
+        let entry =
+            Arc::new(Location { method: event.method, bci: event.osr_bci.unwrap_or(0), caller: None, node: None });
         let (kind, location, text) = match &event.kind {
             EventKind::Retired => return None,
+            EventKind::GuestGivenUp(function, why) => {
+                guest = Some(function);
+                (Kind::NotCompiled, entry, format!("not compiled: {why}"))
+            }
             EventKind::GivenUp(why) => (Kind::NotCompiled, entry, format!("not optimized: {why}")),
             EventKind::Cache(verdict) => (Kind::Cache, entry, verdict.to_string()),
             EventKind::EnteredLoop => {
                 (Kind::Osr, entry, "on-stack replacement moved the running loop into optimized code".to_owned())
             }
             EventKind::Invalidated(why) => (Kind::Invalidated, entry, format!("optimized code discarded: {why}")),
-            EventKind::Deoptimized { reason, location } => {
+            EventKind::Deoptimized { reason, location, guest_offset } => {
                 let invalidation = invalidations.get(&event.compilation).map(|why| why.as_str());
                 let why = reason.map(explain).or(invalidation).unwrap_or("an exception, or a request of the VM");
-                (Kind::Deoptimized, location.clone(), why.to_owned())
+                let origin = guest_offset.and_then(|offset| code?.code.origin_at(offset));
+                let location = origin.map_or(location, |origin| &origin.location);
+                let text = match location.node.as_ref().filter(|_| reason.is_some()) {
+                    Some(node) => format!("{why}, in the node `{}` ({})", node.class, interpreter_frame(location)),
+                    None => why.to_owned(),
+                };
+                (Kind::Deoptimized, location.clone(), text)
             }
         };
         let (compilation, text, occurrences) = (event.compilation, Cow::Owned(text), Some(occurrences));
-        Some(Finding { kind, compilation, location, text, causes: &[], callee: None, phase: None, occurrences })
+        Some(Finding { kind, compilation, guest, location, text, causes: &[], callee: None, phase: None, occurrences })
     };
     let mut findings: Vec<_> = journal.events.iter().filter_map(describe).collect();
     findings.sort_by_key(Finding::time);
     findings
+}
+
+/// The innermost frame that is neither the JDK's nor Truffle's own.
+pub fn interpreter_frame(location: &Location) -> &Location {
+    let is_truffles = |method: MethodRef| {
+        ["api", "runtime"]
+            .iter()
+            .any(|part| method.holder.name.starts_with(format!("com/oracle/truffle/{part}/").as_bytes()))
+    };
+    location.chain().find(|frame| is_application(frame.method) && !is_truffles(frame.method)).unwrap_or(location)
 }
 
 fn explain(reason: Reason) -> &'static str {
@@ -155,7 +183,7 @@ fn explain(reason: Reason) -> &'static str {
         Reason::LoopPredicate => "a check that was moved ahead of the loop failed",
         Reason::OsrEntry => "a variable had another class than when the loop was compiled",
         Reason::SameMonitor => "a field gave another object to lock than just before",
-        Reason::Transfer => "the guest language asked for its interpreter",
+        Reason::Transfer => "a case that is left to the guest's interpreter",
         Reason::Unsupported => "an operation that only the lower tiers do",
     }
 }

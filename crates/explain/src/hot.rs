@@ -9,6 +9,7 @@ use calix_runtime::MethodRef;
 use calix_tiers::listener::{Activity, Compilation, CompilationId, Counts, Location};
 use rustc_hash::FxHashMap;
 
+use crate::guest::{self, HotFunction};
 use crate::journal::{Journal, methods_in};
 use crate::pattern::{Pattern, any_matches};
 use crate::sampler::Samples;
@@ -30,6 +31,7 @@ pub struct Ranking<'a> {
     /// Those of Java threads.
     pub total: u32,
     pub methods: Vec<HotMethod<'a>>,
+    pub functions: Vec<HotFunction<'a>>,
     /// The methods that match a pattern, and found no room.
     pub omitted: usize,
 }
@@ -52,11 +54,12 @@ pub struct Time {
 impl<'a> Ranking<'a> {
     pub fn new(journal: &'a Journal, samples: &'a Samples, patterns: &'a [Pattern]) -> Self {
         let total = samples.java.iter().map(|sample| sample.1).sum();
-        let mut ranking = Self { patterns, samples, total, methods: Vec::new(), omitted: 0 };
+        let functions = guest::rank(journal, samples, patterns);
+        let mut ranking = Self { patterns, samples, total, methods: Vec::new(), functions, omitted: 0 };
         let mut times = ranking.attribute(journal);
         let mut hosts = FxHashMap::<MethodRef, &Compilation>::default();
-        for compilation in journal.compilations.values() {
-            hosts.extend(methods_in(compilation).map(|method| (method, &**compilation)));
+        for compilation in journal.java_compilations() {
+            hosts.extend(methods_in(compilation).map(|method| (method, compilation)));
         }
         let unsampled: Vec<_> = match patterns {
             [] => hosts.keys().copied().filter(|&method| is_application(method)).collect(),
@@ -112,7 +115,9 @@ impl<'a> Ranking<'a> {
                     time.in_lower_tiers += if activity == Activity::Lower(method) { count } else { 0 };
                 }
                 Activity::Optimized { compilation: id, offset } => {
-                    let Some(compilation) = journal.compilations.get(&id) else { continue };
+                    let Some(compilation) = journal.compilations.get(&id).filter(|it| it.guest.is_none()) else {
+                        continue;
+                    };
                     let owner = compilation.code.origin_at(offset).map(|origin| self.owner(&origin.location));
                     let time = times.entry(owner.map_or(compilation.method, |owner| owner.method)).or_default();
                     time.samples += count;

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use crate::history::History;
 use crate::hot::is_application;
-use crate::pattern::{Pattern, any_matches};
+use crate::pattern::{Pattern, any_matches, any_names};
 use crate::sampler;
 
 /// Nobody knows yet which methods will be hot, so all graphs are kept until they have this many nodes together, which
@@ -62,7 +62,9 @@ impl Listener for Recorder {
         let mut journal = self.journal.lock().unwrap();
         journal.compilations.insert(compilation.id, compilation.clone());
         if let Some(patterns) = &self.graphs_for
-            && (patterns.is_empty() || methods_in(compilation).any(|method| any_matches(patterns, method)))
+            && (patterns.is_empty()
+                || methods_in(compilation).any(|method| any_matches(patterns, method))
+                || compilation.guest.as_ref().is_some_and(|function| any_names(patterns, &function.name)))
             && let Some(history) = History::pack(snapshots)
         {
             journal.keep_graphs(compilation.id, history);
@@ -82,9 +84,14 @@ impl Journal {
         Self { start: Instant::now(), duration: Duration::ZERO, compilations, graphs, events, graph_nodes: 0 }
     }
 
+    /// Those that are not of guest functions.
+    pub fn java_compilations(&self) -> impl Iterator<Item = &Compilation> {
+        self.compilations.values().map(|compilation| &**compilation).filter(|compilation| compilation.guest.is_none())
+    }
+
     /// The last compilation of each method and of each loop, oldest first.
     pub fn latest(&self) -> Vec<&Compilation> {
-        let by_entry: FxHashMap<_, _> = self.compilations.values().map(|it| ((it.method, it.osr_bci), &**it)).collect();
+        let by_entry: FxHashMap<_, _> = self.java_compilations().map(|it| ((it.method, it.osr_bci), it)).collect();
         let mut latest: Vec<_> = by_entry.into_values().collect();
         latest.sort_by_key(|compilation| compilation.id);
         latest

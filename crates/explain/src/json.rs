@@ -7,13 +7,15 @@ use serde_json::{Value, json};
 
 use crate::finding::{Finding, events_of, remarks_of};
 use crate::journal::Journal;
-use crate::pattern::{Pattern, any_matches};
+use crate::pattern::{Pattern, any_matches, any_names};
 use crate::text::qualified_name;
 
 pub fn write(out: &mut dyn Write, journal: &Journal, patterns: &[Pattern]) -> io::Result<()> {
     let is_wanted = |finding: &Finding| {
         let mut methods = finding.location.chain().map(|frame| frame.method).chain(finding.callee);
-        patterns.is_empty() || methods.any(|method| any_matches(patterns, method))
+        patterns.is_empty()
+            || finding.guest.is_some_and(|function| any_names(patterns, &function.name))
+            || methods.any(|method| any_matches(patterns, method))
     };
     let remarks = journal.compilations.values().flat_map(|compilation| remarks_of(compilation));
     remarks.chain(events_of(journal)).filter(is_wanted).try_for_each(|finding| writeln!(out, "{}", record(&finding)))
@@ -30,6 +32,14 @@ fn record(finding: &Finding<'_>) -> Value {
     record["message"] = finding.message(finding.location.method).into();
     record["inlining"] = finding.location.chain().skip(1).map(frame).collect();
     record["compilation"] = finding.compilation.0.into();
+    if let Some(function) = finding.guest {
+        let tier = if function.is_last_tier { "last" } else { "first" };
+        let guest = json!({ "function": function.name, "target": function.target, "tier": tier });
+        record["guest"] = with_source(guest, &function.source);
+    }
+    if let Some(node) = &finding.location.node {
+        record["node"] = with_source(json!({ "class": node.class, "function": node.function }), &node.source);
+    }
     if let Some(callee) = finding.callee {
         record["callee"] = qualified_name(callee).into();
     }
@@ -39,6 +49,12 @@ fn record(finding: &Finding<'_>) -> Value {
     if !finding.causes.is_empty() {
         record["causes"] = finding.causes.iter().map(cause).collect();
     }
+    record
+}
+
+fn with_source(mut record: Value, source: &Option<(String, u32)>) -> Value {
+    (record["source"], record["line"]) =
+        (json!(source.as_ref().map(|it| &it.0)), json!(source.as_ref().map(|it| it.1)));
     record
 }
 

@@ -5,6 +5,7 @@
 
 mod expect;
 mod finding;
+mod guest;
 mod history;
 mod hot;
 mod journal;

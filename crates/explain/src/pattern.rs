@@ -49,6 +49,11 @@ impl Pattern {
         self.matches_names(method.holder.name.as_bytes(), method.name.as_bytes(), method.descriptor.as_bytes())
     }
 
+    /// Whether it matches the whole name of a guest function.
+    pub fn names(&self, function: &str) -> bool {
+        glob(self.text.as_bytes(), function.as_bytes())
+    }
+
     /// The package and the enclosing classes may be left out.
     fn matches_names(&self, class: &[u8], method: &[u8], descriptor: &[u8]) -> bool {
         let starts = || (0..class.len()).filter(|&index| index == 0 || is_separator(class[index - 1]));
@@ -105,6 +110,10 @@ impl fmt::Display for Pattern {
 
 pub fn any_matches(patterns: &[Pattern], method: MethodRef) -> bool {
     patterns.iter().any(|pattern| pattern.matches(method))
+}
+
+pub fn any_names(patterns: &[Pattern], function: &str) -> bool {
+    patterns.iter().any(|pattern| pattern.names(function))
 }
 
 fn all_methods() -> impl Iterator<Item = MethodRef> {

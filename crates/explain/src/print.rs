@@ -14,7 +14,7 @@ use crate::text::{printable, qualified_name};
 pub fn print_remarks_as_flags_ask() {
     let flags = flags();
     let topics: [(bool, &[RemarkKind]); 5] = [
-        (flags.print_inlining, &[Inlined, NotInlined, Intrinsic]),
+        (flags.print_inlining, &[Inlined, NotInlined, Intrinsic, GuestInlined, GuestNotInlined, JavaCall]),
         (flags.print_escape_analysis, &[AllocationEscapes, AllocationDeferred, AllocationRemoved, EscapeSummary]),
         (flags.print_eliminate_allocations, &[AllocationDeferred, AllocationRemoved]),
         (flags.print_eliminate_locks, &[LockCoarsened, LockElided, LockKept]),
@@ -45,7 +45,8 @@ impl Listener for Printer {
         let lines: String = lines.collect();
         if !lines.is_empty() {
             let entry = compilation.osr_bci.map_or(String::new(), |bci| format!(" @ {bci}"));
-            let title = printable(&qualified_name(compilation.method));
+            let guest = compilation.guest.as_ref().map(|function| format!("guest function {}", function.name));
+            let title = printable(&guest.unwrap_or_else(|| qualified_name(compilation.method)));
             let _nowhere_to_complain = io::stdout().write_all(format!("{title}{entry}\n{lines}").as_bytes());
         }
     }

@@ -9,7 +9,7 @@ use rustc_hash::FxHasher;
 
 use crate::{
     Access, Binary, Block, Case, Comparison, Constant, Conversion, Division, Frame, Graph, Kind, Node, Op, Oracle,
-    Position, Remarks, Stamp, Summaries, Type, Unary,
+    Position, PositionData, Remarks, Stamp, Summaries, Type, Unary,
 };
 
 /// A graph under construction or change.
@@ -28,6 +28,8 @@ pub struct Editor<'a> {
     pub remarks: Remarks,
     /// Given to every new node.
     pub position: Position,
+    /// The newest position, and how many nodes and remarks there were when it was made.
+    newest_position: Option<(Position, [usize; 2])>,
     current: Option<Block>,
     /// An open-addressed table of the floating nodes, with their hashes.
     numbered: Vec<Option<(u32, Node)>>,
@@ -63,10 +65,23 @@ impl<'a> Editor<'a> {
             dependencies: Vec::new(),
             remarks: Remarks::default(),
             position,
+            newest_position: None,
             current,
             numbered,
             numbered_count: 0,
         }
+    }
+
+    /// Gives new nodes another position. Most bytecodes of an interpreter leave nothing, and their entries serve again.
+    pub fn move_to(&mut self, data: PositionData) -> Position {
+        let counts = [self.node_count(), self.remarks.heard.len()];
+        if self.newest_position == Some((self.position, counts)) && data.caller != Some(self.position) {
+            self.graph.set_position_data(self.position, data);
+        } else {
+            self.position = self.graph.new_position(data);
+        }
+        self.newest_position = Some((self.position, counts));
+        self.position
     }
 
     /// Leaves a remark at the position of a node.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use calix_code::{ClassId, FieldId, MethodId};
+use calix_code::{ClassId, FieldId, MethodId, ObjectId};
 
 use crate::{Editor, Graph, Node, Oracle, Place, Position};
 
@@ -32,6 +32,10 @@ pub enum RemarkKind {
     LockCoarsened,
     /// The object is private to the thread, or the code holds its monitor already.
     LockElided,
+    /// A call of a Java method that a partial evaluation has left.
+    JavaCall,
+    GuestNotInlined,
+    GuestInlined,
     NotInlined,
     Inlined,
     Intrinsic,
@@ -63,6 +67,9 @@ impl RemarkKind {
             Self::LockKept => "lock-kept",
             Self::LockCoarsened => "lock-coarsened",
             Self::LockElided => "lock-elided",
+            Self::JavaCall => "java-call",
+            Self::GuestNotInlined => "guest-not-inlined",
+            Self::GuestInlined => "guest-inlined",
             Self::NotInlined => "not-inlined",
             Self::Inlined => "inlined",
             Self::Intrinsic => "intrinsic",
@@ -90,6 +97,8 @@ pub struct Remarks {
     /// The phase that runs.
     pub phase: &'static str,
     pub heard: Vec<Remark>,
+    /// The constant receivers of the methods that a partial evaluation has inlined, by the positions of their calls.
+    pub receivers: Vec<(Position, ObjectId)>,
     /// If they are wanted: the name of each phase that has run, and the graph after it.
     pub graphs: Option<Vec<(&'static str, Graph)>>,
 }

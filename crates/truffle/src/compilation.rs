@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use calix_runtime::{Handle, MethodRef, Symbol, Thread, Throws, Value};
 use calix_tiers::guest::{self, CallSite, Conclusion, Supervisor, Task};
+use calix_tiers::listener::GuestNode;
 
 pub(crate) fn compile(
     t: &mut Thread,
@@ -26,9 +27,9 @@ pub(crate) fn compile(
     };
     let compilation = Compilation(compilation);
     match guest::compile(t, &task, &compilation)? {
-        Conclusion::Installed { id, nodes, code_size, frame_size } => {
+        Conclusion::Installed { id, constants, nodes, code_size, frame_size } => {
             let numbers = [id.0, nodes, code_size, frame_size].map(|number| Value::Int(number as i32));
-            compilation.call(t, "installed", &numbers).map(drop)
+            compilation.call(t, "installed", &[&[constants.into()], &numbers[..]].concat()).map(drop)
         }
         Conclusion::Outdated => Ok(()),
         Conclusion::Failed { reason, is_too_large } => {
@@ -48,7 +49,34 @@ impl Compilation {
     }
 }
 
+/// The elements of a `String[]`, if that is not null. A null among them reads as empty.
+fn strings<const N: usize>(t: &Thread, array: Value) -> Option<[String; N]> {
+    let array = array.reference()?.obj(t);
+    Some(std::array::from_fn(|index| array.element(index).map(|string| string.to_rust_string()).unwrap_or_default()))
+}
+
 impl Supervisor for Compilation {
+    fn last_verdict(&self, t: &mut Thread) -> Throws<String> {
+        let verdict = self.call(t, "lastVerdict", &[])?.reference().expect("a verdict is not null");
+        Ok(verdict.obj(t).to_rust_string())
+    }
+
+    fn describe_node(&self, t: &mut Thread, object: Handle) -> Throws<Option<GuestNode>> {
+        let parts = self.call(t, "describeNode", &[object.into()])?;
+        Ok(strings(t, parts).map(|[class, function, source, line, text]| GuestNode {
+            class,
+            function,
+            source: line.parse().ok().map(|line| (source, line)),
+            text,
+        }))
+    }
+
+    fn describe_function(&self, t: &mut Thread) -> Throws<(String, Option<(String, u32)>)> {
+        let parts = self.call(t, "describeFunction", &[])?;
+        let [name, source, line] = strings(t, parts).expect("every function has a description");
+        Ok((name, line.parse().ok().map(|line| (source, line))))
+    }
+
     fn admit(&self, t: &mut Thread, CallSite { callee, node, caller, nodes }: CallSite) -> Throws<Option<u32>> {
         let arguments = [callee.into(), node.into(), (caller as i32).into(), (nodes as i32).into()];
         Ok(self.call(t, "admit", &arguments)?.int().try_into().ok())

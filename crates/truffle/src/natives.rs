@@ -20,6 +20,7 @@ pub fn find_native(method: MethodRef) -> Option<NativeFn> {
         ("CalixVm", "connect") => native!(connect),
         ("CalixVm", "compile") => native!(compile),
         ("CalixVm", "isAlive") => native!(|_: &mut Thread, id: i32| guest::is_alive(CodeId(id as u32))),
+        ("CalixVm", "isWatched") => native!(|_: &mut Thread| calix_tiers::listener::is_anyone_listening()),
         ("CalixVm", "invalidate") => native!(invalidate),
         ("CalixVm", "threadLocals") => native!(|t: &mut Thread| t.nullable(t.guest_locals())),
         ("CalixVm", "setThreadLocals") => native!(set_thread_locals),

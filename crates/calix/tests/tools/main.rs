@@ -6,6 +6,7 @@ pub mod commands;
 pub mod explained;
 mod gdb;
 mod graphs;
+mod guest_reports;
 mod page;
 mod perf;
 #[path = "../java/process.rs"]
@@ -20,10 +21,11 @@ use commands::*;
 use libtest_mimic::{Arguments, Failed};
 
 fn main() -> ExitCode {
-    let trials = [gdb::trials(), graphs::trials(), page::trials(), perf::trials(), truffle::trials()]
-        .into_iter()
-        .flatten()
-        .collect();
+    let trials =
+        [gdb::trials(), graphs::trials(), guest_reports::trials(), page::trials(), perf::trials(), truffle::trials()]
+            .into_iter()
+            .flatten()
+            .collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 

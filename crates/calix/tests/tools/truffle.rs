@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use libtest_mimic::{Failed, Trial};
 
 use crate::process::{self, Outcome};
-use crate::subject::{check_in_order, files};
+use crate::subject::files;
 use crate::{SCRATCH, calix_java, java_home, javac, repository, stock};
 
 const QUERIES: &[&str] = &[
@@ -22,8 +22,8 @@ const QUERIES: &[&str] = &[
     "MATCH (a)-->(b) WHERE a.id > 1998 RETURN sum(b.name + b.age)",
 ];
 
-const QUIET: &[&str] = &["--enable-native-access=ALL-UNNAMED", "--sun-misc-unsafe-memory-access=allow"];
-const COMPILE_EARLY: &[&str] = &[
+pub const QUIET: &[&str] = &["--enable-native-access=ALL-UNNAMED", "--sun-misc-unsafe-memory-access=allow"];
+pub const COMPILE_EARLY: &[&str] = &[
     "-XX:+PrintCounters",
     "-XX:+VerifyCompiler",
     "-Dpolyglot.engine.AllowExperimentalOptions=true",
@@ -42,9 +42,9 @@ pub fn trials() -> Vec<Trial> {
         compiled("javascript", &["JavaScript"]),
         compiled("simple_language", &["SimpleLanguage"]),
         compiled("nodes", &["Nodes"]),
+        compiled("lifetimes", &["Lifetimes"]),
         compiled("query", QUERIES),
         Trial::test("truffle::module_path", module_path),
-        Trial::test("truffle::endless_evaluation", endless_evaluation),
         Trial::test("truffle::older_release", || unknown_release("24.2.2")),
         Trial::test("truffle::newer_release", || unknown_release("25.1.3")),
         Trial::test("truffle::glue_matches_its_source", glue_matches_its_source),
@@ -57,20 +57,6 @@ fn module_path() -> Result<(), Failed> {
     let paths = ["-p".into(), modules.join(":"), "-cp".into(), classes()?.display().to_string()];
     let modules = ["--add-modules=org.graalvm.polyglot", "--enable-native-access=org.graalvm.truffle"];
     is_compiled(&compare(&[STRICT], &[&paths[..], &modules.map(String::from)].concat(), &["SimpleLanguage"])?)
-}
-
-fn endless_evaluation() -> Result<(), Failed> {
-    let report = compare(&["-Dpolyglot.engine.CompilationFailureAction=Print"], &class_path()?, &["Nodes", "endless"])?;
-    let parts = ["nested too deeply", "at Nodes$Recursion.descend", "no constant bound", "at Nodes$Unbounded.execute"];
-    check_in_order(&report.stderr, &parts)
-}
-
-fn unknown_release(release: &str) -> Result<(), Failed> {
-    let class_path = format!("{}:{}-{release}/*", classes()?.display(), jars().display());
-    let outcome = process::succeed(calix_java().args(QUIET).args(["-cp", &class_path, "OtherRelease"]))?;
-    let reason = format!("Calix compiles languages on Truffle 25.0.x, and this is {release}.");
-    assert_eq!((outcome.stdout.trim(), outcome.stderr.matches(&reason).count()), ("Interpreted 42", 1));
-    Ok(())
 }
 
 fn glue_matches_its_source() -> Result<(), Failed> {
@@ -89,7 +75,7 @@ fn is_compiled(outcome: &Outcome) -> Result<(), Failed> {
     Ok(())
 }
 
-fn compare(options: &[&str], paths: &[String], arguments: &[&str]) -> Result<Outcome, Failed> {
+pub fn compare(options: &[&str], paths: &[String], arguments: &[&str]) -> Result<Outcome, Failed> {
     let expected = process::succeed(stock("java").args(QUIET).args(paths).args(arguments))?;
     let mut calix = calix_java();
     let outcome = process::succeed(calix.args([QUIET, COMPILE_EARLY, options].concat()).args(paths).args(arguments))?;
@@ -101,7 +87,7 @@ fn jars() -> PathBuf {
     repository().join("target/tools/truffle")
 }
 
-fn class_path() -> Result<[String; 2], Failed> {
+pub fn class_path() -> Result<[String; 2], Failed> {
     Ok(["-cp".into(), format!("{}:{}/*", classes()?.display(), jars().display())])
 }
 

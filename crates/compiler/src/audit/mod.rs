@@ -4,6 +4,7 @@
 //! A node is known again by its position, which copies keep.
 
 mod escapes;
+mod guest;
 mod waits;
 
 use calix_ir::{Callee, Control, Editor, Graph, Named, Node, Op, Position, RemarkKind, Subject};
@@ -69,6 +70,9 @@ impl Inventory {
         let now = Self::of(e);
         self.compare_allocations(&now, host, e);
         self.compare_locks(&now, e);
+        if let Some(guest) = host.guest() {
+            guest::remark_on_calls(host, guest, e);
+        }
     }
 
     fn compare_allocations(&self, now: &Self, host: &dyn Host, e: &mut Editor) {

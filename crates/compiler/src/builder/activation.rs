@@ -31,6 +31,9 @@ pub(super) struct Activation<'a> {
     pub caller_state: Option<Node>,
     /// Whether an exception that leaves it may find work to do in a caller.
     pub callers_handle_exceptions: bool,
+    /// For the root of a guest function: its call target as a value. Every state holds that in the receiver's place,
+    /// since the code's constants live only as long as the target does.
+    pub owner: Option<Node>,
     /// Without casts.
     pub first_argument: Option<Node>,
 
@@ -67,6 +70,7 @@ impl<'a> Activation<'a> {
             caller: None,
             caller_state: None,
             callers_handle_exceptions: false,
+            owner: None,
             first_argument: None,
             waiting: BTreeMap::new(),
             explosion: None,
@@ -136,8 +140,7 @@ impl<'a> Builder<'a> {
 
     /// Makes the instruction at `bci` the current one.
     pub(super) fn move_to(&mut self, bci: u32, next_bci: u32) {
-        self.at.position = self.e.new_position(PositionData { method: self.at.method.id, bci, caller: self.at.caller });
-        self.e.position = self.at.position;
+        self.at.position = self.e.move_to(PositionData { method: self.at.method.id, bci, caller: self.at.caller });
         (self.at.bci, self.at.next_bci, self.at.state_before) = (bci, next_bci, None);
         self.at.operands.clear();
     }

@@ -21,7 +21,7 @@ impl Builder<'_> {
             slot += stamp.ty().slots() as u16;
         }
         if let Some(target) = self.guest_target() {
-            arguments[0] = target;
+            self.at.owner = Some(std::mem::replace(&mut arguments[0], target));
         }
         self.bind_arguments(&arguments);
         let state = self.state(0, Resume::Entry, &[]);

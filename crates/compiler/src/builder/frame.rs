@@ -113,7 +113,10 @@ impl Activation<'_> {
         let is_live = |slot| live.as_ref().is_none_or(|live| live.contains(slot));
         let locals = frame.locals.iter().enumerate().map(|(slot, &x)| if is_live(slot) { x } else { undefined });
         let slots = locals.chain(stack.iter().chain(&frame.locks).copied());
-        let values: SmallVec<[Node; 32]> = slots.map(|value| e.uncast(value)).collect();
+        let mut values: SmallVec<[Node; 32]> = slots.map(|value| e.uncast(value)).collect();
+        if let Some(owner) = self.owner {
+            values[0] = owner;
+        }
         let (locals, stack) = (frame.locals.len() as u16, stack.len() as u16);
         let shape = calix_ir::Frame { method: method.id, bci, locals, stack, resume, elided: 0, surplus: 0 };
         e.frame_state(shape, &values, self.caller_state)

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use calix_compiler::phases::{Options, optimize};
+use calix_compiler::phases::{Options, optimize, optimize_guest};
 use calix_ir::parse;
 use libtest_mimic::Trial;
 use proptest::collection::vec;
@@ -25,14 +25,21 @@ const SHAPES: usize = 3;
 const MAX_DEPTH: usize = 3;
 
 pub fn trials() -> Vec<Trial> {
-    vec![Trial::test("programs::pipeline", || check_property(600, (vec(any::<u16>(), 0..300), any::<bool>()), check))]
+    let trial = |name, is_guest| {
+        let programs = move || (vec(any::<u16>(), 0..300), any::<bool>());
+        Trial::test(name, move || {
+            check_property(600, programs(), |(choices, is_wary)| check(choices, is_wary, is_guest))
+        })
+    };
+    vec![trial("programs::pipeline", false), trial("programs::guest pipeline", true)]
 }
 
-fn check((choices, is_wary): (Vec<u16>, bool)) -> Result<(), String> {
+fn check(choices: Vec<u16>, is_wary: bool, is_guest: bool) -> Result<(), String> {
     let (world, text) = (World { is_wary }, Program::generate(Choices(choices.into_iter())));
     let (before, mut after) = (parse(&text, &world)?, parse(&text, &world)?);
     after.summaries = Some(&world);
     let options = Options { verify: true, ..Options::default() };
+    let optimize = if is_guest { optimize_guest } else { optimize };
     optimize(&mut after, &options).map_err(|failure| format!("{failure}\n{text}\n{}", after.graph))?;
     for arguments in ARGUMENTS {
         let expected = observe(&before, arguments).map_err(|fault| format!("{fault} in the original\n{text}"))?;
@@ -40,6 +47,10 @@ fn check((choices, is_wary): (Vec<u16>, bool)) -> Result<(), String> {
             observe(&after, arguments).map_err(|fault| format!("{fault} for {arguments}\n{text}\n{}", after.graph))?;
         let is_early_exit =
             !is_wary && ["LoopPredicate", "SameMonitor"].iter().any(|guess| seen.summary.starts_with(guess));
+        // A guest's guards resume further back, though not its last deoptimization.
+        let [reason, expected_reason] = [&seen, &expected].map(|it| it.summary.split_once(" at ").map(|parts| parts.0));
+        let is_early_exit =
+            is_early_exit || is_guest && reason == expected_reason && reason.is_some_and(|it| it != "Unresolved");
         require!(seen == expected || is_early_exit, "{arguments}: {seen:?}, not {expected:?}\n{text}\n{}", after.graph);
     }
     Ok(())
@@ -64,7 +75,7 @@ impl Program {
             program.statement();
         }
         let (kept, result) = (program.choices.below(2), program.variables[..INTS].join(", "));
-        program.line(format_args!("Deoptimize[Unreached] @(State[0] {result}, {})", ["_", "%q"][kept]));
+        program.line(format_args!("Deoptimize[Unresolved] @(State[0] {result}, {})", ["_", "%q"][kept]));
         program.text
     }
 

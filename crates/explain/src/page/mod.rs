@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use self::tables::Tables;
 use crate::finding::{Finding, Kind, events_of, remarks_of};
+use crate::guest::HotFunction;
 use crate::history::History;
 use crate::hot::Ranking;
 use crate::journal::Journal;
@@ -33,6 +34,8 @@ const MODULES: [&str; 9] = [
     include_str!("../../page/main.js"),
 ];
 const MAX_COMPILATIONS: usize = 16;
+/// Their graphs are large.
+const MAX_GUEST_COMPILATIONS: usize = 4;
 
 pub fn write(out: &mut dyn Write, journal: &Journal, ranking: &Ranking<'_>, sources: &mut Sources) -> io::Result<()> {
     // With no `<`, nothing in the data can end its element.
@@ -56,7 +59,8 @@ fn write_script(out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn data(journal: &Journal, ranking: &Ranking<'_>, sources: &mut Sources) -> Value {
-    let mut featured = Vec::<&Compilation>::new();
+    let mut featured: Vec<_> =
+        ranking.functions.iter().filter_map(HotFunction::busiest).take(MAX_GUEST_COMPILATIONS).collect();
     for &compilation in ranking.methods.iter().flat_map(|hot| &hot.compilations) {
         if featured.len() < MAX_COMPILATIONS && featured.iter().all(|other| other.id != compilation.id) {
             featured.push(compilation);
@@ -99,6 +103,10 @@ fn data(journal: &Journal, ranking: &Ranking<'_>, sources: &mut Sources) -> Valu
 }
 
 fn title(compilation: &Compilation) -> String {
+    if let Some(function) = &compilation.guest {
+        let source = function.source.as_ref().map(|(name, line)| format!(", {name}:{line}"));
+        return printable(&format!("{}{}", function.name, source.unwrap_or_default()));
+    }
     let method = compilation.method;
     let entry = compilation.osr_bci.map(|bci| match method.line_number(bci) {
         Some(line) => format!(", from the loop at line {line}"),
@@ -110,11 +118,13 @@ fn title(compilation: &Compilation) -> String {
 fn remark(finding: &Finding<'_>, tables: &mut Tables) -> Value {
     let causes = finding.causes.iter().map(|(at, text)| json!({ "place": tables.place(at), "text": printable(text) }));
     let causes: Vec<_> = causes.collect();
+    let callers = finding.location.chain().skip(1);
     let is_inlined = finding.kind == Kind::Remark(calix_ir::RemarkKind::Inlined);
     json!({
         "kind": finding.kind.name(),
         "isCost": finding.kind.is_cost(),
         "place": tables.place(&finding.location),
+        "depth": callers.filter(|frame| finding.guest.is_none() || frame.method.name == "callInlined").count(),
         "message": printable(&finding.message(finding.location.method)),
         "headline": printable(&finding.text),
         "phase": finding.phase,
@@ -149,9 +159,10 @@ fn code(compilation: &Compilation, samples: &[(u32, u32)], tables: &mut Tables) 
 
 /// Only what concerns the featured methods has a text.
 fn timeline(journal: &Journal, events: &[Finding<'_>], featured: &[&Compilation]) -> Vec<Value> {
+    let subject = |code: &Compilation| (code.method, code.guest.as_ref().map(|function| function.target));
     let moment = |kind: &str, time: std::time::Duration, id: CompilationId, text: &dyn Fn(&Compilation) -> String| {
         let compilation =
-            journal.compilations.get(&id).filter(|it| featured.iter().any(|other| other.method == it.method));
+            journal.compilations.get(&id).filter(|it| featured.iter().any(|other| subject(other) == subject(it)));
         let (title, text) = compilation.map(|it| (title(it), printable(&text(it)))).unzip();
         let milliseconds = time.as_micros() as f64 / 1000.0;
         json!({ "kind": kind, "milliseconds": milliseconds, "compilation": id.0, "title": title, "text": text })

@@ -1,6 +1,7 @@
 //! The report on standard error.
 
 mod excerpt;
+mod guest;
 
 use std::io::IsTerminal;
 
@@ -55,7 +56,9 @@ impl<'a> Terminal<'a> {
         self.endless_waits(journal);
         self.summary(journal, ranking);
         self.refusals();
-        let events = events_of(journal);
+        self.guest_functions(ranking);
+        let mut events = events_of(journal);
+        events.retain(|event| event.guest.is_none());
         for (index, hot) in ranking.methods.iter().enumerate() {
             let is_first_of_jdk = index == 0 || is_application(ranking.methods[index - 1].method);
             if ranking.patterns.is_empty() && !is_application(hot.method) && is_first_of_jdk {
@@ -66,7 +69,8 @@ impl<'a> Terminal<'a> {
         if ranking.omitted > 0 {
             self.paragraph(&[(Style::Plain, &format!("And {}.", counted(ranking.omitted as u64, "more method")))]);
         }
-        for pattern in ranking.patterns.iter().filter(|pattern| pattern.loaded_methods().next().is_none()) {
+        let is_guests = |pattern: &Pattern| ranking.functions.iter().any(|hot| pattern.names(&hot.function.name));
+        for pattern in ranking.patterns.iter().filter(|it| it.loaded_methods().next().is_none() && !is_guests(it)) {
             self.paragraph(&[
                 (Style::Cost, "warning: "),
                 (Style::Strong, &format!("no loaded method matches `{pattern}`")),

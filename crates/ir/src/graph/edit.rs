@@ -23,6 +23,11 @@ impl Graph {
         self.positions.push(data)
     }
 
+    #[inline]
+    pub(crate) fn set_position_data(&mut self, position: Position, data: PositionData) {
+        self.positions[position] = data;
+    }
+
     pub fn new_kernel(&mut self, kernel: Kernel) -> KernelId {
         self.kernels.push(kernel);
         KernelId(self.kernels.len() as u32 - 1)

@@ -1,11 +1,13 @@
 //! One compilation of a call target, on a thread of Truffle's.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use calix_runtime::{FieldRef, Handle, MethodRef, Thread, Throws};
 
 use super::CodeId;
 use crate::host::{self, Bailout};
+use crate::listener::{self, Detail, GuestFunction, GuestNode};
 use crate::optimized::guest::Attempt;
 
 pub struct Task {
@@ -28,6 +30,15 @@ pub trait Supervisor {
     /// If the call is to be inlined: the number that the callee goes by in its own calls. The root's is zero.
     fn admit(&self, t: &mut Thread, site: CallSite) -> Throws<Option<u32>>;
 
+    /// A remark on the call that was last admitted or refused.
+    fn last_verdict(&self, t: &mut Thread) -> Throws<String>;
+
+    /// `None` unless the object is a node in the tree of a guest function.
+    fn describe_node(&self, t: &mut Thread, object: Handle) -> Throws<Option<GuestNode>>;
+
+    /// The name of the function that is being compiled, and its place in its source.
+    fn describe_function(&self, t: &mut Thread) -> Throws<(String, Option<(String, u32)>)>;
+
     /// Ties the coming code to the assumptions, and tells whether all of them still hold.
     fn register(&self, t: &mut Thread, assumptions: &[Handle]) -> Throws<bool>;
 }
@@ -44,6 +55,8 @@ pub struct CallSite {
 pub enum Conclusion {
     Installed {
         id: CodeId,
+        /// An array of the code's constants. The target must keep it until its elements are null, for nothing else does.
+        constants: Handle,
         nodes: u32,
         code_size: u32,
         frame_size: u32,
@@ -57,11 +70,19 @@ pub enum Conclusion {
 }
 
 pub fn compile(t: &mut Thread, task: &Task, supervisor: &dyn Supervisor) -> Throws<Conclusion> {
+    let detail = listener::detail(task.root);
+    let function =
+        (detail > Detail::Nothing).then(|| supervisor.describe_function(t)).transpose()?.map(|(name, source)| {
+            Arc::new(GuestFunction { target: task.target_id, name, source, is_last_tier: !task.has_next_tier })
+        });
     let attempt = Attempt::new(task);
-    let evaluation = match attempt.run(t, |t, request| host::evaluate(t, request, task, supervisor)) {
+    let evaluate =
+        |t: &mut Thread, request: &host::Request<'_>| host::evaluate(t, request, task, supervisor, function.clone());
+    let evaluation = match attempt.run(t, detail, evaluate) {
         Ok(evaluation) => evaluation,
         Err(bailout) => {
             t.check_pending_exception()?;
+            function.into_iter().for_each(|function| attempt.tell_failure(function, &bailout));
             return Ok(Conclusion::Failed {
                 is_too_large: matches!(bailout, Bailout::Overgrown(_)),
                 reason: bailout.to_string(),
@@ -76,6 +97,6 @@ pub fn compile(t: &mut Thread, task: &Task, supervisor: &dyn Supervisor) -> Thro
         product.tables.free(t);
         return is_current.map(|_| Conclusion::Outdated);
     }
-    let (code_size, frame_size) = (product.code.bytes.len() as u32, product.code.frame_size);
-    Ok(attempt.install(t, product, |id| Conclusion::Installed { id, nodes: nodes as u32, code_size, frame_size }))
+    let (nodes, code_size, frame_size) = (nodes as u32, product.code.bytes.len() as u32, product.code.frame_size);
+    attempt.install(t, product, |id, constants| Conclusion::Installed { id, constants, nodes, code_size, frame_size })
 }

@@ -8,9 +8,11 @@ use calix_compiler::{Guest, GuestCall, Treatment};
 use calix_ir::Constant;
 use calix_runtime::classes::well_known;
 use calix_runtime::{FieldRef, Thread, Throws};
+use rustc_hash::FxHashMap;
 
 use super::vm::VmHost;
 use crate::guest::{CallSite, Marks, Supervisor, Task};
+use crate::listener::GuestNode;
 
 /// Compiled code that would make one of these leaves that to the interpreter.
 const SLOW_EXCEPTIONS: [&str; 12] = [
@@ -33,13 +35,21 @@ pub(super) struct Evaluation<'a> {
     pub supervisor: &'a dyn Supervisor,
     /// The assumptions that were read as valid.
     pub assumptions: RefCell<Vec<ObjectId>>,
+    /// What [`constant_dimensions`] has said.
+    dimensions: RefCell<FxHashMap<FieldRef, Option<u8>>>,
     /// The thread's processor time at the start.
     started: Duration,
 }
 
 impl<'a> Evaluation<'a> {
     pub fn new(task: &'a Task, supervisor: &'a dyn Supervisor) -> Self {
-        Self { task, supervisor, assumptions: RefCell::default(), started: processor_time() }
+        Self {
+            task,
+            supervisor,
+            assumptions: RefCell::default(),
+            dimensions: RefCell::default(),
+            started: processor_time(),
+        }
     }
 }
 
@@ -51,14 +61,11 @@ impl VmHost<'_> {
     /// The value that partial evaluation takes for a field of a constant. Unlike `@Stable`, zero and null count too.
     pub(super) fn guest_constant(&self, object: ObjectId, field: FieldRef) -> Option<Constant> {
         let evaluation = self.evaluation.as_ref()?;
-        let is_validity =
-            field.name == "isValid" && field.holder.name == "com/oracle/truffle/api/impl/AbstractAssumption";
-        let is_referent = field.holder == well_known().reference && field.offset == well_known().reference_referent;
-        let is_final = field.is_final() && !field.is_static() && field.holder != well_known().call_site;
-        let dimensions = Marks::of_field(field).or((is_final || is_validity || is_referent).then_some(0))?;
+        let dimensions =
+            (*evaluation.dimensions.borrow_mut().entry(field).or_insert_with(|| constant_dimensions(field)))?;
         let value = self.read_field(object, field, dimensions)?;
         match value {
-            Constant::Int(1) if is_validity => evaluation.assumptions.borrow_mut().push(object),
+            Constant::Int(1) if is_validity(field) => evaluation.assumptions.borrow_mut().push(object),
             Constant::Object(array) if dimensions > 0 => self.ids().object(array).folds_defaults = true,
             _ => {}
         }
@@ -72,6 +79,13 @@ impl VmHost<'_> {
         }
         // The interpreter throws the error again, if it ever gets there.
         self.run_java(|t| Ok(link(t).map_err(|thrown| t.catch(thrown)).ok()))?
+    }
+
+    pub(super) fn describe_node(&self, object: ObjectId) -> Option<GuestNode> {
+        self.run_java(|t| {
+            let object = self.ids().object(object).reference.handle(t);
+            self.evaluation().supervisor.describe_node(t, object)
+        })?
     }
 
     /// Enters the VM for something that may run Java code. An exception stays pending, and ends the compilation.
@@ -123,9 +137,24 @@ impl Guest for VmHost<'_> {
         })?
     }
 
+    fn last_verdict(&self) -> String {
+        self.run_java(|t| self.evaluation().supervisor.last_verdict(t)).unwrap_or_default()
+    }
+
     fn exceeded_time(&self) -> Option<Duration> {
         self.evaluation().task.time_limit.filter(|&limit| processor_time() - self.evaluation().started > limit)
     }
+}
+
+/// If the field of a constant is one too: to what depth the elements of its arrays are.
+fn constant_dimensions(field: FieldRef) -> Option<u8> {
+    let is_referent = field.holder == well_known().reference && field.offset == well_known().reference_referent;
+    let is_final = field.is_final() && !field.is_static() && field.holder != well_known().call_site;
+    Marks::of_field(field).or((is_final || is_validity(field) || is_referent).then_some(0))
+}
+
+fn is_validity(field: FieldRef) -> bool {
+    field.name == "isValid" && field.holder.name == "com/oracle/truffle/api/impl/AbstractAssumption"
 }
 
 /// That of the calling thread, so that a busy machine fails no compilation.

@@ -8,7 +8,9 @@ use calix_ir::{Graph, Node, Position};
 use rustc_hash::FxHashMap;
 
 use super::Request;
-use crate::listener::{self, Compilation, Detail, Line, Location, MachineCode, Names, Origin, Remark, Snapshot};
+use crate::listener::{
+    self, Compilation, Detail, GuestFunction, GuestNode, Line, Location, MachineCode, Names, Origin, Remark, Snapshot,
+};
 
 /// A compilation that waits for its code to get an address.
 pub struct Minutes {
@@ -25,8 +27,21 @@ impl Minutes {
         code: &CompiledMethod,
         lines: Vec<Line>,
     ) -> Self {
+        Self::take_with(request, start, names, result, code, lines, &mut |_| None)
+    }
+
+    /// `node_at` tells which guest node receives the call at a position.
+    pub(super) fn take_with(
+        request: &Request<'_>,
+        start: Instant,
+        names: Names,
+        result: calix_compiler::Compilation,
+        code: &CompiledMethod,
+        lines: Vec<Line>,
+        node_at: &mut dyn FnMut(Position) -> Option<Arc<GuestNode>>,
+    ) -> Self {
         let calix_compiler::Compilation { graph, remarks, mut graphs, .. } = result;
-        let mut locations = Locations { graph: &graph, names: &names, known: FxHashMap::default() };
+        let mut locations = Locations { graph: &graph, names: &names, node_at, known: FxHashMap::default() };
         let resolve = |remark: calix_ir::Remark| Remark {
             phase: remark.phase,
             kind: remark.kind,
@@ -48,6 +63,7 @@ impl Minutes {
             id: request.id,
             method: request.method,
             osr_bci: request.osr.as_ref().map(|osr| osr.bci),
+            guest: None,
             time: start..Instant::now(),
             remarks,
             dependencies: code.dependencies.clone(),
@@ -64,6 +80,11 @@ impl Minutes {
         Self { compilation, snapshots: graphs.into_iter().map(|(phase, graph)| Snapshot { phase, graph }).collect() }
     }
 
+    pub(super) fn of_guest(mut self, function: Arc<GuestFunction>) -> Self {
+        self.compilation.guest = Some(function);
+        self
+    }
+
     pub fn announce(mut self, address: usize, bytes: &[u8]) {
         (self.compilation.code.address, self.compilation.code.bytes) = (address, bytes.to_vec());
         listener::announce(self.compilation, self.snapshots);
@@ -74,6 +95,7 @@ impl Minutes {
 struct Locations<'a> {
     graph: &'a Graph,
     names: &'a Names,
+    node_at: &'a mut dyn FnMut(Position) -> Option<Arc<GuestNode>>,
     known: FxHashMap<Position, Arc<Location>>,
 }
 
@@ -84,7 +106,8 @@ impl Locations<'_> {
         }
         let at = self.graph.position_data(position);
         let caller = at.caller.map(|caller| self.of(caller));
-        let location = Arc::new(Location { method: self.names.methods[at.method.index()], bci: at.bci, caller });
+        let node = at.caller.and_then(&mut self.node_at).or_else(|| caller.as_ref()?.node.clone());
+        let location = Arc::new(Location { method: self.names.methods[at.method.index()], bci: at.bci, caller, node });
         self.known.insert(position, location.clone());
         location
     }

@@ -1,6 +1,7 @@
 //! The compiler's view of the VM, and the way from a method to its machine code.
 
 mod constants;
+mod evaluate;
 mod facts;
 mod guest;
 mod hierarchy;
@@ -26,6 +27,7 @@ use calix_ir::Schedule;
 use calix_runtime::{ClassRef, CompileCommand, MethodRef, Thread, flags};
 
 pub use calix_compiler::Bailout;
+pub use evaluate::{Evaluation, evaluate};
 pub use hierarchy::holds;
 pub use hints::{compiled_sizes, note_broken_call_site};
 pub use keeping::{Keeping, Keepsake, is_watched};
@@ -35,7 +37,6 @@ pub use trial::{Setback, Trial};
 pub use waits::EndlessWait;
 
 use self::vm::VmHost;
-use crate::guest::{Supervisor, Task};
 use crate::listener::{CompilationId, Detail};
 use crate::native_tools;
 
@@ -110,46 +111,6 @@ pub fn compile(t: &mut Thread, request: &Request<'_>, keeping: Keeping) -> Resul
         Ok::<_, Bailout>((code, endless_waits, minutes, source, keepsake))
     })?;
     Ok((Product { code, tables, endless_waits, minutes, source }, keepsake))
-}
-
-/// The outcome of a partial evaluation.
-pub struct Evaluation {
-    pub product: Product,
-    /// The objects of Truffle's that the code relies on.
-    pub assumptions: Vec<calix_code::ObjectId>,
-    pub nodes: usize,
-}
-
-/// Compiles a guest function. Its call target is the code's first object.
-pub fn evaluate(
-    t: &mut Thread,
-    request: &Request<'_>,
-    task: &Task,
-    supervisor: &dyn Supervisor,
-) -> Result<Evaluation, Bailout> {
-    let evaluation = guest::Evaluation::new(task, supervisor);
-    let ((code, assumptions, nodes), tables) = VmHost::run(t, request.failed, Some(evaluation), |vm| {
-        calix_compiler::Guest::target(vm);
-        let translated = translate(vm, request);
-        let compilation = calix_compiler::compile(vm, &translated)?;
-        let code = calix_codegen::generate(&compilation.graph, &Schedule::compute(&compilation.graph), vm, back_end());
-        if request.print {
-            report::print(format_args!(
-                "; guest function {}\n{}{}",
-                task.target_id,
-                calix_dumps::report(vm, &translated, &compilation),
-                Listing::new(vm, &translated, &compilation.graph, &code)
-            ));
-        }
-        let assumptions = vm.evaluation.iter().flat_map(|evaluation| evaluation.assumptions.take()).collect();
-        Ok::<_, Bailout>((
-            CompiledMethod { dependencies: compilation.dependencies, ..code },
-            assumptions,
-            compilation.built_nodes,
-        ))
-    })?;
-    let product = Product { code, tables, endless_waits: Box::default(), minutes: None, source: None };
-    Ok(Evaluation { product, assumptions, nodes })
 }
 
 /// Compiles a method only to write the file for a replay.

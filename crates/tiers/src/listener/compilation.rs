@@ -10,7 +10,7 @@ use calix_code::{Dependency, Relocation};
 use calix_ir::{Graph, Node, Position, RemarkKind};
 use calix_runtime::MethodRef;
 
-use super::{Line, Names};
+use super::{GuestFunction, GuestNode, Line, Names};
 
 /// Compilations are numbered from 1, in the order in which they start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -28,6 +28,8 @@ pub struct Compilation {
     pub method: MethodRef,
     /// The loop header at which the code takes over from a lower tier, unless it starts the method.
     pub osr_bci: Option<u32>,
+    /// Present if the method was evaluated for a guest function.
+    pub guest: Option<Arc<GuestFunction>>,
     pub time: Range<Instant>,
     /// In the order in which they were made.
     pub remarks: Vec<Remark>,
@@ -86,13 +88,15 @@ pub struct Location {
     pub method: MethodRef,
     pub bci: u32,
     pub caller: Option<Arc<Location>>,
+    /// In a guest compilation: the node whose method this is, or else the nearest such among the callers.
+    pub node: Option<Arc<GuestNode>>,
 }
 
 impl Location {
     pub fn of(graph: &Graph, position: Position, names: &Names) -> Self {
         let at = graph.position_data(position);
         let caller = at.caller.map(|caller| Arc::new(Self::of(graph, caller, names)));
-        Self { method: names.methods[at.method.index()], bci: at.bci, caller }
+        Self { method: names.methods[at.method.index()], bci: at.bci, caller, node: None }
     }
 
     /// This location, then its callers.

@@ -2,6 +2,7 @@
 
 mod activity;
 mod compilation;
+mod guest;
 mod names;
 
 use std::sync::{Arc, RwLock};
@@ -12,6 +13,7 @@ use calix_runtime::MethodRef;
 pub use activity::{Activity, Counts};
 pub use calix_dumps::Line;
 pub use compilation::{Compilation, CompilationId, Location, MachineCode, Origin, Remark, Snapshot};
+pub use guest::{GuestFunction, GuestNode};
 pub use names::{Names, short_class_name, short_method_name};
 
 static LISTENERS: RwLock<Vec<&'static dyn Listener>> = RwLock::new(Vec::new());
@@ -54,10 +56,14 @@ pub struct Event {
 pub enum EventKind {
     /// The compilation gave no code, and the method stays in the lower tiers.
     GivenUp(String),
+    /// The same for a guest function, which stays interpreted.
+    GuestGivenUp(Arc<GuestFunction>, String),
     /// An activation has moved into the code.
     EnteredLoop,
     /// An activation has left the code. The reason is that of a failed guard, whose place the location then is.
-    Deoptimized { reason: Option<Reason>, location: Arc<Location> },
+    ///
+    /// A guest's guards share their frames, so only the origin of the code at `guest_offset` tells which has failed.
+    Deoptimized { reason: Option<Reason>, location: Arc<Location>, guest_offset: Option<u32> },
     /// Nothing enters the code any more, but its activations go on.
     Retired,
     /// Something that the code relied on has changed. It is retired, and its activations will be deoptimized.
@@ -88,6 +94,10 @@ impl std::fmt::Display for CacheVerdict {
 /// Adds a listener for the rest of the VM's life. Compilations that have begun go on without it.
 pub fn listen(listener: &'static dyn Listener) {
     LISTENERS.write().unwrap().push(listener);
+}
+
+pub fn is_anyone_listening() -> bool {
+    !LISTENERS.read().unwrap().is_empty()
 }
 
 pub(crate) fn detail(method: MethodRef) -> Detail {

@@ -126,9 +126,9 @@ impl Code {
     /// # Safety
     /// The code is retired and unregistered, and no stack holds it.
     unsafe fn free(&'static self, t: &Thread) {
+        guest::forget(t, self);
         self.tables.free(t);
         self.frozen.free(t);
-        guest::forget(self);
         let blob = Blob::containing(self.start).expect("the code is installed");
         // SAFETY: nothing leads to the code any more, and `install` leaked the box.
         unsafe {

@@ -76,9 +76,11 @@ fn describe(frame: Frame) -> EventKind {
         places.splice(..own.map_or(0, |own| own + 1), [(speculation.method, speculation.bci)]);
     }
     let location = places.into_iter().rfold(None, |caller, (method, bci)| {
-        Some(Arc::new(Location { method: frame.code.tables.methods[method.index()], bci, caller }))
+        Some(Arc::new(Location { method: frame.code.tables.methods[method.index()], bci, caller, node: None }))
     });
-    EventKind::Deoptimized { reason: guard.map(|guard| guard.reason), location: location.expect("a site has a frame") }
+    let guest_offset = frame.code.entry.guest.map(|_| frame.site.offset - u32::from(!frame.site.is_fault));
+    let location = location.expect("a site has a frame");
+    EventKind::Deoptimized { reason: guard.map(|guard| guard.reason), location, guest_offset }
 }
 
 /// Sees to it that the next compilation does better.

@@ -1,18 +1,22 @@
 //! What is special in the life of a guest function's code.
+//!
+//! Its constants are the nodes of the function, which lead to its call target and to much else. So the code's root cells
+//! are weak, and the target holds the same objects in an array. Every activation holds the target. Once that is gone,
+//! nothing can run the code, and a later compilation retires it.
 
-use std::sync::Mutex;
 use std::sync::atomic::Ordering::Release;
+use std::sync::{Arc, Mutex};
 
-use calix_runtime::classes::lock_hierarchy;
-use calix_runtime::{CompileCommand, Counter, FieldRef, MethodRef, Thread, flags};
+use calix_runtime::classes::{lock_hierarchy, well_known};
+use calix_runtime::{CompileCommand, Counter, FieldRef, Handle, MethodRef, Root, Thread, Throws, Weak, flags};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::code::{self, Rejection};
 use super::{Code, Entry, Frame, GuestTarget, compile, dependencies, history};
 use crate::code_space::BlobKind;
 use crate::guest::{Conclusion, Task};
-use crate::host::{Bailout, Product, Request};
-use crate::listener::{CompilationId, Detail};
+use crate::host::{Bailout, Product, Request, Tables};
+use crate::listener::{CompilationId, Detail, EventKind, GuestFunction};
 use crate::x86;
 
 /// Names installed code to Java. It is never given to other code.
@@ -21,6 +25,9 @@ pub struct CodeId(pub u32);
 
 /// The code that is neither invalidated nor freed. It only shrinks under the hierarchy lock.
 static ALIVE: Mutex<FxHashMap<CodeId, &'static Code>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+
+/// The targets that have had code.
+static TARGETS: Mutex<FxHashMap<Entry, Weak>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
 
 /// Makes the native method `enter` jump to the address in its first argument's field `entry`, or else to `interpreted`.
 pub fn connect(enter: MethodRef, entry: FieldRef, interpreted: MethodRef) {
@@ -46,8 +53,36 @@ pub fn interrupt(thread: &Thread) {
 }
 
 /// The code is about to be freed.
-pub(super) fn forget(code: &Code) {
-    ALIVE.lock().unwrap().remove(&CodeId(code.id.0));
+pub(super) fn forget(t: &Thread, code: &Code) {
+    if code.entry.guest.is_some() {
+        ALIVE.lock().unwrap().remove(&CodeId(code.id.0));
+        if let Some(constants) = code.tables.objects.last().and_then(|cell| cell.get(t)) {
+            (0..constants.length()).for_each(|index| constants.set_element(index, None));
+        }
+    }
+}
+
+/// Makes the cells weak, and gives an array of their objects. One more cell, the last, is for that array.
+fn weaken(t: &mut Thread, tables: &mut Tables) -> Throws<Handle> {
+    let array = t.new_array(well_known().object_array, tables.objects.len() as i32)?;
+    for (index, cell) in tables.objects.iter_mut().enumerate() {
+        array.obj(t).set_element(index, cell.get(t));
+        std::mem::replace(cell, Root::new_weak(cell.get(t))).free(t);
+    }
+    tables.objects.push(Root::new_weak(Some(array.obj(t))));
+    Ok(array)
+}
+
+/// Retires the code of the targets that were collected, and drops all that is known of them.
+fn bury_dead_targets(t: &mut Thread) {
+    let _hierarchy = lock_hierarchy(t);
+    let dead: Vec<Entry> = TARGETS.lock().unwrap().extract_if(|_, target| target.is_cleared()).map(|it| it.0).collect();
+    for &entry in &dead {
+        if let history::Status::Current(code) = history::status(entry) {
+            code.retire(t, "its target was collected", || EventKind::Retired);
+        }
+    }
+    history::forget(&dead);
 }
 
 /// A compilation of a guest function.
@@ -65,6 +100,7 @@ impl Attempt {
     pub fn run<R>(
         &self,
         t: &mut Thread,
+        detail: Detail,
         evaluate: impl FnOnce(&mut Thread, &Request<'_>) -> Result<R, Bailout>,
     ) -> Result<R, Bailout> {
         let request = Request {
@@ -73,26 +109,40 @@ impl Attempt {
             osr: None,
             failed: &|method| history::failed_guesses(self.entry, method),
             print: flags().commands(CompileCommand::Print, self.entry.method),
-            detail: Detail::Nothing,
+            detail,
         };
         let outcome = compile::contain(t, self.entry.method, |t| evaluate(t, &request));
         outcome.unwrap_or_else(|panic| Err(Bailout::Phase(panic)))
     }
 
-    pub fn install(self, t: &mut Thread, product: Product, conclude: impl FnOnce(CodeId) -> Conclusion) -> Conclusion {
+    pub fn tell_failure(&self, function: Arc<GuestFunction>, why: &Bailout) {
+        self.entry.tell(self.id, || EventKind::GuestGivenUp(function, why.to_string()));
+    }
+
+    /// `conclude` is given the array of the code's constants.
+    pub fn install(
+        self,
+        t: &mut Thread,
+        mut product: Product,
+        conclude: impl FnOnce(CodeId, Handle) -> Conclusion,
+    ) -> Throws<Conclusion> {
+        let constants = weaken(t, &mut product.tables).inspect_err(|_| product.tables.free(t))?;
+        let target = constants.obj(t).element(0).expect("the target is the first constant");
+        TARGETS.lock().unwrap().entry(self.entry).or_insert_with(|| Weak::new(target));
         let id = CodeId(self.id.0);
         let note_alive = |code| _ = ALIVE.lock().unwrap().insert(id, code);
         let conclusion = match Code::install(t, self.id, self.entry, product).map(note_alive) {
             Ok(()) => {
                 Counter::GuestCompilations.increment();
-                conclude(id)
+                conclude(id, constants)
             }
             Err(Rejection::Outdated) => Conclusion::Outdated,
             Err(Rejection::NoSpace) => {
                 Conclusion::Failed { reason: "the code space is full".into(), is_too_large: false }
             }
         };
+        bury_dead_targets(t);
         code::sweep(t);
-        conclusion
+        Ok(conclusion)
     }
 }

@@ -5,7 +5,7 @@ use std::sync::{Condvar, Mutex, MutexGuard};
 
 use calix_code::Reason;
 use calix_runtime::{MethodRef, Thread, flags};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::{Code, Entry, GuestTarget};
 use crate::cache;
@@ -112,7 +112,18 @@ pub(super) fn note_retirement(t: &Thread, code: &Code) {
 }
 
 fn set_guest_entry(t: &Thread, code: &Code, target: GuestTarget, address: usize) {
-    code.tables.objects[0].get(t).expect("a constant is never null").set(target.entry.offset, address as u32);
+    if let Some(object) = code.tables.objects[0].get(t) {
+        object.set(target.entry.offset, address as u32);
+    }
+}
+
+/// Drops what is known of guest functions that are gone, and have no current code.
+pub(super) fn forget(entries: &[Entry]) {
+    if !entries.is_empty() {
+        let targets: FxHashSet<_> = entries.iter().map(|entry| entry.guest).collect();
+        entries.iter().for_each(|entry| _ = records().remove(entry));
+        FAILED_GUESSES.lock().unwrap().retain(|(guest, _), _| !targets.contains(guest));
+    }
 }
 
 /// How often code for `entry` was retired.

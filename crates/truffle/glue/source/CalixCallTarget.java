@@ -3,6 +3,8 @@ package com.oracle.truffle.runtime.hotspot;
 import com.oracle.truffle.api.nodes.RootNode;
 import com.oracle.truffle.runtime.EngineData;
 import com.oracle.truffle.runtime.OptimizedCallTarget;
+import java.util.ArrayList;
+import java.util.List;
 import jdk.vm.ci.meta.SpeculationLog;
 
 /** A guest function, and the way into its compiled code. */
@@ -16,12 +18,27 @@ final class CalixCallTarget extends OptimizedCallTarget {
     /** How many nodes its last evaluation without callees built, or zero. */
     int ownNodes;
 
+    /** The constants of each of its codes, which the VM holds only weakly. It clears an array when it frees the code. */
+    private Object[][] constants = {};
+
     CalixCallTarget(OptimizedCallTarget source, RootNode root) {
         super(source, root);
     }
 
     CalixCallTarget(EngineData engine) {
         super(engine);
+    }
+
+    /** Truffle compiles a target on one thread at a time. */
+    void keep(Object[] objects) {
+        List<Object[]> kept = new ArrayList<>();
+        for (Object[] earlier : constants) {
+            if (earlier[0] != null) {
+                kept.add(earlier);
+            }
+        }
+        kept.add(objects);
+        constants = kept.toArray(new Object[0][]);
     }
 
     @Override

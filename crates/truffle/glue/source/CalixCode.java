@@ -4,43 +4,14 @@ import com.oracle.truffle.compiler.OptimizedAssumptionDependency;
 import com.oracle.truffle.compiler.TruffleCompilable;
 import com.oracle.truffle.compiler.TruffleCompilerListener.CompilationResultInfo;
 import com.oracle.truffle.compiler.TruffleCompilerListener.GraphInfo;
-import com.oracle.truffle.runtime.EngineData;
 import java.lang.ref.WeakReference;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Map;
-import java.util.WeakHashMap;
 
 /** Installed code, as its assumptions and Truffle's listeners see it. An assumption must not keep a target alive. */
 record CalixCode(WeakReference<CalixCallTarget> target, int id, int nodes, int codeSize, int frameSize)
         implements OptimizedAssumptionDependency, GraphInfo, CompilationResultInfo {
-    private static final Map<EngineData, List<CalixCode>> BY_ENGINE = new WeakHashMap<>();
-
-    static CalixCode track(CalixCallTarget target, int id, int nodes, int codeSize, int frameSize) {
-        var code = new CalixCode(new WeakReference<>(target), id, nodes, codeSize, frameSize);
-        synchronized (BY_ENGINE) {
-            List<CalixCode> codes = BY_ENGINE.computeIfAbsent(target.engine, engine -> new ArrayList<>());
-            if (Integer.bitCount(codes.size()) == 1) {
-                codes.removeIf(other -> !other.isAlive());
-            }
-            codes.add(code);
-        }
-        return code;
-    }
-
-    static void discardAll(EngineData engine) {
-        List<CalixCode> codes;
-        synchronized (BY_ENGINE) {
-            codes = BY_ENGINE.remove(engine);
-        }
-        if (codes != null) {
-            codes.forEach(code -> CalixVm.invalidate(code.id, "the engine was closed"));
-        }
-    }
-
     @Override
     public void onAssumptionInvalidated(Object source, CharSequence reason) {
-        boolean wasAlive = CalixVm.invalidate(id, String.valueOf(reason));
+        boolean wasAlive = CalixVm.invalidate(id, CalixDescriptions.ofInvalidation(source, reason));
         if (getCompilable() instanceof TruffleCompilable compilable) {
             compilable.onInvalidate(source, reason, wasAlive);
         }

@@ -8,6 +8,7 @@ import com.oracle.truffle.runtime.OptimizedAssumption;
 import com.oracle.truffle.runtime.OptimizedCallTarget;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;
@@ -127,6 +128,18 @@ final class CalixCompilation implements Runnable {
         return call.number;
     }
 
+    private String lastVerdict() {
+        return CalixDescriptions.ofCall(inlining.met.getLast());
+    }
+
+    private String[] describeNode(Object object) {
+        return CalixDescriptions.ofNode(object);
+    }
+
+    private String[] describeFunction() {
+        return CalixDescriptions.ofFunction(target);
+    }
+
     private void relyOn(OptimizedAssumption assumption) {
         assumptions.add(assumption);
     }
@@ -143,12 +156,13 @@ final class CalixCompilation implements Runnable {
         return !task.isCancelled();
     }
 
-    private void installed(int id, int nodes, int codeSize, int frameSize) {
+    private void installed(Object[] constants, int id, int nodes, int codeSize, int frameSize) {
+        target.keep(constants);
         target.isLastTier = task.isLastTier();
         if (!task.isLastTier() || inlined.isEmpty()) {
             target.ownNodes = nodes;
         }
-        code = CalixCode.track(target, id, nodes, codeSize, frameSize);
+        code = new CalixCode(new WeakReference<>(target), id, nodes, codeSize, frameSize);
     }
 
     private void failed(String reason, boolean wasTooLarge) {

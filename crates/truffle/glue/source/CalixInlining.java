@@ -17,9 +17,9 @@ import java.util.PriorityQueue;
  */
 final class CalixInlining {
     /** For the root and all that is inlined into it, in nodes of the compiler's graph. */
-    private static final int BUDGET = 24_000;
+    private static final int BUDGET = 30_000;
     /** Sizes are estimates. Whatever was planned, nothing is added to a graph of this size. */
-    private static final int MAX_NODES = 2 * BUDGET;
+    private static final int MAX_NODES = 40_000;
     /** The largest callee for a call that is made once for each call of the root. */
     private static final int ALLOWANCE = 8_000;
     /** For a function that has not been compiled yet. */

@@ -9,7 +9,6 @@ import com.oracle.truffle.runtime.BackgroundCompileQueue;
 import com.oracle.truffle.runtime.EngineData;
 import com.oracle.truffle.runtime.OptimizedCallTarget;
 import com.oracle.truffle.runtime.OptimizedTruffleRuntime;
-import com.oracle.truffle.runtime.OptimizedTruffleRuntimeListener;
 import java.util.List;
 import jdk.vm.ci.code.InstalledCode;
 import jdk.vm.ci.code.stack.StackIntrospection;
@@ -28,7 +27,6 @@ final class CalixRuntime extends OptimizedTruffleRuntime {
         truffleCompiler = compiler;
         initializeKnownMethods(stack.methodHandles());
         installDefaultListeners();
-        addListener(new Closer());
     }
 
     static OptimizedTruffleRuntime create() {
@@ -105,13 +103,5 @@ final class CalixRuntime extends OptimizedTruffleRuntime {
     @Override
     protected <T> T asObject(Class<T> type, JavaConstant constant) {
         throw new UnsupportedOperationException("Calix passes objects to its compiler as they are");
-    }
-
-    /** Installed code holds on to its nodes, and through them to the engine. */
-    private static final class Closer implements OptimizedTruffleRuntimeListener {
-        @Override
-        public void onEngineClosed(EngineData engine) {
-            CalixCode.discardAll(engine);
-        }
     }
 }

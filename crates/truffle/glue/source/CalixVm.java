@@ -16,6 +16,9 @@ final class CalixVm {
     /** Whether the code is installed, or may still have activations. */
     static native boolean isAlive(int code);
 
+    /** Whether a tool wants to know why code is invalidated. */
+    static native boolean isWatched();
+
     /** Lets no activation of the code go on, and tells whether it was alive. */
     static native boolean invalidate(int code, String reason);
 

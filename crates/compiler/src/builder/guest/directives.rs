@@ -8,27 +8,23 @@ use calix_ir::{Binary, Conversion, Node, Op, Stamp, Type};
 use super::{arrays, slots};
 use crate::builder::Builder;
 use crate::builder::calls::Invocation;
-use crate::builder::intrinsics::GUEST_VM;
 
 pub(super) const CALL_TARGET: &str = "com/oracle/truffle/runtime/OptimizedCallTarget";
 
 /// As an intrinsic's expansion.
-type Directive = fn(&mut Builder<'_>, &Invocation) -> Option<Node>;
+pub(super) type Directive = fn(&mut Builder<'_>, &Invocation) -> Option<Node>;
 
 impl Builder<'_> {
     /// Ends the current path if the method is a directive.
     pub(in crate::builder) fn follow_directive(&mut self, invocation: &Invocation) -> bool {
-        if self.host.method(invocation.method).name == b"enter" && self.is_glue(invocation.method) {
-            self.e.guest_call = Some(invocation.method);
-        }
-        let Some(directive) = self.directive_for(invocation.method) else { return false };
+        let Some(directive) = self.role_of(invocation.method).directive else { return false };
         if let Some(result) = directive(self, invocation) {
             self.add_result(result);
         }
         self.e.current().is_none()
     }
 
-    fn directive_for(&self, method: MethodId) -> Option<Directive> {
+    pub(super) fn directive_for(&self, method: MethodId) -> Option<Directive> {
         let info = self.host.method(method);
         let (class, name) = (self.host.class(info.holder).name, info.name);
         let Some(class) = class.strip_prefix(b"com/oracle/truffle/") else { return library_directive(class, name) };
@@ -68,6 +64,7 @@ impl Builder<'_> {
             (b"api/object/UnsafeAccess", b"booleanCast") => trust_boolean,
             (b"api/frame/FrameAccessor$FramesImpl", b"markMaterializeCalled") => mark_materialized,
             (b"runtime/OptimizedCallTarget", b"castArrayFixedLength") => arrays::trust_length,
+            (b"runtime/hotspot/CalixVm", b"enter") => note_guest_call,
             (b"api/CompilerAsserts", b"neverPartOfCompilation") => |b, _| b.transfer(Action::Keep),
             (b"api/CompilerAsserts", _) | (b"api/TruffleSafepoint", b"poll") => nothing,
             (b"api/impl/FrameWithoutBoxing", b"extend") => {
@@ -76,10 +73,6 @@ impl Builder<'_> {
             (_, b"unsafeCast") if info.raw_descriptor.starts_with(b"(Ljava/lang/Object;Ljava/lang/Class;ZZ") => trust,
             _ => return None,
         })
-    }
-
-    fn is_glue(&self, method: MethodId) -> bool {
-        self.host.class(self.host.method(method).holder).name == GUEST_VM.as_bytes()
     }
 
     fn truth_of(&mut self, question: impl FnOnce(&mut Self) -> bool) -> Option<Node> {
@@ -100,8 +93,8 @@ impl Builder<'_> {
         let index = u16::from_be_bytes([high, low]);
         let call = self.resolved_call(InvokeKind::Static, index);
         call.is_some_and(|call| {
-            self.host.method(call.method).name == b"transferToInterpreterAndInvalidate"
-                && self.directive_for(call.method).is_some()
+            self.role_of(call.method).directive.is_some()
+                && self.host.method(call.method).name == b"transferToInterpreterAndInvalidate"
         })
     }
 }
@@ -119,6 +112,12 @@ fn library_directive(class: &[u8], name: &[u8]) -> Option<Directive> {
 
 fn nothing(b: &mut Builder<'_>, _: &Invocation) -> Option<Node> {
     Some(b.undefined)
+}
+
+/// It stays a call.
+fn note_guest_call(b: &mut Builder<'_>, call: &Invocation) -> Option<Node> {
+    b.e.guest_call = Some(call.method);
+    None
 }
 
 fn is_constant(b: &mut Builder<'_>, call: &Invocation) -> Option<Node> {
@@ -152,9 +151,12 @@ fn bail_out(b: &mut Builder<'_>, _: &Invocation) -> Option<Node> {
     b.transfer(Action::Keep)
 }
 
-/// The runtime jar only wants its locals in the frame states, where the use by this call has put them.
-fn fence(b: &mut Builder<'_>, _: &Invocation) -> Option<Node> {
-    b.host.class(b.at.method.info.holder).name.starts_with(b"com/oracle/truffle/runtime/").then_some(b.undefined)
+/// The runtime jar only wants its locals in the frame states, where the use by this call has put them. A string only
+/// wants to keep native memory from being freed, which an array is not.
+fn fence(b: &mut Builder<'_>, call: &Invocation) -> Option<Node> {
+    let caller = b.host.class(b.at.method.info.holder).name.strip_prefix(b"com/oracle/truffle/")?;
+    let is_on_heap = || caller.starts_with(b"api/strings/") && b.element_kind(call.arguments[0]).is_some();
+    (caller.starts_with(b"runtime/") || is_on_heap()).then_some(b.undefined)
 }
 
 /// `unsafeCast(value, class, condition, is not null, [is exact])`. It holds from here on, which is behind the condition.

@@ -12,11 +12,12 @@ pub(super) mod explode;
 mod slots;
 
 use calix_classfile::VmAnnotations;
-use calix_code::{Action, ClassId, FieldId, ObjectId, Reason};
-use calix_ir::{Access, Constant, Kind, Node, Op, Order, Place, Property, Stamp};
+use calix_code::{Action, ClassId, FieldId, MethodId, ObjectId, Reason};
+use calix_ir::{Access, Constant, Kind, Node, Op, Order, Place, Property, RemarkKind, Stamp};
 use calix_layout::thread::GUEST_WORK;
 use rustc_hash::FxHashMap;
 
+use self::directives::Directive;
 use self::explode::Explosion;
 use super::Builder;
 use super::activation::Activation;
@@ -35,6 +36,8 @@ pub(super) struct Evaluation<'a> {
     functions: Vec<(ObjectId, u32)>,
     /// The final fields of the objects whose constructors have returned. Frames and their descriptors depend on it.
     finals: FxHashMap<(Node, FieldId), Node>,
+    /// By method id, for those that have been called.
+    roles: Vec<Option<Role>>,
     /// By the `Location` that stands for each.
     properties: FxHashMap<ObjectId, Property>,
     /// How many blocks and calls have been taken up.
@@ -43,12 +46,20 @@ pub(super) struct Evaluation<'a> {
     failure: Option<Bailout>,
 }
 
+/// What a call of a method comes to.
+#[derive(Clone, Copy)]
+struct Role {
+    directive: Option<Directive>,
+    treatment: Treatment,
+}
+
 impl<'a> Evaluation<'a> {
     pub fn new(guest: &'a dyn Guest) -> Self {
         Self {
             guest,
             functions: vec![(guest.target(), 0)],
             finals: FxHashMap::default(),
+            roles: Vec::new(),
             properties: FxHashMap::default(),
             steps: 0,
             failure: None,
@@ -63,6 +74,16 @@ impl<'a> Evaluation<'a> {
 impl<'a> Builder<'a> {
     fn evaluation(&mut self) -> &mut Evaluation<'a> {
         self.evaluation.as_mut().expect("a guest function is being compiled")
+    }
+
+    fn role_of(&mut self, method: MethodId) -> Role {
+        if let Some(&Some(role)) = self.evaluation().roles.get(method.index()) {
+            return role;
+        }
+        let role = Role { directive: self.directive_for(method), treatment: self.evaluation().guest.treatment(method) };
+        let roles = &mut self.evaluation().roles;
+        roles.resize(roles.len().max(method.index() + 1), None);
+        *roles[method.index()].insert(role)
     }
 
     /// The root's receiver.
@@ -110,7 +131,7 @@ impl<'a> Builder<'a> {
     /// Inlines the invocation, and tells whether it did.
     pub(super) fn evaluate_call(&mut self, invocation: &mut Invocation) -> bool {
         self.inline_guest_function(invocation);
-        let treatment = self.evaluation().guest.treatment(invocation.method);
+        let treatment = self.role_of(invocation.method).treatment;
         let is_wanted = match treatment {
             Treatment::Boundary => false,
             Treatment::Library => self.inlines_library_method(invocation),
@@ -121,6 +142,10 @@ impl<'a> Builder<'a> {
             self.give_up("the calls are nested too deeply, as in a recursion that constants do not end");
         }
         self.cast_array_arguments(invocation);
+        if self.e.remarks.listening && !method.info.access.is_static() {
+            let receiver = self.as_object(invocation.arguments[0]).map(|receiver| (self.e.position, receiver));
+            self.e.remarks.receivers.extend(receiver);
+        }
         let inlined = Inlined { method, site: Site::ROOT, frequency: 1.0 };
         self.inline(inlined, Explosion::of(treatment), &invocation.arguments);
         true
@@ -151,9 +176,14 @@ impl<'a> Builder<'a> {
         let (node, nodes) = (self.as_object(invocation.arguments[1]), self.e.node_count());
         let Evaluation { guest, functions, .. } = self.evaluation();
         let &(_, caller) = functions.last().expect("the root is a function");
-        if let Some(number) = guest.admit(GuestCall { callee, node, caller, nodes }) {
+        let (guest, number) = (*guest, guest.admit(GuestCall { callee, node, caller, nodes }));
+        if let Some(number) = number {
             functions.push((callee, number));
             invocation.method = guest.inlined_call();
+        }
+        if self.e.remarks.listening {
+            let kind = if number.is_some() { RemarkKind::GuestInlined } else { RemarkKind::GuestNotInlined };
+            self.e.remarks.add_as(kind, self.e.position, format_args!("{}", guest.last_verdict()));
         }
     }
 

@@ -23,7 +23,6 @@ use calix_ir::{Node, RemarkKind, Stamp, Test};
 use rustc_hash::FxHashMap;
 
 pub(super) use self::raw_memory::access_plainly;
-pub(super) use self::threads::GUEST_VM;
 use super::Builder;
 use super::calls::{Invocation, Target};
 use super::checks::MOSTLY;
@@ -65,7 +64,7 @@ impl Builder<'_> {
         let class = self.host.class(info.holder).name;
         // Only the JDK can define a class in `java`, or use the annotation.
         let is_marked = info.annotations.contains(VmAnnotations::INTRINSIC_CANDIDATE);
-        if !is_marked && !class.starts_with(b"java/") && class != GUEST_VM.as_bytes() {
+        if !is_marked && !class.starts_with(b"java/") && class != threads::GUEST_VM.as_bytes() {
             return None;
         }
         match BY_NAME.get(&[class, info.name]) {

@@ -44,7 +44,7 @@ pub(super) const FAMILIES: &[Family] = &[
 ];
 
 /// The natives of Calix's glue to Truffle.
-pub(in crate::builder) const GUEST_VM: &str = "com/oracle/truffle/runtime/hotspot/CalixVm";
+pub(super) const GUEST_VM: &str = "com/oracle/truffle/runtime/hotspot/CalixVm";
 
 fn thread(b: &mut Builder<'_>, offset: i32) -> Option<Node> {
     let stamp = Stamp::instance(b.host.known_class(KnownClass::Thread), b.e.oracle).non_null();
