@@ -8,6 +8,7 @@ use std::time::{Instant, SystemTime};
 
 use calix_runtime::classes::{self, BootPath, boot_class};
 use calix_runtime::{Backtrace, ClassRef, Global, Handle, Thread, Throws, memory, well_known};
+use calix_tiers::snapshot::at_each_start;
 
 use crate::agents::{self, Failure, Occasion};
 use crate::options::{self, OptionError, Options, options};
@@ -148,14 +149,14 @@ fn run_phases(t: &mut Thread) -> Throws<()> {
 
 /// Properties, standard streams, signals and the threads that serve references.
 pub(crate) fn run_first_phase(t: &mut Thread) -> Throws<()> {
-    t.call_static(SYSTEM, "initPhase1", "()V", &[])?;
+    at_each_start(|| t.call_static(SYSTEM, "initPhase1", "()V", &[]))?;
     signals::start_dispatcher().unwrap_or_else(|error| fail(format!("Unable to create a thread: {error}")));
     Ok(())
 }
 
 /// The system class loader, and agents.
 pub(crate) fn run_last_phase(t: &mut Thread) -> Throws<()> {
-    t.call_static(SYSTEM, "initPhase3", "()V", &[])?;
+    at_each_start(|| t.call_static(SYSTEM, "initPhase3", "()V", &[]))?;
     start_agents(t)
 }
 

@@ -1,5 +1,6 @@
 package calix;
 
+import java.io.BufferedOutputStream;
 import java.io.BufferedReader;
 import java.io.ByteArrayInputStream;
 import java.io.FileInputStream;
@@ -8,12 +9,11 @@ import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.PrintStream;
 import java.io.PrintWriter;
+import java.io.RandomAccessFile;
 import java.io.StringWriter;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.math.BigDecimal;
-import java.net.URL;
-import java.net.URLClassLoader;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -77,6 +77,13 @@ final class WarmUp {
         reflection(samples.getFirst());
     }
 
+    /** What the least of programs does. */
+    static void print() throws IOException {
+        try (var out = new PrintStream(new BufferedOutputStream(new FileOutputStream("/dev/null")), true, StandardCharsets.UTF_8)) {
+            out.println("text");
+        }
+    }
+
     /** The classes that only this initializes are saved with their code ready, and each process initializes them. */
     static void rehearse() throws Exception {
         Path home = Path.of(System.getProperty("java.home"));
@@ -85,7 +92,7 @@ final class WarmUp {
         use(String.format(Locale.ROOT, "%-6s%8.2f %d %5s %x%n", "a", 1.5, 12, true, 255), "%s %d %.1f".formatted("a", 1, 0.5));
         use(LocalDate.parse("2000-01-31").plusDays(1).toString(), Duration.between(Instant.EPOCH, Instant.now()).toMillis());
         use(new Random().nextInt(10), new BigDecimal("1.5").multiply(BigDecimal.TEN).toString());
-        var thread = new Thread(() -> use(ThreadLocal.withInitial(() -> 1).get()));
+        var thread = new Thread(() -> use(ThreadLocal.withInitial(() -> 1).get(), Files.isDirectory(home)));
         thread.start();
         thread.join();
     }
@@ -172,7 +179,6 @@ final class WarmUp {
 
     private static void files(Path existing, Path sink) throws IOException {
         try (var out = new PrintStream(new FileOutputStream(sink.toFile()), true, StandardCharsets.UTF_8)) {
-            out.println("text");
             out.println(1);
             out.printf("%s%n", sink);
         }
@@ -181,13 +187,12 @@ final class WarmUp {
         Files.writeString(sink, "text");
         if (Files.isRegularFile(existing)) {
             use(Files.readAllLines(existing), Files.readString(existing), Files.size(existing), existing.toRealPath());
-            try (var in = new FileInputStream(existing.toFile())) {
-                use(in.readAllBytes());
+            try (var in = new FileInputStream(existing.toFile()); var file = new RandomAccessFile(existing.toFile(), "r")) {
+                use(in.readAllBytes(), file.read());
             }
         }
     }
 
-    /** A class that was defined here would stay in the snapshot, so this stops at its bytes. */
     private static void jar(Path jar) throws IOException {
         if (!Files.exists(jar)) {
             return;
@@ -196,9 +201,6 @@ final class WarmUp {
             use(file.getManifest().getMainAttributes().getValue("Main-Class"));
             var entry = file.stream().filter(it -> it.getName().endsWith(".class")).findFirst().orElseThrow();
             use(file.getInputStream(entry).readAllBytes());
-            try (var loader = new URLClassLoader(new URL[] {jar.toUri().toURL()}, null)) {
-                use(loader.findResource(entry.getName()));
-            }
         }
     }
 

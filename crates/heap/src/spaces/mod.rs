@@ -62,7 +62,7 @@ impl Spaces {
 
     /// The addresses left for objects that are yet to be allocated, should all of them and all survivors be promoted.
     pub fn room(&self) -> usize {
-        let promised = self.old.objects().end + self.nursery.survivors().len() + HUGE_PAGE;
+        let promised = self.old.objects().end.max(self.old.adopted_end) + self.nursery.survivors().len() + HUGE_PAGE;
         self.large.range().start.saturating_sub(promised)
     }
 

@@ -12,6 +12,8 @@ pub(crate) struct OldSpace {
     top: usize,
     /// How far pages may have been touched, unless the top is higher.
     touched: usize,
+    /// The end of the pages that a snapshot has filled. Given back, they read as its file and not as zero.
+    pub adopted_end: usize,
     /// For each card, a reference to the object that holds its first byte.
     covering: Table<u32>,
 }
@@ -19,7 +21,7 @@ pub(crate) struct OldSpace {
 impl OldSpace {
     pub fn new(range: Range<usize>) -> io::Result<OldSpace> {
         let covering = Table::new(range.len() / CARD_SIZE)?;
-        Ok(OldSpace { start: range.start, top: range.start, touched: range.start, covering })
+        Ok(OldSpace { start: range.start, top: range.start, touched: range.start, adopted_end: range.start, covering })
     }
 
     pub fn objects(&self) -> Range<usize> {
@@ -56,6 +58,7 @@ impl OldSpace {
     /// Takes the first `size` bytes of an empty space for objects.
     pub fn adopt(&mut self, size: usize, index: &[u8]) {
         self.top += size;
+        self.adopted_end = self.top;
         self.covering
             .iter_mut()
             .zip(index.as_chunks().0)

@@ -9,7 +9,7 @@ use calix_runtime::flags;
 
 use super::resume::{Snapshot, check_options, shapes_modules};
 use super::save::PRIVATE;
-use super::{save, warm_up};
+use super::{Source, save, start_from, warm_up};
 use crate::boot::{self, java_home};
 use crate::jni;
 use crate::options::options;
@@ -23,6 +23,7 @@ const EXCUSE: &str = "excuse";
 const IMPOSSIBLE: i32 = 3;
 /// More than a layer takes. With less room, each run would boot a second VM in vain.
 const ROOM: u64 = 32 << 20;
+const INTERPRET_AND_COUNT: [&str; 2] = ["-XX:CompileCommand=quiet", "-XX:CompileCommand=exclude,*::*"];
 
 pub(super) fn load() -> Result<Snapshot, Refusal> {
     if !flags().use_archives {
@@ -85,13 +86,15 @@ fn run_writer(writer: &Writer, cache: &Cache, key: &Key) -> io::Result<()> {
 pub fn write_layer(arguments: Vec<OsString>) -> ! {
     let Some((home, given)) = arguments.split_first() else { give_up("no JDK was named".into()) };
     boot::set_java_home(home.into());
+    start_from(Source::Draft);
     let private = ["user.name", "user.home", "user.dir", "java.class.path", "java.library.path", "sun.java.command"];
-    let own = private.map(|key| format!("-D{key}=/{PRIVATE}")).into_iter().chain(["-Xint".into(), "-Xmx128m".into()]);
+    let own = private.map(|key| format!("-D{key}=/{PRIVATE}")).into_iter().chain(INTERPRET_AND_COUNT.map(String::from));
     let all = own.chain(given.iter().map(|option| option.to_string_lossy().into_owned()));
     let Some(t) = boot::create_runtime(all.collect(), false) else { std::process::exit(1) };
     jni::invocation::boot(t);
     let archive = Builder::new(key().unwrap_or_else(|why| give_up(why.to_string())));
-    let baseline = warm_up(t).unwrap_or_else(|why| give_up(why));
+    // This may fail for want of a thread or a file, which the next writer may have.
+    let Ok(baseline) = warm_up(t).inspect_err(|why| eprintln!("{why}")) else { std::process::exit(1) };
     save(t, &baseline, archive, |archive| {
         let mut out = BufWriter::new(io::stdout());
         let written = archive.unwrap_or_else(|why| give_up(why)).write_to(&mut out).and_then(|()| out.flush());

@@ -28,6 +28,8 @@ pub enum Source {
     Cache,
     /// One that this build of Calix has saved, with the same JDK and module options.
     Given(Archive),
+    /// Nowhere: this VM boots, and will be saved.
+    Draft,
 }
 
 static SOURCE: Mutex<Option<Source>> = Mutex::new(None);
@@ -42,6 +44,10 @@ pub(crate) fn find() -> Option<Snapshot> {
     let found = match SOURCE.lock().unwrap().take()? {
         Source::Cache => layer::load(),
         Source::Given(archive) => Snapshot::accept(archive),
+        Source::Draft => {
+            calix_tiers::snapshot::begin_draft();
+            return None;
+        }
     };
     found.map_err(|why| calix_archive::note_refusal("the JDK's layer", why)).ok()
 }

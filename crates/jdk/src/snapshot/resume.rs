@@ -2,7 +2,7 @@
 
 use calix_archive::{Archive, Refusal};
 use calix_runtime::classes::{self, BootPath};
-use calix_runtime::{Thread, Throws, Value, flags, snapshot};
+use calix_runtime::{Handle, Thread, Throws, Value, flags, snapshot};
 
 use super::statics::{self, APPLICATION_LOADER, INIT_LEVEL};
 use super::{PROPERTIES_READ, PROPERTIES_REMOVED};
@@ -59,7 +59,7 @@ impl Snapshot {
         if flags().max_heap_size.is_some_and(|limit| limit / HEAP_SHARE < snapshot::heap_size(&archive)) {
             return Err(Refusal::Unfit("the heap is too small for it".into()));
         }
-        snapshot::check(&archive)?;
+        archive.check_all()?;
         Ok(Snapshot { removed_properties: lines(PROPERTIES_REMOVED)?, archive })
     }
 
@@ -127,8 +127,11 @@ fn set_class_path(t: &mut Thread) -> Throws<()> {
         true => Value::Ref(None),
         false => t.new_string(path)?.into(),
     };
-    let class = statics::class("jdk/internal/loader/URLClassPath");
-    let path = t.construct(class, "(Ljava/lang/String;Z)V", &[path, false.into()])?;
+    let path = new_class_path(t, path)?;
     let arguments = [statics::get(t, APPLICATION_LOADER).into(), path.into()];
     t.call_method("setClassPath", "(Ljdk/internal/loader/URLClassPath;)V", &arguments).map(drop)
+}
+
+pub(super) fn new_class_path(t: &mut Thread, path: Value) -> Throws<Handle> {
+    t.construct(statics::class("jdk/internal/loader/URLClassPath"), "(Ljava/lang/String;Z)V", &[path, false.into()])
 }

@@ -48,6 +48,38 @@ const FRESH: &[&str] = &[
     "java/nio/Bits",
 ];
 
+/// The same for classes that are kept whenever they were initialized. What their initializers make is constant.
+const CONSTANT: &[&str] = &[
+    "java/lang/invoke/",
+    "java/lang/CharacterData",
+    "java/lang/StringBuffer",
+    "java/lang/StringUTF16",
+    "java/io/ByteArray",
+    "java/math/BigDecimal;",
+    "java/math/BigInteger;",
+    "java/math/MathContext",
+    "java/math/RoundingMode",
+    "java/nio/CharBuffer",
+    "java/nio/HeapCharBuffer",
+    "java/nio/IntBuffer",
+    "java/nio/LongBuffer",
+    "java/nio/file/StandardOpenOption",
+    "java/time/Duration",
+    "java/time/Instant",
+    "java/time/LocalDate",
+    "java/time/Period",
+    "java/time/temporal/",
+    "java/util/BitSet",
+    "java/util/Collections$",
+    "java/util/IdentityHashMap",
+    "java/util/concurrent/TimeUnit",
+    "java/util/concurrent/atomic/Atomic",
+    "java/util/concurrent/locks/",
+    "java/util/jar/Attributes$Name",
+    "java/util/zip/ZipCoder",
+    "java/util/zip/ZipUtils",
+];
+
 /// Classes whose instances stand for something outside the heap.
 const BOUND_TO_THE_PROCESS: [&str; 5] = [
     "java/lang/Thread",
@@ -160,15 +192,16 @@ fn save_stopped(world: &World<'_>, baseline: &Baseline, archive: &mut Builder<'s
 
 fn fate(class: ClassRef, baseline: &Baseline) -> Fate {
     let name = format!("{};", class.name);
+    let is_among = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
     let is_early = baseline.0.contains(&class);
     // A library keeps the ids of fields and methods in its own variables, and is loaded by an initializer.
     let sets_up_library = |method: MethodRef| {
         let is_setup = method.name.starts_with(b"init") || method.name == "registerNatives";
         method.is_native() && (is_setup || !is_early) && natives::find(method).is_none()
     };
-    if !class.loader.is_privileged || class.is_hidden() || name.starts_with("java/lang/invoke/") {
+    if !class.loader.is_privileged || class.is_hidden() || is_among(CONSTANT) {
         Fate::Kept
-    } else if FRESH.iter().any(|start| name.starts_with(start)) || class.methods.pointers().any(sets_up_library) {
+    } else if is_among(FRESH) || class.methods.pointers().any(sets_up_library) {
         Fate::Fresh
     } else if is_early {
         Fate::Kept

@@ -32,7 +32,8 @@ pub(super) struct Found {
 
 struct Sources {
     libraries: PathBuf,
-    modules: Modules,
+    /// Opened when a class is first read, which a run from a snapshot may never do.
+    modules: OnceLock<Modules>,
     patches: Vec<(Symbol, Entry)>,
     appended: RwLock<Vec<&'static Entry>>,
 }
@@ -47,7 +48,7 @@ pub fn open(path: BootPath) {
         .into_iter()
         .flat_map(|(module, paths)| paths.into_iter().map(move |path| (Symbol::intern(&module), Entry::new(path))));
     SOURCES.get_or_init(|| Sources {
-        modules: bundle::installed().map_or_else(|| Modules::Image(Image::open(&libraries)), Modules::Bundled),
+        modules: OnceLock::new(),
         libraries,
         patches: patches.collect(),
         appended: RwLock::default(),
@@ -75,8 +76,10 @@ pub(super) fn find(name: Symbol, package: Symbol) -> Option<Found> {
         && let Some(module_name) = module.name
     {
         let mut patches = sources.patches.iter().filter(|(patched, _)| *patched == module_name);
-        let bytes =
-            patches.find_map(|(_, entry)| entry.read(&file)).or_else(|| sources.modules.read(module_name, &file));
+        let open =
+            || bundle::installed().map_or_else(|| Modules::Image(Image::open(&sources.libraries)), Modules::Bundled);
+        let in_module = || sources.modules.get_or_init(open).read(module_name, &file);
+        let bytes = patches.find_map(|(_, entry)| entry.read(&file)).or_else(in_module);
         if bytes.is_some() || known.is_some() {
             return Some(Found { bytes: bytes?, module, source: module_name });
         }
@@ -89,11 +92,11 @@ pub(super) fn find(name: Symbol, package: Symbol) -> Option<Found> {
 }
 
 fn buffer(length: usize) -> &'static mut [u8] {
-    LoaderRef::boot().arena.allocate_bytes(length)
+    LoaderRef::boot().cold_arena().allocate_bytes(length)
 }
 
 fn copy(bytes: &[u8]) -> &'static [u8] {
-    LoaderRef::boot().arena.copy(bytes).as_slice()
+    LoaderRef::boot().cold_arena().copy(bytes).as_slice()
 }
 
 enum Modules {

@@ -32,6 +32,7 @@ pub(super) struct Blueprint<'a> {
 pub(super) fn class(blueprint: &Blueprint) -> ClassRef {
     let &Blueprint { file, pool, package, interfaces, definition, .. } = blueprint;
     let arena = &blueprint.loader.get().arena;
+    let cold = blueprint.loader.cold_arena();
     let superclass = blueprint.superclass.filter(|_| !file.access.is_interface());
     let signatures: Vec<_> = file
         .methods
@@ -68,7 +69,7 @@ pub(super) fn class(blueprint: &Blueprint) -> ClassRef {
         methods,
         method_index: MemberIndex::new(arena, signatures.iter().map(|&(name, descriptor, _)| (name, descriptor))),
         pool,
-        attributes: arena.allocate(attributes(arena, file)),
+        attributes: cold.allocate(attributes(cold, file)),
         gaps: layout.gaps,
         injected: layout.injected,
         mirror_extent: layout.mirror_extent,
@@ -84,7 +85,7 @@ pub(super) fn class(blueprint: &Blueprint) -> ClassRef {
 }
 
 fn method(blueprint: &Blueprint, holder: ClassRef, index: usize, dispatch_index: u32) -> Method {
-    let (arena, parsed) = (&blueprint.loader.arena, &blueprint.file.methods[index]);
+    let (arena, parsed) = (blueprint.loader.cold_arena(), &blueprint.file.methods[index]);
     let descriptor = blueprint.pool.symbol(parsed.descriptor);
     let signature = MethodDescriptor::new(&descriptor).expect("the parser has checked the descriptor");
     let is_hidden = blueprint.definition.hidden || parsed.access.is_abstract();

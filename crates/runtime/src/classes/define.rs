@@ -39,7 +39,7 @@ thread_local! {
 /// Defines a class from bytes that lie anywhere.
 pub fn define_class(t: &mut Thread, loader: LoaderRef, bytes: &[u8], definition: Definition) -> Throws<ClassRef> {
     t.reserve_for_class(loader, 2 * bytes.len())?;
-    let bytes = loader.arena.copy(bytes).as_slice();
+    let bytes = loader.cold_arena().copy(bytes).as_slice();
     let define = |t: &mut Thread| define_in_place(t, loader, bytes, &definition, OnDuplicate::Throw);
     t.scope(|t| match loader.object.and_then(|root| root.handle(t)) {
         Some(object) if !loader.is_parallel_capable && !definition.hidden => t.synchronized(object, define),
@@ -65,7 +65,7 @@ pub(super) fn define_in_place(
     let untransformed = once.as_deref().unwrap_or(bytes);
     let bytes = repeatably.as_ref().or(once.as_ref()).map_or(bytes, |changed| loader.arena.copy(changed).as_slice());
     let file = parse(t, loader, bytes, definition.name, once.is_some() || repeatably.is_some())?;
-    let pool = Pool::new(&loader.arena, bytes, &file.pool);
+    let pool = Pool::new(loader.cold_arena(), bytes, &file.pool);
     let name = checked_name(t, loader, pool.class_name(file.this_class), definition)?;
 
     let (superclass, interfaces) =

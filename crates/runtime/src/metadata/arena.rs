@@ -47,6 +47,15 @@ impl Arena {
         RESERVED.call_once(|| crate::reserve(METADATA, false));
     }
 
+    /// Makes the next `size` bytes of allocations lie together, from the start of a page, and returns their place.
+    pub fn set_aside(&self, size: usize) -> Range<usize> {
+        Arena::reserve_space();
+        let start = SPACE_TOP.fetch_add(size + PAGE_SIZE, Ordering::Relaxed).next_multiple_of(PAGE_SIZE);
+        let free = &mut *self.0.lock().unwrap();
+        (free.chunk, free.gap, free.taken) = (start..start + size, 0..0, free.taken + size);
+        free.chunk.clone()
+    }
+
     /// Returns the address of `size` zero bytes.
     pub fn allocate_zeroed(&self, size: usize, alignment: usize) -> u32 {
         let free = &mut *self.0.lock().unwrap();

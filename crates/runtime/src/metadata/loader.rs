@@ -60,6 +60,11 @@ impl LoaderRef {
         loader
     }
 
+    /// Where what running code seldom reads goes: class files, constant pools and line numbers.
+    pub fn cold_arena(self) -> &'static Arena {
+        crate::snapshot::cold_arena().unwrap_or(&self.get().arena)
+    }
+
     pub fn is_boot(self) -> bool {
         self.object.is_none()
     }

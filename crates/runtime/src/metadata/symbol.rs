@@ -39,6 +39,10 @@ impl Symbol {
         SYMBOLS.find_or_insert(&ARENA, hash, |symbol| symbol.is(hash, bytes), || Self::allocate(hash, bytes))
     }
 
+    pub(crate) fn arena() -> &'static Arena {
+        &ARENA
+    }
+
     /// The symbol, if some class has ever used it.
     pub fn lookup(text: impl AsRef<[u8]>) -> Option<Symbol> {
         let bytes = text.as_ref();

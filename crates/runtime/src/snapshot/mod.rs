@@ -4,19 +4,21 @@
 //! belongs to a process: threads, machine code, and the addresses of native functions.
 
 mod carried;
+mod places;
 mod rewind;
 
 use calix_archive::{Archive, Builder, Refusal};
 use calix_layout::space::{HEAP, METADATA};
 
 pub use self::carried::{Plain, Stash, plain};
+pub use self::places::begin_draft;
+pub(crate) use self::places::cold_arena;
 pub use self::rewind::{Fate, Rewinding};
 use crate::metadata::Arena;
 use crate::objects::{intern, root};
 use crate::{MethodRef, World, classes, linking, memory};
 
 const STATICS: &str = "statics";
-const CLASSES: &str = "metadata";
 const OBJECTS: &str = "heap";
 const OBJECT_INDEX: &str = "heap index";
 const CELLS: [&str; 2] = ["strong roots", "weak roots"];
@@ -25,11 +27,6 @@ const WRITABLE: i32 = libc::PROT_READ | libc::PROT_WRITE;
 /// The bytes of heap that the snapshot's objects take.
 pub fn heap_size(archive: &Archive) -> usize {
     archive.sections().find(|&(name, _)| name == OBJECTS).map_or(0, |(_, length)| length)
-}
-
-/// Tests the checksums of all that [`restore`] needs.
-pub fn check(archive: &Archive) -> Result<(), Refusal> {
-    [STATICS, CLASSES, OBJECTS, OBJECT_INDEX].iter().chain(&CELLS).try_for_each(|name| archive.check(name))
 }
 
 /// Every method that can be called, those that the VM has made among them. Some come more than once.
@@ -59,7 +56,8 @@ pub unsafe fn save(world: &World<'_>, archive: &mut Builder<'static>) {
         |range: std::ops::Range<usize>| unsafe { std::slice::from_raw_parts(range.start as *const u8, range.len()) };
     // SAFETY: as above.
     archive.add(STATICS, unsafe { &*carried::section() }.to_vec());
-    archive.add(CLASSES, bytes(METADATA.start..METADATA.start + Arena::total_size()));
+    let metadata = bytes(METADATA.start..METADATA.start + Arena::total_size());
+    places::used_runs(metadata).into_iter().for_each(|run| archive.add(&places::name_of(run), run));
     archive.add(OBJECTS, bytes(heap.objects));
     archive.add(OBJECT_INDEX, heap.index);
     CELLS.iter().zip(root::used_cells()).for_each(|(name, cells)| archive.add(name, bytes(cells)));
@@ -77,7 +75,9 @@ pub unsafe fn restore(archive: &Archive) -> Result<(), Refusal> {
     // SAFETY: the places are reserved and unused, and the same build has laid the `static`s out.
     unsafe {
         (*carried::section()).copy_from_slice(archive.bytes(STATICS)?);
-        archive.map_at(CLASSES, METADATA.start, WRITABLE)?;
+        for (name, address) in archive.sections().filter_map(|(name, _)| Some((name, places::address_in(name)?))) {
+            archive.map_at(name, address, WRITABLE)?;
+        }
         let [strong, weak] = root::used_cells().map(|cells| cells.start);
         root::adopt_cells([archive.map_at(CELLS[0], strong, WRITABLE)?, archive.map_at(CELLS[1], weak, WRITABLE)?]);
         memory::adopt(archive.map_at(OBJECTS, HEAP.start, WRITABLE)?, archive.bytes(OBJECT_INDEX)?);

@@ -52,12 +52,14 @@ impl<'a, 't> Rewinding<'a, 't> {
         let mut plan = Rewinding { world, rewound, referrers: FxHashMap::default(), queue: VecDeque::new() };
         root::strong_cells().for_each(|root| plan.reach(root.get(world.caller()), None));
         while let Some(object) = plan.queue.pop_front() {
-            let is_fresh = plan.rewound.get(&object.class()) == Some(&Fate::Fresh);
-            let stale = || is_fresh.then(|| format!("a {}, whose class is initialized at each start", object.class()));
+            let needed = static_field_holder(object).unwrap_or(object.class());
+            let is_fresh = plan.rewound.get(&needed) == Some(&Fate::Fresh);
+            let stale =
+                || is_fresh.then(|| format!("a {}, while {needed} is initialized at each start", object.class()));
             if let Some(objection) = objection(object).or_else(stale) {
                 return Err(format!("the snapshot would hold {objection}: {}", plan.chain_to(object)));
             }
-            object.class().ancestry().for_each(|class| plan.keep(class));
+            needed.ancestry().for_each(|class| plan.keep(class));
             plan.scan(object);
         }
         Ok(plan)
@@ -120,6 +122,17 @@ impl<'a, 't> Rewinding<'a, 't> {
             format!("it is in {}", links.join(", in "))
         }
     }
+}
+
+/// The class whose static field a method handle or a `VarHandle` reaches, with no check that it is initialized.
+fn static_field_holder(handle: Obj<'_>) -> Option<ClassRef> {
+    let known = well_known();
+    if !handle.is_instance_of(known.method_handle) && !handle.is_instance_of(known.var_handle) {
+        return None;
+    }
+    let mut fields = handle.class().ancestry().flat_map(|class| class.fields.as_slice());
+    let base = fields.find(|field| field.name == "staticBase" || field.name == "base")?;
+    handle.get_ref(base.offset).filter(|base| base.class() == known.class).map(ClassRef::of_mirror)
 }
 
 /// Whether initializing the class, or running its code, can leave anything in its static fields or elsewhere.

@@ -42,7 +42,7 @@ pub fn invoke(kind: InvokeKind) -> Invoke {
 }
 
 /// Gives the link, and the class that must be initialized before it is used.
-fn resolve(
+pub(crate) fn resolve(
     t: &mut Thread,
     method: MethodRef,
     site: &'static Site,

@@ -17,7 +17,7 @@ use super::intrinsics::Intrinsic;
 use super::{Installed, stubs};
 use crate::code_space::BlobKind;
 use crate::lower::frame::{self, SLOT_SIZE};
-use crate::lower::program::{Branch, Edge, Format, Goto, Landing, Program, Site, Step, Switch};
+use crate::lower::program::{Format, Landing, Program, Site, Step};
 use crate::native_tools;
 
 /// Installs the code, lets the interpreter hand over to it, and gives its entry. `None` if the code space is full.
@@ -94,7 +94,7 @@ impl Baseline {
         for index in 0..tier.sites.len() {
             let site = tier.sites[index].0;
             let landing = (site.opcode.format() == Format::Landing).then_some(site.address());
-            for target in edges(site).map(|edge| edge.target).chain(landing) {
+            for target in site.edges().map(|edge| edge.target).chain(landing) {
                 let index = tier.index_of(target);
                 tier.sites[index].1.get_or_insert_with(|| a.label());
             }
@@ -118,16 +118,8 @@ impl Baseline {
     }
 
     fn labels(&self) -> impl Iterator<Item = Label> {
-        edges(self.current_site()).map(|edge| self.sites[self.index_of(edge.target)].1.expect("a target has a label"))
+        self.current_site().edges().map(|edge| self.sites[self.index_of(edge.target)].1.expect("a target has a label"))
     }
-}
-
-/// A switch's default comes first.
-fn edges(site: &'static Site) -> impl Iterator<Item = &'static Edge> {
-    let switch = site.record::<Switch>();
-    let first = switch.map(|switch| &switch.default);
-    let first = first.or_else(|| Some(&site.record::<Branch>()?.taken)).or_else(|| Some(&site.record::<Goto>()?.edge));
-    first.into_iter().chain(switch.into_iter().flat_map(Switch::cases).map(|case| &case.edge))
 }
 
 impl Tier for Baseline {

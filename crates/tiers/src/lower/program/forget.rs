@@ -8,7 +8,7 @@ use calix_runtime::linking::{self, FieldAccess};
 use calix_runtime::metadata::AtomicRef;
 use calix_runtime::{ClassRef, MethodRef};
 
-use super::{Branch, DirectCall, Dispatch, Goto, Landing, Link, Program, Site, Step, StoreCheck, Switch, TypeCounts};
+use super::{Branch, DirectCall, Dispatch, Landing, Link, Program, Site, Step, StoreCheck, TypeCounts};
 use crate::lower::policy::{self, Progress};
 
 impl Program {
@@ -58,17 +58,14 @@ fn forget_counts(site: &'static Site) {
         types.classes.iter().for_each(AtomicRef::clear);
         types.counts.iter().chain([&types.others, &types.nulls]).for_each(clear);
     };
+    site.edges().for_each(|edge| clear(&edge.count));
     if let Some(landing) = site.record::<Landing>() {
         clear(&landing.baseline);
         landing.due.store(0, Relaxed);
         landing.countdown.store(0, Relaxed);
         landing.grant(policy::first_grant(site));
-    } else if let Some(goto) = site.record::<Goto>() {
-        clear(&goto.edge.count);
     } else if let Some(branch) = site.record::<Branch>() {
-        [&branch.taken.count, &branch.not_taken].into_iter().for_each(clear);
-    } else if let Some(switch) = site.record::<Switch>() {
-        switch.cases().iter().map(|case| &case.edge.count).chain([&switch.default.count]).for_each(clear);
+        clear(&branch.not_taken);
     } else if let Some(call) = site.record::<DirectCall>() {
         clear(&call.count);
     } else if let Some(dispatch) = site.record::<Dispatch>() {

@@ -7,6 +7,7 @@
 
 mod constants;
 mod forget;
+mod moving;
 mod site;
 mod translate;
 

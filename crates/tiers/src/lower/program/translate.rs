@@ -167,7 +167,7 @@ impl Plan {
     }
 
     fn write(self) -> Ptr<Program> {
-        let (method, body, arena) = (self.method, self.body, self.method.holder.arena());
+        let (method, body, arena) = (self.method, self.body, crate::snapshot::arena_for(self.method));
         let address = arena.allocate_zeroed(size_of::<Program>() + self.size as usize, align_of::<Program>());
         let first = address + size_of::<Program>() as u32;
         let mut landings = Vec::new();

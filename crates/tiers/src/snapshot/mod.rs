@@ -3,6 +3,9 @@
 //! A snapshot has tens of thousands of methods, and a start must not touch them. So their entries are two addresses
 //! that are the same in each process: the interpreter's, and that of a stub which finds any other at the first call.
 
+mod ahead;
+mod order;
+
 use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
@@ -10,6 +13,9 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use calix_runtime::metadata::MethodKind;
 use calix_runtime::{ClassRef, MethodRef, Outcome, Thread, Throws, World, carried, flags, linking, snapshot};
 
+pub use self::ahead::link_ahead;
+pub(crate) use self::order::arena_for;
+pub use self::order::{at_each_start, begin_draft};
 use crate::lower::program::Program;
 use crate::x86;
 
@@ -25,12 +31,14 @@ pub fn prepare(_world: &World<'_>, is_rewound: &dyn Fn(ClassRef) -> bool) {
     for method in snapshot::all_methods() {
         Program::existing(method).inspect(|program| program.forget_initialization(is_rewound));
     }
+    order::arrange();
     reset_methods();
     ASSUMED.iter().zip(assumptions()).for_each(|(assumed, value)| assumed.store(value, Relaxed));
 }
 
 /// Follows `initialize` in a process that has restored a snapshot.
 pub fn resume() {
+    order::copy_first_pages();
     if ASSUMED.iter().map(|assumed| assumed.load(Relaxed)).ne(assumptions()) {
         reset_methods();
     }
