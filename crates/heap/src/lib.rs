@@ -25,5 +25,5 @@ pub use copy::{copy_primitives, copy_references};
 pub use frozen::Frozen;
 pub use heap::{Collection, Config, Effort, Heap, Pauses, Statistics, Urgency, Usage, is_young};
 pub use object::object_size;
-pub use roots::{ReferencePolicy, RootVisitor, Roots};
+pub use roots::{Marking, ReferencePolicy, RootVisitor, Roots};
 pub use tlab::{Tlab, TlabHistory};

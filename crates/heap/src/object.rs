@@ -53,6 +53,15 @@ impl Header {
         unsafe { &*((self.class() + calix_layout::class::SHAPE as usize) as *const Shape) }
     }
 
+    /// The `java.lang.Class` of the object.
+    pub fn mirror(self) -> Object {
+        // SAFETY: a class record has the address of a root cell there.
+        unsafe {
+            let cell = ((self.class() + calix_layout::class::MIRROR as usize) as *const u32).read();
+            Object((cell as usize as *const usize).read())
+        }
+    }
+
     #[inline(always)]
     pub fn age(self) -> usize {
         ((self.0 & Header::AGE) >> Header::AGE_SHIFT) as usize

@@ -13,6 +13,22 @@ pub trait Roots {
 
     /// Shows the words that do not. The visitor zeroes those whose objects are not even finalizable.
     fn visit_weak(&mut self, only_young: bool, visit: RootVisitor<'_>);
+
+    /// In a full collection, an instance of a class at or above this address keeps the class's mirror alive.
+    fn first_mortal_class(&self) -> usize {
+        usize::MAX
+    }
+
+    /// In a full collection: marks the objects that only weak words hold, but that the marked ones imply to be alive.
+    fn mark_implied(&mut self, _marking: &mut dyn Marking) {}
+}
+
+/// The first phase of a full collection, in which nothing has moved yet. Null counts as marked.
+pub trait Marking {
+    fn is_marked(&self, address: usize) -> bool;
+
+    /// Marks an object and all that it leads to.
+    fn mark(&mut self, address: usize);
 }
 
 /// What the collector cannot tell from the shape of a `java.lang.ref.Reference`.

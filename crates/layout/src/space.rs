@@ -7,7 +7,7 @@ pub const CODE: Range<usize> = 0x1000_0000..0x2000_0000;
 /// One byte for each card of the address space: `CARDS.start + (address >> CARD_SHIFT)`.
 pub const CARDS: Range<usize> = 0x2000_0000..0x2400_0000;
 /// Root cells: 8-byte words that hold the objects which metadata and code refer to.
-pub const ROOTS: Range<usize> = 0x2800_0000..0x3000_0000;
+pub const ROOTS: Range<usize> = 0x2400_0000..0x3000_0000;
 /// Arenas of classes, methods, constant pools, symbols and profiles.
 pub const METADATA: Range<usize> = 0x3000_0000..0x8000_0000;
 /// The heap starts here, and ends no later than a compressed reference can reach.

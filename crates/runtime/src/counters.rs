@@ -18,6 +18,7 @@ macro_rules! counters {
 
 counters! {
     ClassesLoaded,
+    ClassesUnloaded,
     ClassesFromSnapshot,
     Safepoints,
     YoungCollections,

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use calix_heap::RootVisitor;
 
 use crate::threads::{JavaStack, Pinned};
-use crate::{ClassRef, Handle, MethodRef, Outcome, Thread};
+use crate::{ClassRef, Handle, MethodRef, Outcome, Root, Thread, World};
 
 /// Runs Java code and understands its frames.
 pub trait Engine: Sync {
@@ -30,6 +30,15 @@ pub trait Engine: Sync {
 
     /// Visits each reference in the frames of a stopped thread once.
     fn visit_frame_roots(&self, thread: &Thread, visit: RootVisitor<'_>);
+
+    /// Visits the cells whose objects keep the code and the classes of a stopped thread's frames alive.
+    fn visit_frame_anchors(&self, thread: &Thread, visit: &mut dyn FnMut(Root));
+
+    /// A full collection has just ended. Lets nothing enter code of which a constant or a class has died.
+    fn retire_orphaned_code(&self, world: &World<'_>);
+
+    /// Drops every pointer to a dead class, and frees its code. The caller holds the hierarchy lock.
+    fn forget_dead_classes(&self, world: &World<'_>);
 
     /// `class` has joined the hierarchy, and has no instances yet. Invalidates the code that this contradicts.
     fn class_added(&self, t: &mut Thread, class: ClassRef);

@@ -26,6 +26,8 @@ pub struct Flags {
     pub enable_preview: bool,
     /// Cleared by `-Xverify:none`.
     pub verify_classes: bool,
+    /// `-XX:+ClassUnloading`.
+    pub class_unloading: bool,
     /// `-Xverify:all`: those of the boot loader too.
     pub verify_boot_classes: bool,
     /// `-XX:+ExitOnOutOfMemoryError`
@@ -123,6 +125,7 @@ impl Default for Flags {
             max_stack_trace_depth: 1024,
             enable_preview: false,
             verify_classes: true,
+            class_unloading: true,
             verify_boot_classes: false,
             exit_on_out_of_memory: false,
             crash_on_out_of_memory: false,

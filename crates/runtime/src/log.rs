@@ -11,6 +11,7 @@ use std::time::{Instant, SystemTime};
 pub enum Topic {
     Gc,
     ClassLoad,
+    ClassUnload,
 }
 
 /// Where the lines of one topic go.
@@ -37,7 +38,7 @@ pub enum Decoration {
 }
 
 static OUTPUTS: Mutex<Vec<Output>> = Mutex::new(Vec::new());
-static IS_ON: [AtomicBool; 2] = [const { AtomicBool::new(false) }; _];
+static IS_ON: [AtomicBool; Topic::ALL.len()] = [const { AtomicBool::new(false) }; _];
 static START: LazyLock<Instant> = LazyLock::new(Instant::now);
 
 /// Uptimes count from the first call.
@@ -47,12 +48,13 @@ pub fn start(outputs: Vec<Output>) {
 }
 
 impl Topic {
-    pub const ALL: [Topic; 2] = [Topic::Gc, Topic::ClassLoad];
+    pub const ALL: [Topic; 3] = [Topic::Gc, Topic::ClassLoad, Topic::ClassUnload];
 
     pub fn tags(self) -> &'static [&'static str] {
         match self {
             Topic::Gc => &["gc"],
             Topic::ClassLoad => &["class", "load"],
+            Topic::ClassUnload => &["class", "unload"],
         }
     }
 

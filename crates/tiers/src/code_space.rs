@@ -4,7 +4,6 @@
 //! space leads from any address to its blob without a lock, so a signal handler may ask. Nothing here is written after
 //! installation: counters and caches lie in metadata, away from the cache lines of instructions.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
 use std::ops::Range;
 use std::sync::Mutex;
@@ -12,7 +11,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use calix_dumps::SourceMap;
 use calix_layout::space::CODE;
-use calix_runtime::MethodRef;
+use calix_runtime::{FreeSpace, MethodRef};
 
 use crate::{native_tools, optimized};
 
@@ -24,6 +23,8 @@ const BLOBS: Range<usize> = CODE.start + GRANULE - HEADER_SIZE..CODE.end - HEADE
 
 static BLOB_OF_GRANULE: [AtomicU32; (CODE.end - CODE.start) / GRANULE] = [const { AtomicU32::new(0) }; _];
 static FREE_SPACE: Mutex<FreeSpace> = Mutex::new(FreeSpace::new());
+/// The lower tiers' code for methods that can be unloaded.
+static MORTAL: Mutex<Vec<(MethodRef, &'static Blob)>> = Mutex::new(Vec::new());
 
 /// One piece of installed code.
 pub struct Blob {
@@ -131,7 +132,23 @@ impl Reservation {
 
 /// The bytes that all blobs take.
 pub fn code_size() -> usize {
-    BLOBS.len() - FREE_SPACE.lock().unwrap().sizes_and_starts.iter().map(|&(size, _)| size).sum::<usize>()
+    BLOBS.len() - FREE_SPACE.lock().unwrap().ranges().map(|range| range.len()).sum::<usize>()
+}
+
+/// Lets the blob at `address` be freed when `method` is unloaded.
+pub fn tie_to_method(address: usize, method: MethodRef) {
+    if method.is_mortal() {
+        MORTAL.lock().unwrap().push((method, Blob::containing(address).expect("the code is installed")));
+    }
+}
+
+/// # Safety
+/// As for [`Blob::free`], of each blob that is tied to a dead method.
+pub unsafe fn free_code_of_dead_methods() {
+    for (_, blob) in MORTAL.lock().unwrap().extract_if(.., |(method, _)| method.is_dead()) {
+        // SAFETY: the caller's promise.
+        unsafe { blob.free() };
+    }
 }
 
 /// Maps the space.
@@ -148,68 +165,4 @@ fn extent(address: usize, code_size: usize) -> Range<usize> {
 fn point_granules(extent: &Range<usize>, blob: u32) {
     let entries = &BLOB_OF_GRANULE[(extent.start - BLOBS.start) / GRANULE..(extent.end - BLOBS.start) / GRANULE];
     entries.iter().for_each(|entry| entry.store(blob, Ordering::Release));
-}
-
-/// The free ranges, of which no two touch. A request takes the smallest that fits.
-struct FreeSpace {
-    end_by_start: BTreeMap<usize, usize>,
-    sizes_and_starts: BTreeSet<(usize, usize)>,
-}
-
-impl FreeSpace {
-    const fn new() -> Self {
-        Self { end_by_start: BTreeMap::new(), sizes_and_starts: BTreeSet::new() }
-    }
-
-    fn take(&mut self, size: usize) -> Option<usize> {
-        let &(found, start) = self.sizes_and_starts.range((size, 0)..).next()?;
-        self.remove(start..start + found);
-        if found > size {
-            self.insert(start + size..start + found);
-        }
-        Some(start)
-    }
-
-    fn release(&mut self, mut range: Range<usize>) {
-        if let Some((&start, &end)) = self.end_by_start.range(..range.start).next_back()
-            && end == range.start
-        {
-            self.remove(start..end);
-            range.start = start;
-        }
-        if let Some(&end) = self.end_by_start.get(&range.end) {
-            self.remove(range.end..end);
-            range.end = end;
-        }
-        self.insert(range);
-    }
-
-    fn insert(&mut self, range: Range<usize>) {
-        self.end_by_start.insert(range.start, range.end);
-        self.sizes_and_starts.insert((range.len(), range.start));
-    }
-
-    fn remove(&mut self, range: Range<usize>) {
-        self.end_by_start.remove(&range.start);
-        self.sizes_and_starts.remove(&(range.len(), range.start));
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn freed_ranges_are_reused_and_merged() {
-        let mut space = FreeSpace::new();
-        space.release(0..100);
-        assert_eq!([space.take(10), space.take(20), space.take(30)], [Some(0), Some(10), Some(30)]);
-        space.release(10..30);
-        assert_eq!(space.take(41), None);
-        assert_eq!(space.take(15), Some(10));
-        for range in [0..10, 30..60, 10..25] {
-            space.release(range);
-        }
-        assert_eq!(space.take(100), Some(0));
-    }
 }

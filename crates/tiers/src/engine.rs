@@ -6,11 +6,11 @@ use std::sync::atomic::Ordering::{Relaxed, Release};
 use calix_heap::RootVisitor;
 use calix_runtime::metadata::MethodKind;
 use calix_runtime::threads::{JavaStack, Pinned};
-use calix_runtime::{ClassRef, Engine, Handle, JavaFrame, MethodRef, NativeFn, Outcome, Thread};
+use calix_runtime::{ClassRef, Engine, Handle, JavaFrame, MethodRef, NativeFn, Outcome, Root, Thread, World};
 
 use crate::code_space::{self, Blob};
 use crate::walker::RawFrame;
-use crate::{continuations, native_tools, optimized, walker, x86};
+use crate::{continuations, native_tools, optimized, unloading, walker, x86};
 
 /// Generates the interpreter and the stubs, and installs the engine. The flags must be set; no class need be loaded.
 ///
@@ -65,6 +65,18 @@ impl Engine for Tiers {
 
     fn visit_frame_roots(&self, thread: &Thread, visit: RootVisitor<'_>) {
         walker::visit_roots(thread, visit);
+    }
+
+    fn visit_frame_anchors(&self, thread: &Thread, visit: &mut dyn FnMut(Root)) {
+        unloading::visit_frame_anchors(thread, visit);
+    }
+
+    fn retire_orphaned_code(&self, world: &World<'_>) {
+        unloading::retire_orphaned_code(world);
+    }
+
+    fn forget_dead_classes(&self, world: &World<'_>) {
+        unloading::forget_dead_classes(world);
     }
 
     fn class_added(&self, t: &mut Thread, class: ClassRef) {

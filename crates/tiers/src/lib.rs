@@ -14,6 +14,7 @@ mod native_tools;
 mod optimized;
 mod replacements;
 pub mod snapshot;
+mod unloading;
 mod walker;
 mod x86;
 

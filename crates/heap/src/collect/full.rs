@@ -10,7 +10,7 @@ use super::references::{self, Discovered, Discovery, Trace};
 use super::window::PrefetchWindow;
 use crate::cards::Cards;
 use crate::object::{Header, Object, Slot, slide, slots};
-use crate::roots::{ReferencePolicy, Roots};
+use crate::roots::{Marking, ReferencePolicy, Roots};
 use crate::spaces::{OldSpace, Spaces};
 
 /// An array is scanned in pieces of this many bytes, to bound the work list.
@@ -29,6 +29,7 @@ pub(crate) fn collect_fully(
     let mut marker = Marker {
         live,
         large: spaces.large.range(),
+        first_mortal_class: roots.first_mortal_class(),
         stack: Vec::new(),
         arrays: Vec::new(),
         discovered: Discovered::default(),
@@ -37,7 +38,8 @@ pub(crate) fn collect_fully(
     };
     roots.visit_strong(false, &mut |root| marker.push(Object(*root)));
     marker.drain();
-    let mut pending = references::process(&mut marker);
+    roots.mark_implied(&mut marker);
+    let mut pending = references::process(&mut marker, |marker| roots.mark_implied(marker));
     roots.visit_weak(false, &mut |root| {
         if !marker.is_alive(Object(*root)) {
             *root = 0;
@@ -75,6 +77,7 @@ pub(crate) fn collect_fully(
 struct Marker<'a> {
     live: &'a mut LiveMap,
     large: Range<usize>,
+    first_mortal_class: usize,
     /// Objects that were unmarked when they were pushed.
     stack: Vec<Object>,
     /// The unscanned elements of arrays.
@@ -124,6 +127,9 @@ impl Marker<'_> {
         } else {
             self.live.mark(object.0, object.size(shape));
         }
+        if header.class() >= self.first_mortal_class {
+            self.push(header.mirror());
+        }
         object.for_each_field(shape, |slot| self.push(slot.load()));
         if shape.kind != ShapeKind::Instance {
             self.scan_elements(object.elements(shape));
@@ -145,14 +151,26 @@ impl Marker<'_> {
     }
 }
 
+impl Marking for Marker<'_> {
+    fn is_marked(&self, address: usize) -> bool {
+        self.is_alive(Object(address))
+    }
+
+    fn mark(&mut self, address: usize) {
+        if !self.is_alive(Object(address)) {
+            self.stack.push(Object(address));
+            self.drain();
+        }
+    }
+}
+
 impl Trace for Marker<'_> {
     fn follow_if_alive(&mut self, slot: Slot) -> bool {
         self.is_alive(slot.load())
     }
 
     fn keep_alive(&mut self, slot: Slot) {
-        self.push(slot.load());
-        self.drain();
+        self.mark(slot.load().0);
     }
 
     fn discovery(&mut self) -> Discovery<'_> {

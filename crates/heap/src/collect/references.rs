@@ -47,7 +47,9 @@ impl Discovery<'_> {
 }
 
 /// Clears the references to dead objects, revives finalizable ones, and returns the references to be enqueued.
-pub(super) fn process(trace: &mut impl Trace) -> Vec<Object> {
+///
+/// `after_revival` may reach what the revived objects imply.
+pub(super) fn process<T: Trace>(trace: &mut T, after_revival: impl FnOnce(&mut T)) -> Vec<Object> {
     let found = std::mem::replace(trace.discovery().found, Discovered { references: Vec::new(), is_closed: true });
     let (mut pending, mut finalizable, mut phantoms) = (Vec::new(), Vec::new(), Vec::new());
     for reference in found.references {
@@ -66,8 +68,9 @@ pub(super) fn process(trace: &mut impl Trace) -> Vec<Object> {
         }
         pending.push(reference);
     }
-    for referent in finalizable {
-        trace.keep_alive(referent);
+    if !finalizable.is_empty() {
+        finalizable.into_iter().for_each(|referent| trace.keep_alive(referent));
+        after_revival(trace);
     }
     for (reference, referent) in phantoms {
         if !trace.follow_if_alive(referent) {

@@ -74,7 +74,7 @@ pub(crate) fn collect_young(
     }
     roots.visit_strong(true, &mut |root| worker.trace_root(root));
     worker.finish_tracing();
-    let pending = references::process(&mut worker);
+    let pending = references::process(&mut worker, |_| ());
     roots.visit_weak(true, &mut |root| *root = worker.survivor_of(Object(*root)).map_or(0, |object| object.0));
 
     let Worker { buffer, survival, .. } = worker;

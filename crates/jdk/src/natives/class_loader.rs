@@ -24,6 +24,7 @@ pub(super) const NATIVES: &[Natives] = &[
 /// Flags of `Lookup.ClassDefiner`.
 const NESTMATE_CLASS: i32 = 1;
 const HIDDEN_CLASS: i32 = 2;
+const STRONG_LOADER_LINK: i32 = 4;
 
 type Nullable = Option<Handle>;
 
@@ -70,8 +71,9 @@ fn define_for_lookup(
 ) -> Throws<ClassRef> {
     let bytes = copy_bytes(t, array, start, length)?;
     let nest_host = (flags & NESTMATE_CLASS != 0).then(|| lookup.nest_host(t)).transpose()?;
-    let definition =
-        Definition { hidden: flags & HIDDEN_CLASS != 0, nest_host, class_data, ..definition(t, name, domain) };
+    let hidden = flags & HIDDEN_CLASS != 0;
+    let can_die_alone = hidden && flags & STRONG_LOADER_LINK == 0;
+    let definition = Definition { hidden, can_die_alone, nest_host, class_data, ..definition(t, name, domain) };
     let class = classes::define_class(t, lookup.loader, &bytes, definition)?;
     if initialize { class.initialize(t) } else { class.link(t) }?;
     Ok(class)

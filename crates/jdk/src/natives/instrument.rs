@@ -96,7 +96,8 @@ fn start_launcher_agent(t: &mut Thread, jar: Handle) -> Throws<()> {
     })
 }
 
-fn mirrors(t: &mut Thread, classes: Vec<ClassRef>) -> Throws<Handle> {
+fn mirrors(t: &mut Thread, mut classes: Vec<ClassRef>) -> Throws<Handle> {
+    classes.retain(|&class| t.pin(class));
     array_of(t, well_known().class, classes, |t, class| Ok(class.mirror.handle(t)))
 }
 

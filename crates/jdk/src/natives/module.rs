@@ -42,7 +42,7 @@ fn add_reads(t: &mut Thread, from: Handle, to: Option<Handle>) -> Throws<()> {
 
 fn add_exports(t: &mut Thread, from: Handle, name: Handle, to: Handle) -> Throws<()> {
     let to = record(t, to, "to_module")?;
-    export(t, from, name, |package| package.export_to(to))
+    export(t, from, name, |package| package.get().export_to(to))
 }
 
 fn add_exports_to_all(t: &mut Thread, from: Handle, name: Handle) -> Throws<()> {

@@ -100,7 +100,7 @@ fn capture(t: &mut Thread, threads: &[Option<Handle>]) -> Vec<Option<Backtrace>>
     t.stop_the_world(|world| {
         let trace_of = |wanted: Handle| {
             let activity = world.activity_of(JavaThread(wanted.obj(world.caller())));
-            activity.map(|activity| Backtrace::of_stack(&activity.stack))
+            activity.map(|activity| Backtrace::of_stack(world.caller(), &activity.stack))
         };
         threads.iter().map(|thread| thread.and_then(trace_of)).collect()
     })

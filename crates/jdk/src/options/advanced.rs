@@ -73,6 +73,7 @@ fn setter(name: &str) -> Option<Setter> {
         "GCALotInterval" => Number(|o, count| {
             set(&mut o.flags.gc_a_lot_interval, Some(count.try_into().ok()?).filter(|&count| count > 0))
         }),
+        "ClassUnloading" => Switch(|o, on| o.flags.class_unloading = on),
         "VerifyAfterGC" => Switch(|o, on| o.flags.verify_after_gc = on),
         "AbortVMOnCompilationFailure" => Switch(|o, on| o.flags.abort_on_compilation_failure = on),
 

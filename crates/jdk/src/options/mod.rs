@@ -93,7 +93,7 @@ const SINGLE: [(&str, &str); 5] = [
 
 /// Options that ask for nothing that Calix has or lacks in a way that a program can see.
 const WITHOUT_EFFECT: &[&str] =
-    &["-Xnoclassgc", "-Xcheck:jni", "-Xdebug", "-verbose:jni", "-verbose:module", "--finalization=enabled"];
+    &["-Xcheck:jni", "-Xdebug", "-verbose:jni", "-verbose:module", "--finalization=enabled"];
 
 static OPTIONS: OnceLock<Options> = OnceLock::new();
 
@@ -172,6 +172,7 @@ impl Options {
             "-Xcomp" => (flags.compile, flags.compile_first, flags.background_compilation) = (true, true, false),
             "-Xbatch" => flags.background_compilation = false,
             "-Xshare:auto" | "-Xshare:on" | "-Xshare:off" => flags.use_archives = option != "-Xshare:off",
+            "-Xnoclassgc" => flags.class_unloading = false,
             "-Xrs" => self.reduce_signals = true,
             "--enable-preview" => flags.enable_preview = true,
             _ if WITHOUT_EFFECT.contains(&option) => {}

@@ -88,8 +88,11 @@ fn logs_are_selected_by_tags_and_levels() {
     };
     check("-verbose:gc -Xlog:gc::none", &["Gc stdout []"]);
     check("-Xlog:gc*,gc+age=trace:file=gc.log:tags,t:filecount=3", &["Gc gc.log [Time, Tags]"]);
-    check("'-Xlog:class*:file=\"a:b\":p' -Xloggc:c:d", &["ClassLoad a:b [Pid]", "Gc c:d [Uptime, Level, Tags]"]);
-    check("-Xlog:all,gc=off:stderr:l", &["ClassLoad stderr [Level]"]);
+    check(
+        "'-Xlog:class*:file=\"a:b\":p' -Xloggc:c:d",
+        &["ClassLoad a:b [Pid]", "ClassUnload a:b [Pid]", "Gc c:d [Uptime, Level, Tags]"],
+    );
+    check("-Xlog:all,gc=off:stderr:l", &["ClassLoad stderr [Level]", "ClassUnload stderr [Level]"]);
     check("-verbose -Xlog:disable -Xlog:all=warning -Xlog:class", &[]);
     assert!(parse("-Xlog:gc=loud").is_err() && parse("-Xlog:gc::colour").is_err());
 }

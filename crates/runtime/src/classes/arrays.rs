@@ -41,7 +41,7 @@ fn create_array(t: &mut Thread, component: ClassRef) -> Throws<ClassRef> {
         Shape { element_size_log2, size: ARRAY_BASE[usize::from(element_size_log2)] as u32, ..empty_shape(kind) };
     let visibility = AccessFlags::PUBLIC | AccessFlags::PROTECTED | AccessFlags::PRIVATE;
     let interfaces = component.arena().copy(&interfaces);
-    let record = Unwritten::allocate(component.package, object.vtable().len());
+    let record = Unwritten::allocate(component.arena_ref(), component.package, object.vtable().len());
     let class = Class {
         depth: (component.depth + 1).min(NOT_IN_SUPERS),
         modifiers: component.modifiers & visibility.bits() | FINAL_AND_ABSTRACT.bits(),
@@ -72,7 +72,7 @@ fn array_name(component: ClassRef) -> Symbol {
 
 /// The class has no mirror yet.
 pub(super) fn create_primitive(basic_type: BasicType, object: ClassRef) -> ClassRef {
-    let record = Unwritten::allocate(object.package, 0);
+    let record = Unwritten::allocate(object.arena_ref(), object.package, 0);
     let access = AccessFlags::PUBLIC | FINAL_AND_ABSTRACT;
     let blank = record.blank(Symbol::intern(basic_type.name()), empty_shape(ShapeKind::Instance), access);
     let class = record.write(Class { basic_type, traits: ClassTraits::PRIMITIVE, ..blank }, &[], &[]);

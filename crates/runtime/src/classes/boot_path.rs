@@ -92,11 +92,11 @@ pub(super) fn find(name: Symbol, package: Symbol) -> Option<Found> {
 }
 
 fn buffer(length: usize) -> &'static mut [u8] {
-    LoaderRef::boot().cold_arena().allocate_bytes(length)
+    LoaderRef::boot().arena.cold().allocate_bytes(length)
 }
 
 fn copy(bytes: &[u8]) -> &'static [u8] {
-    LoaderRef::boot().cold_arena().copy(bytes).as_slice()
+    LoaderRef::boot().arena.cold().copy(bytes).as_slice()
 }
 
 enum Modules {

@@ -10,8 +10,8 @@ use super::record::Unwritten;
 use super::{Definition, field_layout};
 use crate::linking::{self, VtablePlan};
 use crate::metadata::{
-    Arena, AtomicRef, Body, Class, ClassAttributes, ClassState, ClassTraits, Failure, Field, MemberIndex, Method,
-    MethodKind, PackageRef, Pool, Slice,
+    Arena, ArenaRef, AtomicRef, Body, Class, ClassAttributes, ClassState, ClassTraits, Failure, Field, MemberIndex,
+    Method, MethodKind, PackageRef, Pool, Slice,
 };
 use crate::{ClassRef, LoaderRef, Symbol};
 
@@ -21,6 +21,8 @@ pub(super) struct Blueprint<'a> {
     pub pool: Pool,
     pub name: Symbol,
     pub loader: LoaderRef,
+    /// The loader's, unless the class can be unloaded alone.
+    pub arena: ArenaRef,
     pub package: PackageRef,
     /// `Object` for an interface.
     pub superclass: Option<ClassRef>,
@@ -31,8 +33,7 @@ pub(super) struct Blueprint<'a> {
 /// The class has no mirror yet, and nobody else knows of it.
 pub(super) fn class(blueprint: &Blueprint) -> ClassRef {
     let &Blueprint { file, pool, package, interfaces, definition, .. } = blueprint;
-    let arena = &blueprint.loader.get().arena;
-    let cold = blueprint.loader.cold_arena();
+    let (arena, cold) = (blueprint.arena.get(), blueprint.arena.cold());
     let superclass = blueprint.superclass.filter(|_| !file.access.is_interface());
     let signatures: Vec<_> = file
         .methods
@@ -40,7 +41,7 @@ pub(super) fn class(blueprint: &Blueprint) -> ClassRef {
         .map(|method| (pool.symbol(method.name), pool.symbol(method.descriptor), method.access))
         .collect();
     let plan = VtablePlan::new(superclass, package, file.access, &signatures);
-    let record = Unwritten::allocate(package, plan.length());
+    let record = Unwritten::allocate(blueprint.arena, package, plan.length());
     let holder = record.pointer();
 
     let methods =
@@ -85,7 +86,7 @@ pub(super) fn class(blueprint: &Blueprint) -> ClassRef {
 }
 
 fn method(blueprint: &Blueprint, holder: ClassRef, index: usize, dispatch_index: u32) -> Method {
-    let (arena, parsed) = (blueprint.loader.cold_arena(), &blueprint.file.methods[index]);
+    let (arena, parsed) = (blueprint.arena.cold(), &blueprint.file.methods[index]);
     let descriptor = blueprint.pool.symbol(parsed.descriptor);
     let signature = MethodDescriptor::new(&descriptor).expect("the parser has checked the descriptor");
     let is_hidden = blueprint.definition.hidden || parsed.access.is_abstract();

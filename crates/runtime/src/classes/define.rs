@@ -7,9 +7,9 @@ use calix_classfile::{ClassFile, ParseOptions};
 
 use super::build::{self, Blueprint};
 use super::transform::{Candidate, Transformed, transformer};
-use super::{hierarchy, load_class, mirror, names};
+use super::{hierarchy, is_unloading, load_class, mirror, names};
 use crate::linking::{self, LinkError};
-use crate::metadata::{PackageRef, Pool};
+use crate::metadata::{ArenaRef, PackageRef, Pool};
 use crate::{ClassRef, Handle, LoaderRef, Symbol, Thread, Throws, flags};
 
 /// What `ClassLoader.defineClass` and `Lookup.defineHiddenClass` say of a class besides its bytes.
@@ -19,6 +19,8 @@ pub struct Definition {
     pub name: Option<Symbol>,
     pub protection_domain: Option<Handle>,
     pub hidden: bool,
+    /// A hidden class that its loader does not keep alive.
+    pub can_die_alone: bool,
     /// The host of the nest that a hidden class joins.
     pub nest_host: Option<ClassRef>,
     pub class_data: Option<Handle>,
@@ -36,21 +38,31 @@ thread_local! {
     static UNDER_WAY: RefCell<ManuallyDrop<Vec<(LoaderRef, Symbol)>>> = const { RefCell::new(ManuallyDrop::new(Vec::new())) };
 }
 
-/// Defines a class from bytes that lie anywhere.
+/// Defines a class from bytes that lie anywhere, and keeps it loaded until the current scope ends.
 pub fn define_class(t: &mut Thread, loader: LoaderRef, bytes: &[u8], definition: Definition) -> Throws<ClassRef> {
     t.reserve_for_class(loader, 2 * bytes.len())?;
-    let bytes = loader.cold_arena().copy(bytes).as_slice();
-    let define = |t: &mut Thread| define_in_place(t, loader, bytes, &definition, OnDuplicate::Throw);
-    t.scope(|t| match loader.object.and_then(|root| root.handle(t)) {
+    let own_arena = (definition.can_die_alone && is_unloading()).then(ArenaRef::new_mortal);
+    let arena = own_arena.unwrap_or(loader.arena);
+    let bytes = arena.cold().copy(bytes).as_slice();
+    let define = |t: &mut Thread| define_in_place(t, loader, arena, bytes, &definition, OnDuplicate::Throw);
+    let outcome = t.scope(|t| match loader.object.and_then(|root| root.handle(t)) {
         Some(object) if !loader.is_parallel_capable && !definition.hidden => t.synchronized(object, define),
         _ => define(t),
-    })
+    });
+    if let Some(arena) = own_arena {
+        arena.tie_to(outcome.as_ref().map_or_else(|_| arena.new_root(None), |class| class.mirror));
+    }
+    let class = outcome?;
+    definition.nest_host.inspect(|&host| class.keep_loaded(t, host));
+    t.pin(class);
+    Ok(class)
 }
 
-/// Defines a class from bytes in the loader's arena.
+/// Defines a class from bytes that live as long as `arena`.
 pub(super) fn define_in_place(
     t: &mut Thread,
     loader: LoaderRef,
+    arena: ArenaRef,
     bytes: &'static [u8],
     definition: &Definition,
     on_duplicate: OnDuplicate,
@@ -63,9 +75,9 @@ pub(super) fn define_in_place(
         None => Transformed::default(),
     };
     let untransformed = once.as_deref().unwrap_or(bytes);
-    let bytes = repeatably.as_ref().or(once.as_ref()).map_or(bytes, |changed| loader.arena.copy(changed).as_slice());
+    let bytes = repeatably.as_ref().or(once.as_ref()).map_or(bytes, |changed| arena.copy(changed).as_slice());
     let file = parse(t, loader, bytes, definition.name, once.is_some() || repeatably.is_some())?;
-    let pool = Pool::new(loader.cold_arena(), bytes, &file.pool);
+    let pool = Pool::new(arena.cold(), bytes, &file.pool);
     let name = checked_name(t, loader, pool.class_name(file.this_class), definition)?;
 
     let (superclass, interfaces) =
@@ -73,7 +85,7 @@ pub(super) fn define_in_place(
     check_depth(t, name, superclass.iter().chain(&interfaces))?;
     let package = package_of(loader, name);
     let blueprint =
-        Blueprint { file: &file, pool, name, loader, package, superclass, interfaces: &interfaces, definition };
+        Blueprint { file: &file, pool, name, loader, arena, package, superclass, interfaces: &interfaces, definition };
     let class = build::class(&blueprint);
     if repeatably.is_some() {
         class.set_untransformed_bytes(untransformed);

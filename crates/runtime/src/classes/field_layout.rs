@@ -64,7 +64,7 @@ struct Request {
 }
 
 pub(super) fn compute(blueprint: &Blueprint) -> FieldLayout {
-    let Blueprint { file, name, loader, superclass, .. } = *blueprint;
+    let Blueprint { file, name, loader, arena, superclass, .. } = *blueprint;
     let injected: Vec<_> = INJECTED.iter().filter(|(holder, ..)| loader.is_boot() && name == *holder).collect();
     let mut requests = requests(blueprint, injected.iter().map(|(.., basic_type)| *basic_type));
     let mut offsets = vec![0; requests.len()];
@@ -77,7 +77,7 @@ pub(super) fn compute(blueprint: &Blueprint) -> FieldLayout {
         .iter()
         .zip(&offsets[file.fields.len()..])
         .map(|((_, name, _), &offset)| (Symbol::intern(name), offset));
-    let injected = loader.arena.collect(injected);
+    let injected = arena.collect(injected);
 
     let mut shape = inherited_shape(blueprint, &offsets, &injected);
     shape.size = space.aligned_end();
@@ -87,7 +87,7 @@ pub(super) fn compute(blueprint: &Blueprint) -> FieldLayout {
         MIRROR_SIZE.get_or_init(|| shape.size);
     }
     let mirror_extent = place_static_fields(&statics, &mut offsets);
-    FieldLayout { offsets, injected, shape, gaps: loader.arena.copy(&space.0), mirror_extent }
+    FieldLayout { offsets, injected, shape, gaps: arena.copy(&space.0), mirror_extent }
 }
 
 fn requests(blueprint: &Blueprint, injected: impl Iterator<Item = BasicType>) -> Vec<Request> {
@@ -200,7 +200,7 @@ fn add_references(blueprint: &Blueprint, shape: &mut Shape, offsets: impl Iterat
         far.extend(unsafe { std::slice::from_raw_parts(start, shape.far_reference_count as usize) });
     }
     far.sort_unstable();
-    shape.far_references = blueprint.loader.arena.copy(&far).address();
+    shape.far_references = blueprint.arena.copy(&far).address();
     shape.far_reference_count = far.len() as u32;
 }
 

@@ -3,11 +3,13 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard};
 
+use rustc_hash::FxHashSet;
+
 use super::define::OnDuplicate;
 use super::names;
 use crate::linking::{Constraints, LinkError};
 use crate::log::Topic;
-use crate::metadata::Subtype;
+use crate::metadata::{AtomicRef, Subtype};
 use crate::snapshot::Stash;
 use crate::{ClassRef, Counter, LoaderRef, Thread, Throws, carried, engine};
 
@@ -25,9 +27,9 @@ pub fn lock_hierarchy(t: &mut Thread) -> MutexGuard<'static, Constraints> {
     HIERARCHY.try_lock().unwrap_or_else(|_| t.safe(|| HIERARCHY.lock().unwrap()))
 }
 
-/// Every class and array class made so far, oldest first.
+/// Every class and array class that is alive, oldest first. Any may die at the next safepoint: see [`Thread::pin`].
 pub fn loaded_classes() -> Vec<ClassRef> {
-    all_classes().into_iter().filter(|class| !class.is_primitive()).collect()
+    all_classes().into_iter().filter(|class| !class.is_primitive() && !class.is_dead()).collect()
 }
 
 /// The classes of any kind that were made after the first `count`.
@@ -58,7 +60,7 @@ fn add_under_lock(t: &mut Thread, class: ClassRef, on_duplicate: OnDuplicate) ->
         }
     }
     for parent in class.superclass.iter().chain(&*class.interfaces) {
-        parent.subtypes.set(class.arena().allocate(Subtype { class, next: parent.subtypes.get() }));
+        parent.subtypes.set(class.arena().allocate(Subtype { class, next: AtomicRef::new(parent.subtypes.get()) }));
     }
     if let Some(superclass) = class.superclass {
         for (inherited, selected) in superclass.vtable().iter().zip(class.vtable()) {
@@ -75,6 +77,26 @@ fn add_under_lock(t: &mut Thread, class: ClassRef, on_duplicate: OnDuplicate) ->
         loader.classes.insert(&loader.arena, class);
     }
     Ok(class)
+}
+
+/// The world is stopped, and the caller holds the hierarchy lock.
+pub(super) fn remove_dead_classes() {
+    let mut parents = FxHashSet::default();
+    for class in ALL.lock().unwrap().extract_if(.., |class| class.is_dead()).filter(|class| !class.is_array()) {
+        parents.extend(class.superclass.iter().chain(&*class.interfaces).copied().filter(|parent| !parent.is_dead()));
+        Counter::ClassesUnloaded.increment();
+        Topic::ClassUnload.log(format_args!("unloading class {class}"));
+    }
+    for parent in parents {
+        let mut place = &parent.get().subtypes;
+        while let Some(link) = place.get() {
+            match link.next.get() {
+                _ if !link.is_dead() => place = &link.get().next,
+                Some(next) => place.set(next),
+                None => place.clear(),
+            }
+        }
+    }
 }
 
 fn log(class: ClassRef) {
@@ -103,6 +125,7 @@ pub(super) fn record_initiation(t: &mut Thread, loader: LoaderRef, class: ClassR
     let result = match loader.find_class(class.name) {
         Some(earlier) => Ok(earlier),
         None => constraints.admit(loader, class).map(|()| {
+            loader.keep_loaded(t, class);
             loader.classes.insert(&loader.arena, class);
             class
         }),

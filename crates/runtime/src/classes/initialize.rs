@@ -8,7 +8,7 @@ use calix_layout::class::NOT_IN_SUPERS;
 use super::{boot_class, well_known};
 use crate::linking::{self, Loaded};
 use crate::metadata::{ClassState, ClassTraits};
-use crate::{ClassRef, FieldRef, Handle, Root, Symbol, Thread, Thrown, Throws};
+use crate::{ClassRef, FieldRef, Handle, Symbol, Thread, Thrown, Throws};
 
 /// Guards the states from `Linked` on. It is never held for long, so all classes share it.
 static STATES: Mutex<()> = Mutex::new(());
@@ -57,7 +57,7 @@ fn initialize(t: &mut Thread, class: ClassRef) -> Throws<()> {
     };
     let exception = t.catch(thrown);
     match describe_failure(t, exception) {
-        Ok(error) => class.initialization_error.set(Root::new(Some(error.obj(t)))),
+        Ok(error) => class.initialization_error.set(class.new_root(Some(error.obj(t)))),
         // Without stack or heap for a description, later errors go without a cause.
         Err(thrown) => _ = t.catch(thrown),
     }

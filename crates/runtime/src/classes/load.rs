@@ -4,8 +4,9 @@ use std::sync::OnceLock;
 
 use calix_classfile::{BasicType, FieldType};
 
-use super::{Definition, boot_path, define, hierarchy, names, well_known};
-use crate::{ClassRef, Handle, LoaderRef, MethodRef, Obj, Root, Symbol, Thread, Throws, bundle};
+use super::{Definition, boot_path, define, hierarchy, is_unloading, names, well_known};
+use crate::metadata::ArenaRef;
+use crate::{ClassRef, Handle, LoaderRef, MethodRef, Obj, Symbol, Thread, Throws, bundle};
 
 /// Loads a class or array class of the boot loader, or throws `NoClassDefFoundError`. It is not linked yet.
 pub fn boot_class(t: &mut Thread, name: &str) -> Throws<ClassRef> {
@@ -84,7 +85,8 @@ fn load_from_boot_path(t: &mut Thread, name: Symbol) -> Throws<Option<ClassRef>>
     let Some(found) = boot_path::find(name, package) else { return bundle::check_class(t, name).map(|()| None) };
     LoaderRef::boot().package(package, found.module).boot_source.fill(found.source);
     let definition = Definition { name: Some(name), ..Definition::default() };
-    define::define_in_place(t, LoaderRef::boot(), found.bytes, &definition, define::OnDuplicate::UseEarlier).map(Some)
+    let boot = LoaderRef::boot();
+    define::define_in_place(t, boot, boot.arena, found.bytes, &definition, define::OnDuplicate::UseEarlier).map(Some)
 }
 
 fn ask_loader(t: &mut Thread, loader: LoaderRef, object: Handle, name: Symbol) -> Throws<Option<ClassRef>> {
@@ -125,10 +127,14 @@ impl LoaderRef {
         };
         let names =
             [name_of(object), object.get_ref(known.class_loader_parent).map_or(LoaderRef::boot().name_and_id, name_of)];
-        let is_platform = object.class().loader.is_boot()
-            && object.class().name == "jdk/internal/loader/ClassLoaders$PlatformClassLoader";
+        let is_of_class = |name| object.class().loader.is_boot() && object.class().name == name;
+        let is_platform = is_of_class("jdk/internal/loader/ClassLoaders$PlatformClassLoader");
+        let is_built_in = is_platform || is_of_class("jdk/internal/loader/ClassLoaders$AppClassLoader");
+        let arena = if is_built_in || !is_unloading() { LoaderRef::permanent_arena() } else { ArenaRef::new_mortal() };
+        let root = arena.new_root(Some(object));
+        arena.tie_to(root);
         let is_parallel_capable = object.get_ref(known.class_loader_lock_map).is_some();
-        let loader = LoaderRef::new(Some(Root::new(Some(object))), names, is_platform, is_parallel_capable);
+        let loader = LoaderRef::new(arena, Some(root), names, is_platform, is_parallel_capable);
         if let Some(module) = object.get_ref(known.class_loader_unnamed_module) {
             loader.unnamed_module().attach(module);
         }

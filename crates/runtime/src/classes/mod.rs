@@ -14,6 +14,7 @@ pub mod names;
 mod record;
 mod redefine;
 mod transform;
+mod unload;
 mod well_known;
 
 pub use boot_path::{BootPath, append_to_boot_path, open as open_boot_path};
@@ -24,6 +25,8 @@ pub use load::{boot_class, find_loaded_class, load_class, load_type, try_load_cl
 pub use modules::{ModuleDefinition, define_boot_unnamed_module, define_module};
 pub use redefine::{Redefinition, redefine};
 pub use transform::{Candidate, Transformed, install_transformer};
+pub(crate) use unload::add_weakly;
+pub use unload::{all_methods, is_unloading, stop_unloading};
 pub use well_known::{WellKnown, well_known};
 
 use crate::{Thread, Throws};

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::{hierarchy, mirror, well_known};
 use crate::metadata::Module;
-use crate::{Handle, LoaderRef, ModuleRef, Obj, Root, Symbol, Thread, Throws, carried};
+use crate::{Handle, LoaderRef, ModuleRef, Obj, Symbol, Thread, Throws, carried};
 
 /// What `Module.defineModule0` says of a named module.
 pub struct ModuleDefinition {
@@ -114,7 +114,7 @@ impl ModuleRef {
     }
 
     pub(super) fn attach(self, object: Obj) {
-        self.object.set(Root::new(Some(object)));
+        self.object.set(self.new_root(Some(object)));
         object.set(well_known().module_record, self.address() as i32);
     }
 }

@@ -6,23 +6,24 @@ use calix_classfile::{AccessFlags, BasicType};
 use calix_layout::class::{self as layout, MirrorExtent, NOT_IN_SUPERS, SecondarySuper, Shape};
 
 use crate::metadata::{
-    AtomicRef, Class, ClassAttributes, ClassState, ClassTraits, MemberIndex, PackageRef, Pool, Ptr, Slice,
+    ArenaRef, AtomicRef, Class, ClassAttributes, ClassState, ClassTraits, MemberIndex, PackageRef, Pool, Ptr, Slice,
 };
-use crate::{ClassRef, MethodRef, Root, Symbol};
+use crate::{ClassRef, MethodRef, Symbol};
 
 /// The memory of a class whose members must know its address before it can be written.
 pub(super) struct Unwritten {
+    arena: ArenaRef,
     class: ClassRef,
     package: PackageRef,
     vtable_length: usize,
 }
 
 impl Unwritten {
-    pub fn allocate(package: PackageRef, vtable_length: usize) -> Unwritten {
+    pub fn allocate(arena: ArenaRef, package: PackageRef, vtable_length: usize) -> Unwritten {
         let size = layout::VTABLE as usize + vtable_length * size_of::<MethodRef>();
-        let address = package.module().loader.arena.allocate_zeroed(size, layout::ALIGNMENT);
+        let address = arena.allocate_zeroed(size, layout::ALIGNMENT);
         // SAFETY: nobody follows the pointer before `write`.
-        Unwritten { class: unsafe { Ptr::from_address(address) }, package, vtable_length }
+        Unwritten { arena, class: unsafe { Ptr::from_address(address) }, package, vtable_length }
     }
 
     /// Not to be followed yet.
@@ -38,7 +39,7 @@ impl Unwritten {
             state: AtomicU8::new(ClassState::Initialized as u8),
             depth: 0,
             modifiers: access.bits(),
-            mirror: Root::new(None),
+            mirror: self.arena.new_root(None),
             component: None,
             array_class: AtomicRef::empty(),
             secondary_table: 0,
@@ -87,7 +88,7 @@ impl Unwritten {
     }
 
     fn index_supertypes(&self, class: &mut Class, supertypes: &[ClassRef]) {
-        let arena = class.arena();
+        let arena = self.arena;
         let is_instantiable = !class.is_abstract() && !class.is_interface();
         let mut secondaries = Vec::new();
         match class.supers.get_mut(class.depth as usize) {

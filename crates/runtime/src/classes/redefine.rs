@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering};
 use calix_classfile::{self as classfile, AccessFlags, ClassFile, Table};
 
 use super::record::Unwritten;
-use super::{build, define, lock_hierarchy};
+use super::{build, define, lock_hierarchy, unload};
 use crate::metadata::{AtomicRef, Body, Class, ClassAttributes, Method, Pool, Slice};
 use crate::{ClassRef, Counter, MethodRef, Thread, Throws, engine, flags, linking};
 
@@ -99,7 +99,7 @@ fn prepare(t: &mut Thread, class: ClassRef, bytes: &[u8]) -> Throws<Vec<(MethodR
 }
 
 fn new_edition(class: ClassRef, bytes: &'static [u8], file: &ClassFile<'static>) -> ClassRef {
-    let (arena, record) = (class.arena(), Unwritten::allocate(class.package, 0));
+    let (arena, record) = (class.arena(), Unwritten::allocate(class.arena_ref(), class.package, 0));
     let edition = Class {
         mirror: class.mirror,
         pool: Pool::new(arena, bytes, &file.pool),
@@ -131,6 +131,7 @@ fn new_replacement(method: MethodRef, body: Body) -> MethodRef {
         ..*method
     });
     replacement.entry.store(engine().first_entry(replacement), Ordering::Release);
+    unload::note_replacement(replacement);
     replacement
 }
 

@@ -1,6 +1,7 @@
 //! The stack that a `Throwable` remembers.
 //!
 //! Most traces are never looked at, so `Throwable.backtrace` is only an `int[]` of method and bytecode index pairs.
+//! If some of those methods could be unloaded, it is an `Object[]` of that array and their classes.
 
 use std::fmt;
 use std::ops::ControlFlow;
@@ -50,8 +51,11 @@ pub struct Backtrace {
 }
 
 impl Backtrace {
-    pub fn of_stack(stack: &JavaStack<'_>) -> Backtrace {
-        Backtrace::capture(stack, None)
+    /// Its classes stay loaded until the current scope of `t` ends.
+    pub fn of_stack(t: &Thread, stack: &JavaStack<'_>) -> Backtrace {
+        let trace = Backtrace::capture(stack, None);
+        trace.frames.iter().for_each(|frame| _ = t.pin(frame.method.holder));
+        trace
     }
 
     /// The trace of a `Throwable`, which is empty if it has none.
@@ -61,6 +65,8 @@ impl Backtrace {
 
     /// Reads what `Throwable.backtrace` holds.
     pub fn decode(array: Obj<'_>) -> Backtrace {
+        let array =
+            if array.class().is_object_array() { array.element(0).expect("the pairs come first") } else { array };
         let words = array.to_vec::<u32>();
         let (pairs, odd) = words.as_chunks();
         // SAFETY: `encode` wrote the addresses of methods.
@@ -109,8 +115,23 @@ impl Thread {
     pub fn fill_in_stack_trace(&mut self, exception: Handle) -> Throws<()> {
         let trace = Backtrace::capture(&self.java_stack(), Some(exception.class(self)));
         let array = self.new_array_from(well_known().primitive_array(BasicType::Int), &trace.encode())?;
+        let array = self.with_mortal_classes(array, &trace)?;
         BACKTRACE.set(exception.obj(self), Some(array.obj(self)));
         DEPTH.set(exception.obj(self), trace.frames.len() as i32);
         Ok(())
+    }
+
+    fn with_mortal_classes(&mut self, pairs: Handle, trace: &Backtrace) -> Throws<Handle> {
+        let mortal = trace.frames.iter().filter(|frame| frame.method.is_mortal());
+        let mut classes: Vec<_> = mortal.map(|frame| frame.method.holder).collect();
+        if classes.is_empty() {
+            return Ok(pairs);
+        }
+        // One class keeps all those of its arena, and most traces stay within a few.
+        classes.dedup_by_key(|class| class.mortal_arena());
+        let array = self.new_array(well_known().object_array, 1 + classes.len() as i32)?;
+        let elements = [pairs.obj(self)].into_iter().chain(classes.iter().map(|class| class.mirror_object(self)));
+        elements.enumerate().for_each(|(index, element)| array.obj(self).set_element(index, Some(element)));
+        Ok(array)
     }
 }

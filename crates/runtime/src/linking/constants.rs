@@ -61,7 +61,7 @@ pub fn resolve_constant(t: &mut Thread, from: ClassRef, index: u16) -> Throws<Lo
             Constant::MethodHandle { kind, member } => method_handle(t, from, index, kind, member)?,
             _ => return Ok(from.arena().allocate(dynamic::compute_constant(t, from, index)?)),
         };
-        Ok(from.arena().allocate(Loaded::Object(Root::new(Some(object.obj(t))))))
+        Ok(from.arena().allocate(Loaded::Object(from.new_root(Some(object.obj(t))))))
     })?;
     Ok(*constant)
 }

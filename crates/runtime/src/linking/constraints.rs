@@ -89,6 +89,21 @@ impl Constraints {
         }
     }
 
+    /// A group loses its class if that is dead, since no loader that lives can have loaded it.
+    pub(crate) fn remove_dead_loaders(&mut self) {
+        self.membership.retain(|(_, loader), _| !loader.is_dead());
+        let mut numbers = Vec::with_capacity(self.groups.len());
+        let mut count = 0;
+        self.groups.retain_mut(|group| {
+            group.class.take_if(|class| class.is_dead());
+            group.loaders.retain(|loader| !loader.is_dead());
+            numbers.push(count);
+            count += usize::from(!group.loaders.is_empty());
+            !group.loaders.is_empty()
+        });
+        self.membership.values_mut().for_each(|group| *group = numbers[*group]);
+    }
+
     fn bind(&mut self, name: Symbol, first: LoaderRef, second: LoaderRef) -> bool {
         let (mut kept, mut merged) = (self.group_of(name, first), self.group_of(name, second));
         if kept == merged {

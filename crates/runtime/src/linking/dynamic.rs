@@ -9,7 +9,7 @@ use super::memo::Memo;
 use super::polymorphic::ask_for_adapter;
 use super::{Call, Loaded, resolve_constant};
 use crate::metadata::Ptr;
-use crate::{ClassRef, Handle, MethodRef, Root, Thread, Throws, Value, well_known};
+use crate::{ClassRef, Handle, MethodRef, Thread, Throws, Value, well_known};
 
 /// Each `invokedynamic` is linked apart. Those that share a constant are listed in its word.
 struct Site {
@@ -24,7 +24,7 @@ pub fn resolve_call_site(t: &mut Thread, from: MethodRef, bci: u32, index: u16) 
     let call = find_or_add_site(from, bci, index).get().memo().get_or_resolve(t, |t| {
         let arguments = bootstrap_arguments(t, from.edition(), index)?;
         let descriptor = "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;";
-        let (method, appendix) = ask_for_adapter(t, "linkCallSite", descriptor, &arguments)?;
+        let (method, appendix) = ask_for_adapter(t, from.holder, "linkCallSite", descriptor, &arguments)?;
         Ok(from.holder.arena().allocate(Call::direct(method, appendix)))
     })?;
     Ok(*call)
@@ -88,7 +88,7 @@ pub(super) fn compute_constant(t: &mut Thread, from: ClassRef, index: u16) -> Th
         BasicType::Long => Loaded::Long(object.get(value())),
         BasicType::Float => Loaded::Float(object.get::<i32>(value()) as u32),
         BasicType::Double => Loaded::Double(object.get::<i64>(value()) as u64),
-        BasicType::Reference | BasicType::Void => Loaded::Object(Root::new(Some(object))),
+        BasicType::Reference | BasicType::Void => Loaded::Object(from.new_root(Some(object))),
     })
 }
 

@@ -61,9 +61,9 @@ impl<T> Memo<T> {
     fn record_failure(&self, t: &mut Thread, thrown: Thrown) -> Throws<()> {
         let exception = t.catch(thrown);
         if exception.obj(t).is_instance_of(well_known().linkage_error) {
-            let root = Root::new(Some(exception.obj(t)));
+            let root = Ptr::to(self.0).new_root(Some(exception.obj(t)));
             if !self.settle(root.address() | FAILED) {
-                root.free(t);
+                root.set(None);
                 return Ok(());
             }
         }

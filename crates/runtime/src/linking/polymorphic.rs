@@ -91,13 +91,14 @@ pub(super) fn link_adapter(t: &mut Thread, from: ClassRef, declared: MethodRef, 
     let kind = Value::Int(ReferenceKind::InvokeVirtual as i32);
     let arguments = [mirror(t, from), kind, mirror(t, declared.holder), name.into(), method_type.into()];
     let descriptor = "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;";
-    let (method, appendix) = ask_for_adapter(t, "linkMethod", descriptor, &arguments)?;
+    let (method, appendix) = ask_for_adapter(t, from, "linkMethod", descriptor, &arguments)?;
     Ok(Target::Adapter(method, appendix))
 }
 
 /// Calls a linker of the JDK, which returns a `MemberName` and leaves the appendix in its last argument.
 pub(super) fn ask_for_adapter(
     t: &mut Thread,
+    from: ClassRef,
     linker: &str,
     descriptor: &str,
     arguments: &[Value],
@@ -110,5 +111,6 @@ pub(super) fn ask_for_adapter(
     // SAFETY: the injected field holds zero or the address of a method.
     let method = unsafe { MethodRef::from_address(address) };
     method.holder.initialize(t)?;
-    Ok((method, appendix.obj(t).element(0).map(|appendix| Root::new(Some(appendix)))))
+    from.keep_loaded(t, method.holder);
+    Ok((method, appendix.obj(t).element(0).map(|appendix| from.new_root(Some(appendix)))))
 }

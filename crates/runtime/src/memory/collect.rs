@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard};
 use std::time::Instant;
 
-use calix_heap::{Collection, Effort, RootVisitor, Roots, Urgency};
+use calix_heap::{Collection, Effort, Marking, RootVisitor, Roots, Urgency};
 
 use super::history::{self, CollectionRecord};
 use super::{heap, references};
@@ -23,6 +23,7 @@ impl Thread {
     /// `System.gc()`.
     pub fn collect_garbage(&mut self) {
         self.collect_now(Effort::Full, "System.gc()");
+        self.free_dead_classes();
     }
 
     /// All reachable instances of `class` and its subtypes. It takes a full collection to find them.
@@ -73,7 +74,7 @@ impl Thread {
         }
     }
 
-    fn collect_now(&mut self, effort: Effort, cause: &'static str) {
+    pub(crate) fn collect_now(&mut self, effort: Effort, cause: &'static str) {
         let _turn = self.await_turn_to_collect();
         self.stop_the_world_outside_critical_sections(|world| collect(world, effort, cause));
     }
@@ -89,6 +90,9 @@ fn collect(world: &World<'_>, effort: Effort, cause: &'static str) -> Effort {
     // SAFETY: the world is stopped and the buffers are retired. Generated code and `Obj` keep the barrier.
     let collection = unsafe { heap().collect(effort, &mut VmRoots(world), &references::Policy::now()) };
     references::after_collection(world.caller(), &collection);
+    if collection.effort != Effort::Young {
+        world.note_dead_classes();
+    }
     report(&collection, cause);
     collection.effort
 }
@@ -122,5 +126,13 @@ impl Roots for VmRoots<'_, '_> {
 
     fn visit_weak(&mut self, only_young: bool, visit: RootVisitor<'_>) {
         self.0.visit_weak_roots(only_young, visit);
+    }
+
+    fn first_mortal_class(&self) -> usize {
+        crate::metadata::mortal::floor()
+    }
+
+    fn mark_implied(&mut self, marking: &mut dyn Marking) {
+        self.0.mark_classes_in_use(marking);
     }
 }

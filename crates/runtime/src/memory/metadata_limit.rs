@@ -4,9 +4,11 @@
 //! checks for room first, and stops well short of the end of the space. The rest is left for what the classes that
 //! exist may still need, and for the boot classes that handle the error.
 
+use calix_heap::Effort;
 use calix_layout::space::METADATA;
 
 use super::out_of_memory::Shortage;
+use crate::classes::is_unloading;
 use crate::metadata::Arena;
 use crate::{LoaderRef, Thread, Throws, flags};
 
@@ -14,11 +16,18 @@ use crate::{LoaderRef, Thread, Throws, flags};
 const KEPT_FROM_CLASSES: usize = 256 << 20;
 /// Kept from methods too, for constants, profiles and reference maps.
 const KEPT_FROM_METHODS: usize = 96 << 20;
+/// Kept in one piece, since the holes that unloaded classes leave may all be small.
+const KEPT_WHOLE: usize = 32 << 20;
 
 impl Thread {
-    /// Throws unless `loader` may take about `size` bytes for a new class.
+    /// Throws unless `loader` may take about `size` bytes for a new class. It unloads others first, if need be.
     pub fn reserve_for_class(&mut self, loader: LoaderRef, size: usize) -> Throws<()> {
         let limit = (METADATA.len() - KEPT_FROM_CLASSES).min(flags().max_metadata_size);
+        self.unload_before_growing(size);
+        if !has_room(limit, loader, size) && is_unloading() {
+            self.collect_now(Effort::Exhaustive, "Metadata GC Clear Soft References");
+            self.free_dead_classes();
+        }
         self.reserve_below(limit, loader, size)
     }
 
@@ -28,7 +37,10 @@ impl Thread {
     }
 
     fn reserve_below(&mut self, limit: usize, loader: LoaderRef, size: usize) -> Throws<()> {
-        let fits = loader.is_boot() || Arena::total_size() + size <= limit;
-        if fits { Ok(()) } else { Err(self.throw_out_of_memory(Shortage::Metadata)) }
+        if has_room(limit, loader, size) { Ok(()) } else { Err(self.throw_out_of_memory(Shortage::Metadata)) }
     }
+}
+
+fn has_room(limit: usize, loader: LoaderRef, size: usize) -> bool {
+    loader.is_boot() || Arena::total_size() + size <= limit && KEPT_WHOLE + size <= Arena::untouched_size()
 }

@@ -6,25 +6,27 @@ use std::sync::{Mutex, Once};
 
 use calix_layout::space::METADATA;
 
-use super::{Ptr, Slice};
+use super::{Ptr, Slice, mortal};
 use crate::carried;
 
-const SMALLEST_CHUNK: usize = 2 << 10;
+pub(super) const SMALLEST_CHUNK: usize = 2 << 10;
 const LARGEST_CHUNK: usize = 128 << 10;
 /// A chunk of this size is likely to be filled, and one system call costs less than a fault for each page.
 const POPULATED_CHUNK: usize = 32 << 10;
-const PAGE_SIZE: usize = 4 << 10;
+pub(super) const PAGE_SIZE: usize = 4 << 10;
 
 carried! {
     static SPACE_TOP: AtomicUsize = AtomicUsize::new(METADATA.start);
 }
 
-/// The memory of one loader's metadata. Nothing in it is ever dropped.
+pub type ArenaRef = Ptr<Arena>;
+
+/// The memory of one loader's metadata, or of one hidden class's. It is freed whole or never, and nothing is dropped.
 #[derive(Default)]
-pub struct Arena(Mutex<FreeSpace>);
+pub struct Arena(Mutex<Room>);
 
 #[derive(Default)]
-struct FreeSpace {
+struct Room {
     chunk: Range<usize>,
     /// What the alignment of a class or the end of a chunk left over.
     gap: Range<usize>,
@@ -34,12 +36,25 @@ struct FreeSpace {
 
 impl Arena {
     pub const fn new() -> Self {
-        Self(Mutex::new(FreeSpace { chunk: 0..0, gap: 0..0, taken: 0 }))
+        Self(Mutex::new(Room { chunk: 0..0, gap: 0..0, taken: 0 }))
     }
 
-    /// The bytes that all arenas together have taken.
+    pub(super) fn starting_with(chunk: Range<usize>) -> Self {
+        Self(Mutex::new(Room { taken: chunk.len(), chunk, gap: 0..0 }))
+    }
+
+    /// The bytes that all arenas together have taken, and not given back.
     pub fn total_size() -> usize {
-        SPACE_TOP.load(Ordering::Relaxed) - METADATA.start
+        Self::permanent_end() - METADATA.start + mortal::size()
+    }
+
+    /// The bytes between the permanent and the mortal arenas, which either kind can take in any size.
+    pub fn untouched_size() -> usize {
+        mortal::floor().saturating_sub(Self::permanent_end())
+    }
+
+    pub(super) fn permanent_end() -> usize {
+        SPACE_TOP.load(Ordering::SeqCst)
     }
 
     pub(crate) fn reserve_space() {
@@ -64,7 +79,7 @@ impl Arena {
             return start as u32;
         }
         if fit(&free.chunk, size, alignment).is_none() {
-            let chunk = take_chunk(free.taken.clamp(SMALLEST_CHUNK, LARGEST_CHUNK).max(size + alignment));
+            let chunk = self.take_chunk(free.taken.clamp(SMALLEST_CHUNK, LARGEST_CHUNK).max(size + alignment));
             free.taken += chunk.len();
             if chunk.start == free.chunk.end {
                 free.chunk.end = chunk.end;
@@ -103,7 +118,15 @@ impl Arena {
     }
 
     pub fn copy<T: Copy>(&self, elements: &[T]) -> Slice<T> {
-        self.allocate_with(elements.len(), |index| elements[index])
+        if elements.is_empty() {
+            return Slice::EMPTY;
+        }
+        let start = self.allocate_zeroed(size_of_val(elements), align_of::<T>()) as usize as *mut T;
+        // SAFETY: the memory is fresh, large enough and aligned, and holds the elements once they are copied.
+        Slice::of(unsafe {
+            start.copy_from_nonoverlapping(elements.as_ptr(), elements.len());
+            std::slice::from_raw_parts(start, elements.len())
+        })
     }
 
     pub fn collect<T>(&self, mut elements: impl Iterator<Item = T> + Clone) -> Slice<T> {
@@ -116,9 +139,31 @@ impl Arena {
         // SAFETY: the memory is fresh and zero, and is handed out once.
         unsafe { std::slice::from_raw_parts_mut(start, length) }
     }
+
+    fn take_chunk(&self, size: usize) -> Range<usize> {
+        let (size, address) = (size.next_multiple_of(SMALLEST_CHUNK), std::ptr::from_ref(self) as usize);
+        let chunk = match (mortal::floor()..METADATA.end).contains(&address) {
+            // SAFETY: a mortal arena lies in itself.
+            true => mortal::take_chunk(unsafe { Ptr::from_address(address as u32) }, size),
+            false => take_permanent_chunk(size),
+        };
+        if size >= POPULATED_CHUNK {
+            let first_page = chunk.start - chunk.start % PAGE_SIZE;
+            // SAFETY: the range is mapped, and populating it changes no contents. An old kernel refuses, which is harmless.
+            unsafe { libc::madvise(first_page as *mut _, chunk.end - first_page, libc::MADV_POPULATE_WRITE) };
+        }
+        chunk
+    }
 }
 
-impl FreeSpace {
+impl ArenaRef {
+    /// Where what running code seldom reads goes: class files, constant pools and line numbers.
+    pub fn cold(self) -> &'static Arena {
+        crate::snapshot::cold_arena().unwrap_or(self.get())
+    }
+}
+
+impl Room {
     fn offer_gap(&mut self, gap: Range<usize>) {
         if gap.len() > self.gap.len() {
             self.gap = gap;
@@ -131,15 +176,9 @@ fn fit(range: &Range<usize>, size: usize, alignment: usize) -> Option<usize> {
     (start + size.max(1) <= range.end).then_some(start)
 }
 
-fn take_chunk(size: usize) -> Range<usize> {
+fn take_permanent_chunk(size: usize) -> Range<usize> {
     Arena::reserve_space();
-    let size = size.next_multiple_of(SMALLEST_CHUNK);
-    let start = SPACE_TOP.fetch_add(size, Ordering::Relaxed);
-    assert!(start + size <= METADATA.end, "out of memory for class metadata");
-    if size >= POPULATED_CHUNK {
-        let first_page = start - start % PAGE_SIZE;
-        // SAFETY: the range is mapped, and populating it changes no contents. An old kernel refuses, which is harmless.
-        unsafe { libc::madvise(first_page as *mut _, start + size - first_page, libc::MADV_POPULATE_WRITE) };
-    }
+    let start = SPACE_TOP.fetch_add(size, Ordering::SeqCst);
+    assert!(start + size <= mortal::floor(), "out of memory for class metadata");
     start..start + size
 }

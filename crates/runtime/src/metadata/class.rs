@@ -12,8 +12,8 @@ use calix_layout::class::{self as layout, MirrorExtent, SecondarySuper, Shape, S
 
 use super::flags::access_tests;
 use super::{
-    Arena, AtomicRef, ClassTraits, Field, FieldRef, Keyed, LoaderRef, MemberIndex, Method, MethodRef, ModuleRef,
-    PackageRef, Pool, Ptr, Slice, Symbol,
+    Arena, ArenaRef, AtomicRef, ClassTraits, Field, FieldRef, Keyed, LoaderRef, MemberIndex, Method, MethodRef,
+    ModuleRef, PackageRef, Pool, Ptr, Slice, Symbol,
 };
 use crate::{Root, carried};
 
@@ -107,7 +107,7 @@ impl ClassAttributes {
 
 pub(crate) struct Subtype {
     pub class: ClassRef,
-    pub next: Option<Ptr<Subtype>>,
+    pub next: AtomicRef<Ptr<Subtype>>,
 }
 
 const _: () = {
@@ -183,11 +183,6 @@ impl Class {
 
     pub fn has_finalizer(&self) -> bool {
         self.traits.contains(ClassTraits::FINALIZER)
-    }
-
-    /// Where data that lives as long as this class goes.
-    pub fn arena(&self) -> &'static Arena {
-        &self.loader.get().arena
     }
 
     pub fn module(&self) -> ModuleRef {
@@ -278,6 +273,15 @@ impl Class {
 }
 
 impl ClassRef {
+    /// Where data that lives as long as this class goes.
+    pub fn arena(self) -> &'static Arena {
+        self.arena_ref().get()
+    }
+
+    pub(crate) fn arena_ref(self) -> ArenaRef {
+        self.mortal_arena().unwrap_or_else(|| self.loader.arena)
+    }
+
     /// This class, then its superclasses.
     pub fn ancestry(self) -> impl Iterator<Item = ClassRef> {
         std::iter::successors(Some(self), |class| class.superclass)
@@ -298,7 +302,7 @@ impl ClassRef {
 
     /// The direct subclasses or, for an interface, the classes and interfaces that name it. No arrays are among them.
     pub fn direct_subtypes(self) -> impl Iterator<Item = ClassRef> {
-        std::iter::successors(self.subtypes.get(), |link| link.next).map(|link| link.class)
+        std::iter::successors(self.subtypes.get(), |link| link.next.get()).map(|link| link.class)
     }
 
     pub fn vtable(self) -> &'static [MethodRef] {

@@ -2,14 +2,15 @@
 
 use std::sync::OnceLock;
 
-use super::{Arena, AtomicRef, ClassRef, Keyed, Module, ModuleRef, Package, PackageRef, Ptr, Symbol, Table};
+use super::{Arena, ArenaRef, AtomicRef, ClassRef, Keyed, Module, ModuleRef, Package, PackageRef, Ptr, Symbol, Table};
 use crate::{Root, carried};
 
 pub type LoaderRef = Ptr<Loader>;
 
 /// The VM's side of a class loader.
 pub struct Loader {
-    pub arena: Arena,
+    /// It holds this record too.
+    pub arena: ArenaRef,
     /// The `java.lang.ClassLoader`, which the boot loader lacks.
     pub object: Option<Root>,
     /// How messages name it: `'app'`, or `a.Loader @1f2e3d`.
@@ -32,20 +33,25 @@ impl LoaderRef {
         carried! {
             static BOOT: OnceLock<LoaderRef> = OnceLock::new();
         }
-        *BOOT.get_or_init(|| Self::new(None, [Symbol::intern("'bootstrap'"); 2], true, true))
+        *BOOT.get_or_init(|| Self::new(Self::permanent_arena(), None, [Symbol::intern("'bootstrap'"); 2], true, true))
+    }
+
+    pub(crate) fn permanent_arena() -> ArenaRef {
+        carried! {
+            static ARENAS: Arena = Arena::new();
+        }
+        ARENAS.allocate(Arena::new())
     }
 
     pub(crate) fn new(
+        arena: ArenaRef,
         object: Option<Root>,
         [name_and_id, parent_name_and_id]: [Symbol; 2],
         is_privileged: bool,
         is_parallel_capable: bool,
     ) -> Self {
-        carried! {
-            static LOADERS: Arena = Arena::new();
-        }
-        let loader = LOADERS.allocate(Loader {
-            arena: Arena::new(),
+        let loader = arena.allocate(Loader {
+            arena,
             object,
             name_and_id,
             parent_name_and_id,
@@ -58,11 +64,6 @@ impl LoaderRef {
         });
         loader.unnamed_module.set(loader.arena.allocate(Module::new(loader, None, true)));
         loader
-    }
-
-    /// Where what running code seldom reads goes: class files, constant pools and line numbers.
-    pub fn cold_arena(self) -> &'static Arena {
-        crate::snapshot::cold_arena().unwrap_or(&self.get().arena)
     }
 
     pub fn is_boot(self) -> bool {

@@ -10,12 +10,13 @@ mod flags;
 mod loader;
 mod method;
 mod module;
+pub(crate) mod mortal;
 mod pointer;
 mod pool;
 mod symbol;
 mod table;
 
-pub use arena::Arena;
+pub use arena::{Arena, ArenaRef};
 pub(crate) use class::Subtype;
 pub use class::{Class, ClassAttributes, ClassRef, ClassState};
 pub use field::{Field, FieldRef};

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{AtomicRef, Keyed, LoaderRef, Ptr, Symbol, Table};
 use crate::Root;
+use crate::classes::add_weakly;
 
 pub type ModuleRef = Ptr<Module>;
 pub type PackageRef = Ptr<Package>;
@@ -65,7 +66,7 @@ impl ModuleRef {
     /// Lets this module read `other`, or with `None` every unnamed module.
     pub fn add_reads(self, other: Option<ModuleRef>) {
         match other {
-            Some(other) => self.reads.insert(&self.loader.arena, other),
+            Some(other) => add_weakly(self, &self.get().reads, other),
             None => self.reads_all_unnamed.store(true, Ordering::Release),
         }
     }
@@ -95,8 +96,8 @@ impl Package {
             || self.exported_to.contains(other)
     }
 
-    pub fn export_to(&self, other: ModuleRef) {
-        self.exported_to.insert(&self.module.loader.arena, other);
+    pub fn export_to(&'static self, other: ModuleRef) {
+        add_weakly(self.module, &self.exported_to, other);
     }
 
     pub fn export_to_all(&self) {

@@ -40,7 +40,7 @@ impl<T> Ptr<T> {
     /// Like `Deref`, but not tied to this copy of the pointer.
     #[inline]
     pub fn get(self) -> &'static T {
-        // SAFETY: the constructors demand a `T` in an arena, and arenas are never freed.
+        // SAFETY: the constructors demand a `T` in an arena, which is not freed while anything leads to it.
         unsafe { &*(self.address() as usize as *const T) }
     }
 }

@@ -9,7 +9,7 @@ pub(crate) trait Keyed: Copy + 'static {
     fn key_hash(self) -> u32;
 }
 
-/// A set that only grows. Readers take no lock: growing leaves the old slots intact for those still in them.
+/// A set that shrinks only when classes are unloaded. Readers take no lock: growing leaves the old slots intact for those still in them.
 pub(crate) struct Table<P: 'static> {
     slots: AtomicRef<Ptr<Slice<AtomicRef<P>>>>,
     count: Mutex<u32>,
@@ -43,6 +43,16 @@ impl<P: Keyed> Table<P> {
         let element = make();
         place(self.slots(), element);
         element
+    }
+
+    /// The world is stopped. A compiler thread that reads meanwhile may miss an element.
+    pub fn retain(&self, is_kept: impl Fn(P) -> bool) {
+        if !self.iter().all(&is_kept) {
+            let kept: Vec<P> = self.iter().filter(|&element| is_kept(element)).collect();
+            self.slots().iter().for_each(AtomicRef::clear);
+            kept.iter().for_each(|&element| place(self.slots(), element));
+            *self.count.lock().unwrap() = kept.len() as u32;
+        }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = P> + use<P> {

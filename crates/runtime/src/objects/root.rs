@@ -21,10 +21,13 @@ pub struct Root(NonZeroU32);
 
 const CELL_SIZE: usize = size_of::<RootWord>();
 const RUN_SIZE: usize = 32 * CELL_SIZE;
-const FIRST_WEAK_CELL: usize = ROOTS.start.midpoint(ROOTS.end);
+const FAMILY_SIZE: usize = (ROOTS.end - ROOTS.start) / 3;
+const FIRST_TENTATIVE_CELL: usize = ROOTS.start + FAMILY_SIZE;
+const FIRST_WEAK_CELL: usize = FIRST_TENTATIVE_CELL + FAMILY_SIZE;
 const RUN_COUNT: usize = (ROOTS.end - ROOTS.start) / RUN_SIZE;
 
-static STRONG: Mutex<Cells> = Mutex::new(Cells::new(ROOTS.start..FIRST_WEAK_CELL));
+static STRONG: Mutex<Cells> = Mutex::new(Cells::new(ROOTS.start..FIRST_TENTATIVE_CELL));
+static TENTATIVE: Mutex<Cells> = Mutex::new(Cells::new(FIRST_TENTATIVE_CELL..FIRST_WEAK_CELL));
 static WEAK: Mutex<Cells> = Mutex::new(Cells::new(FIRST_WEAK_CELL..ROOTS.end));
 static DIRTY_RUNS: [AtomicBool; RUN_COUNT] = [const { AtomicBool::new(false) }; RUN_COUNT];
 
@@ -42,6 +45,11 @@ impl Root {
     /// A new cell that the collector clears when `object` is no longer reachable in any way.
     pub fn new_weak(object: Option<Obj<'_>>) -> Root {
         Root::take_from(&WEAK, object)
+    }
+
+    /// A new cell that is strong in young collections and weak in full ones, which alone can tell if a class is alive.
+    pub fn new_tentative(object: Option<Obj<'_>>) -> Root {
+        Root::take_from(&TENTATIVE, object)
     }
 
     /// The cell at `address`, if that lies among the cells.
@@ -94,7 +102,11 @@ impl Root {
     }
 
     fn family(self) -> &'static Mutex<Cells> {
-        if self.is_weak() { &WEAK } else { &STRONG }
+        match self.address() as usize {
+            FIRST_WEAK_CELL.. => &WEAK,
+            FIRST_TENTATIVE_CELL.. => &TENTATIVE,
+            _ => &STRONG,
+        }
     }
 
     fn take_from(cells: &Mutex<Cells>, object: Option<Obj<'_>>) -> Root {
@@ -243,6 +255,9 @@ impl World<'_> {
     pub fn visit_strong_roots(&self, only_young: bool, visit: RootVisitor<'_>) {
         self.visit_thread_roots(visit);
         self.visit_strong_cells(only_young, visit);
+        if only_young {
+            TENTATIVE.lock().unwrap().visit(true, visit);
+        }
     }
 
     pub(crate) fn visit_strong_cells(&self, only_young: bool, visit: RootVisitor<'_>) {
@@ -252,5 +267,8 @@ impl World<'_> {
     /// The same for weak roots, which the visitor may clear.
     pub fn visit_weak_roots(&self, only_young: bool, visit: RootVisitor<'_>) {
         WEAK.lock().unwrap().visit(only_young, visit);
+        if !only_young {
+            TENTATIVE.lock().unwrap().visit(false, visit);
+        }
     }
 }

@@ -16,8 +16,9 @@ const SMALLEST_GAP: usize = 16;
 
 static COLD: OnceLock<Arena> = OnceLock::new();
 
-/// Prepares a VM that will be saved. No class may be unloaded in it.
+/// Prepares a VM that will be saved. It unloads no class, since only permanent arenas are saved.
 pub fn begin_draft() {
+    crate::classes::stop_unloading();
     Symbol::arena().set_aside(4 << 20);
     LoaderRef::boot().arena.set_aside(8 << 20);
     COLD.get_or_init(Arena::new).set_aside(16 << 20);

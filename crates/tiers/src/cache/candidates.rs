@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use calix_runtime::{ClassRef, Counter, MethodRef, Thread};
+use calix_runtime::{Counter, MethodRef, Thread};
 use calix_store::{Item, StoredCode};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -75,6 +75,7 @@ pub fn offer(t: &mut Thread, method: MethodRef, osr_bci: Option<u32>, urgency: U
         Vacancy::Closed => return Offer::Nothing,
     }
     let Some(mut candidates) = WAITING.lock().unwrap().remove(&method) else { return Offer::Nothing };
+    candidates.iter().for_each(|candidate| candidate.trial.pin(t));
     let mut outcome = Offer::Nothing;
     candidates.retain_mut(|candidate| {
         let has_its_turn = match outcome {
@@ -99,9 +100,10 @@ pub fn offer(t: &mut Thread, method: MethodRef, osr_bci: Option<u32>, urgency: U
     outcome
 }
 
-pub(super) fn forget(is_dead: &dyn Fn(ClassRef) -> bool) {
+/// Follows each full collection. A trial's classes may have died, and its objects keep others from dying.
+pub fn restart_trials() {
     let mut waiting = WAITING.lock().unwrap();
-    waiting.retain(|method, _| !is_dead(method.holder));
+    waiting.retain(|method, _| !method.is_dead());
     waiting.values_mut().flatten().for_each(|candidate| candidate.trial = Trial::new(&candidate.code));
 }
 

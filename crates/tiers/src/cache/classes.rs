@@ -64,7 +64,7 @@ pub fn find_twin(twin: Twin, context: ClassRef) -> Option<ClassRef> {
     with_directory(|directory| directory.find(twin, context))
 }
 
-pub(super) fn forget_all() {
+pub fn forget_dead_classes() {
     *DIRECTORY.lock().unwrap() = Directory::new();
 }
 
@@ -115,6 +115,6 @@ impl Directory {
 
     fn with_key(&self, key: ClassKey) -> impl Iterator<Item = ClassRef> {
         let namesakes = self.namesakes.get(&key.name).into_iter().flatten().copied();
-        namesakes.filter(move |&class| fingerprint(class) == key.fingerprint)
+        namesakes.filter(move |&class| !class.is_dead() && fingerprint(class) == key.fingerprint)
     }
 }

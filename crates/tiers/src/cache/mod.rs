@@ -10,12 +10,12 @@ mod profiles;
 use std::sync::OnceLock;
 
 use calix_codegen::Cpu;
-use calix_runtime::{ClassRef, Counter, Flags, MethodRef, flags};
+use calix_runtime::{Counter, Flags, MethodRef, flags};
 use calix_store::{Item, Store, Table};
 
 pub use ahead::compile_ahead;
-pub(crate) use candidates::{Offer, Urgency, discover, offer};
-pub(crate) use classes::{find_twin, fingerprint, twin_of};
+pub(crate) use candidates::{Offer, Urgency, discover, offer, restart_trials};
+pub(crate) use classes::{find_twin, fingerprint, forget_dead_classes, twin_of};
 pub use harvest::Harvest;
 pub(crate) use ledger::{note_compiled, note_outgrown, note_refuted};
 pub(crate) use profiles::{Recalled, was_hot};
@@ -54,12 +54,6 @@ pub fn options_key() -> u64 {
         ..flags().clone()
     };
     xxhash_rust::xxh3::xxh3_64(format!("{relevant:?}").as_bytes())
-}
-
-/// Drops every reference to classes that are about to be unloaded. The world is stopped.
-pub fn forget_classes(is_dead: &dyn Fn(ClassRef) -> bool) {
-    candidates::forget(is_dead);
-    classes::forget_all();
 }
 
 /// Once a class has been redefined, fingerprints no longer tell what methods do.

@@ -53,8 +53,9 @@ fn new_chunk(t: &mut Thread, parent: Option<Handle>, frames: &[RawFrame], first_
         frame.visit_references(&mut |&mut word| references.push(t.nullable(unsafe { Obj::from_address(t, word) })));
     }
     for frame in frames {
-        if let RawFrame::Optimized(frame) = frame {
-            references.push(Some(frame.keeper(t)?));
+        match frame {
+            RawFrame::Optimized(frame) => references.push(Some(frame.keeper(t)?)),
+            _ => references.extend(frame.anchors().map(|anchor| anchor.handle(t))),
         }
     }
 

@@ -22,6 +22,10 @@ pub(crate) struct MethodMarks {
 
 static BY_CLASS: Mutex<FxHashMap<ClassRef, Arc<Marks>>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
 
+pub fn forget_dead_classes() {
+    BY_CLASS.lock().unwrap().retain(|class, _| !class.is_dead());
+}
+
 impl Marks {
     /// If the field is a constant to partial evaluation: to what depth the elements of its arrays are too.
     pub fn of_field(field: FieldRef) -> Option<u8> {

@@ -6,7 +6,7 @@
 mod annotations;
 mod compile;
 
-pub(crate) use annotations::Marks;
+pub(crate) use annotations::{Marks, forget_dead_classes};
 pub use compile::{CallSite, Conclusion, Supervisor, Task, compile};
 
 pub use crate::optimized::guest::{CodeId, connect, interrupt, invalidate, is_alive};

@@ -195,11 +195,13 @@ impl Host for VmHost<'_> {
     }
 
     fn unique_method(&self, context: ClassId, method: MethodId) -> Option<MethodId> {
-        Some(self.method_id(hierarchy::unique_method(self.class_ref(context), self.method_ref(method))?))
+        let (context, method) = (self.class_ref(context), self.method_ref(method));
+        let unique = self.in_vm(|t| hierarchy::unique_method(context, method).filter(|unique| t.pin(unique.holder)));
+        Some(self.method_id(unique?))
     }
 
     fn is_leaf(&self, class: ClassId) -> bool {
-        hierarchy::is_leaf(self.class_ref(class))
+        self.in_vm(|_| hierarchy::is_leaf(self.class_ref(class)))
     }
 
     fn mirror(&self, class: ClassId) -> ObjectId {

@@ -26,6 +26,10 @@ pub fn compiled_sizes() -> FxHashMap<MethodRef, usize> {
     COMPILED_SIZES.lock().unwrap().clone()
 }
 
+pub fn forget_dead_methods() {
+    COMPILED_SIZES.lock().unwrap().retain(|method, _| !method.is_dead());
+}
+
 /// By the identity hash of a call site: how often a new target has invalidated code.
 static BROKEN_CALL_SITES: Mutex<FxHashMap<i32, u32>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
 
@@ -54,8 +58,10 @@ impl VmHost<'_> {
         RefMut::map(self.histories.borrow_mut(), |histories| {
             histories.resize_with(histories.len().max(id.index() + 1), || None);
             histories[id.index()].get_or_insert_with(|| {
-                let (method, has_profiles) = (self.method_ref(id), self.evaluation.is_none() && !self.is_ahead_of_time());
-                let (recalled, mut failed) = (has_profiles.then(|| Recalled::of(method)).flatten(), (self.failed)(method));
+                let (method, has_profiles) =
+                    (self.method_ref(id), self.evaluation.is_none() && !self.is_ahead_of_time());
+                let (recalled, mut failed) =
+                    (has_profiles.then(|| Recalled::of(method)).flatten(), (self.failed)(method));
                 failed.extend(recalled.iter().flat_map(Recalled::failed));
                 failed.sort_unstable();
                 failed.dedup();
@@ -81,7 +87,12 @@ impl Hints for VmHost<'_> {
     }
 
     fn loop_passes(&self, method: MethodId, bci: u32) -> Option<u64> {
-        self.profiled(method, |profile| profile.loop_passes(bci)).max(self.recalled(method, bci, Counted::LoopPasses, 0))
+        self.profiled(method, |profile| profile.loop_passes(bci)).max(self.recalled(
+            method,
+            bci,
+            Counted::LoopPasses,
+            0,
+        ))
     }
 
     fn catches(&self, method: MethodId, bci: u32) -> Option<u64> {
@@ -108,13 +119,17 @@ impl Hints for VmHost<'_> {
     }
 
     fn types(&self, method: MethodId, bci: u32) -> Option<TypeProfile> {
-        let mut types = self.profiled(method, |profile| profile.types(bci));
-        if let Some(recalled) = &self.history(method).recalled
-            && recalled.add_types(bci, types.get_or_insert_default())
-        {
-            self.lacks_classes.set(true);
-        }
-        let types = types?;
+        let history = self.history(method);
+        let types = self.in_vm(|t| {
+            let mut types = history.profile.as_ref().and_then(|profile| profile.types(bci));
+            if let Some(recalled) = &history.recalled
+                && recalled.add_types(bci, types.get_or_insert_default())
+            {
+                self.lacks_classes.set(true);
+            }
+            types.as_mut()?.rows.retain(|row| t.pin(row.0));
+            types
+        })?;
         let rows = types.rows.iter().map(|&(class, count)| (self.class_id(class), count)).collect();
         Some(TypeProfile { rows, others: types.others, nulls: types.nulls })
     }

@@ -29,7 +29,7 @@ use calix_runtime::{ClassRef, CompileCommand, MethodRef, Thread, flags};
 pub use calix_compiler::Bailout;
 pub use evaluate::{Evaluation, evaluate};
 pub use hierarchy::holds;
-pub use hints::{compiled_sizes, note_broken_call_site};
+pub use hints::{compiled_sizes, forget_dead_methods, note_broken_call_site};
 pub use keeping::{Keeping, Keepsake, is_watched};
 pub use minutes::Minutes;
 pub use tables::Tables;

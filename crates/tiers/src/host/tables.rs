@@ -142,6 +142,11 @@ impl Ids {
         &mut self.objects[id.index()]
     }
 
+    /// Those that have ids, and the holders of the methods that have.
+    pub fn classes(&self) -> impl Iterator<Item = ClassRef> {
+        self.classes.items.iter().copied().chain(self.methods.items.iter().map(|method| method.holder))
+    }
+
     pub fn names(&self) -> Names {
         let declared = |field: &Field| if let Field::Declared(field) = *field { Some(field) } else { None };
         Names {

@@ -43,6 +43,11 @@ impl Trial {
         self.check.has_asked(Question::CallSiteTarget)
     }
 
+    /// Keeps the classes that it has met loaded until the current scope ends.
+    pub fn pin(&self, t: &Thread) {
+        self.ids.classes().for_each(|class| _ = t.pin(class));
+    }
+
     /// It loads no class and runs no Java code. Once it has given code, the trial is spent.
     pub fn resume(
         &mut self,
@@ -142,6 +147,7 @@ impl World for VmHost<'_> {
     }
 
     fn find_twin(&self, twin: Twin) -> Option<ClassId> {
-        Some(self.class_id(cache::find_twin(twin, self.method_ref(MethodId(0)).holder)?))
+        let context = self.method_ref(MethodId(0)).holder;
+        Some(self.class_id(self.in_vm(|t| cache::find_twin(twin, context).filter(|&class| t.pin(class)))?))
     }
 }

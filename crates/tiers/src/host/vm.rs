@@ -11,6 +11,8 @@ use super::privacy::Privacy;
 use super::tables::{Field, Ids, Tables};
 
 /// It is used while its thread is safe, so a compilation never holds up a collection.
+///
+/// So that none of its classes is unloaded, it reads profiles and lists of subtypes in the VM, and pins what it finds.
 pub(super) struct VmHost<'a> {
     thread: *mut Thread,
     ids: RefCell<Ids>,

@@ -92,7 +92,10 @@ impl std::fmt::Display for CacheVerdict {
 }
 
 /// Adds a listener for the rest of the VM's life. Compilations that have begun go on without it.
+///
+/// It may keep what it hears, so no class is unloaded from now on.
 pub fn listen(listener: &'static dyn Listener) {
+    calix_runtime::classes::stop_unloading();
     LISTENERS.write().unwrap().push(listener);
 }
 

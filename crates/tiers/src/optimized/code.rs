@@ -5,11 +5,11 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use calix_code::{Dependency, Sites, Target};
 use calix_runtime::classes::lock_hierarchy;
-use calix_runtime::{Counter, Thread, World};
+use calix_runtime::{Counter, Root, Thread, World};
 use rustc_hash::FxHashSet;
 
 use super::frozen::Frozen;
-use super::{Entry, Frame, dependencies, guest, history, redefinition, stubs};
+use super::{Entry, Frame, anchors, dependencies, guest, history, redefinition, stubs};
 use crate::code_space::{Blob, BlobKind, Reservation};
 use crate::host::{EndlessWait, Product, Tables};
 use crate::listener::{CompilationId, EventKind};
@@ -27,6 +27,7 @@ pub struct Code {
     pub(super) frame_size: usize,
     pub(super) sites: Sites,
     pub(super) tables: Tables,
+    pub(super) mortal_mirrors: Box<[Root]>,
     pub(super) endless_waits: Box<[EndlessWait]>,
     pub(super) dependencies: Box<[Dependency]>,
     /// The failures of guards that did not ask for a new compilation.
@@ -54,7 +55,7 @@ impl Code {
         t: &mut Thread,
         id: CompilationId,
         entry: Entry,
-        Product { code: mut compiled, tables, endless_waits, minutes, source }: Product,
+        Product { code: mut compiled, mut tables, endless_waits, minutes, source }: Product,
     ) -> Result<&'static Code, Rejection> {
         // Whatever breaks a dependency holds this lock too, so it either shows now or finds the code registered.
         let _hierarchy = lock_hierarchy(t);
@@ -64,6 +65,7 @@ impl Code {
             false => Err(Rejection::Outdated),
         };
         let room = room.inspect_err(|_| tables.free(t))?;
+        let mortal_mirrors = anchors::weaken(t, &mut tables);
         compiled.relocate(room.start() as u32, |target| match target {
             Target::Class(id) => tables.classes[id.index()].address(),
             Target::Method(id) => tables.methods[id.index()].address(),
@@ -79,6 +81,7 @@ impl Code {
             frame_size: compiled.frame_size as usize,
             sites: compiled.sites,
             tables,
+            mortal_mirrors,
             endless_waits,
             dependencies: compiled.dependencies.into(),
             tolerated_failures: AtomicU32::new(0),
@@ -148,18 +151,24 @@ pub(super) fn sweep(t: &mut Thread) {
         return;
     }
     let _hierarchy = lock_hierarchy(t);
+    let inactive = t.stop_the_world(take_inactive);
+    free_all(t, inactive);
+}
+
+/// Retired code that no frame has and no thread can enter. Whoever took it holds the hierarchy lock.
+pub(super) struct Inactive(Vec<&'static Code>);
+
+pub(super) fn take_inactive(world: &World<'_>) -> Inactive {
     // A thread never stops between reading the address of code and entering it.
-    let dead: Vec<_> = t.stop_the_world(|world| {
-        let active: FxHashSet<usize> = activations(world).map(|frame| frame.code.start).collect();
-        RETIRED
-            .lock()
-            .unwrap()
-            .extract_if(.., |code| !active.contains(&code.start) && !code.frozen.may_have_frames())
-            .collect()
-    });
+    let active: FxHashSet<usize> = activations(world).map(|frame| frame.code.start).collect();
+    let is_inactive = |code: &mut &Code| !active.contains(&code.start) && !code.frozen.may_have_frames();
+    Inactive(RETIRED.lock().unwrap().extract_if(.., is_inactive).collect())
+}
+
+pub(super) fn free_all(t: &Thread, Inactive(dead): Inactive) {
     dependencies::unregister(&dead);
     for code in dead {
-        // SAFETY: just established.
+        // SAFETY: the code is inactive.
         unsafe { code.free(t) };
     }
 }

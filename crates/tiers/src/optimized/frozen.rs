@@ -32,11 +32,12 @@ impl Frozen {
 }
 
 impl Frame {
-    /// An object that keeps the code from being freed while it is reachable, or `None` if the heap is full.
+    /// An object that keeps the code, its constants and its classes while it is reachable, or `None` if the heap is full.
     pub(crate) fn keeper(self, t: &mut Thread) -> Option<Handle> {
         let cell = self.code.frozen.keeper.get_or_init(|| Root::new_weak(None));
         cell.handle(t).or_else(|| {
-            let keeper = t.try_new_instance(well_known().object)?;
+            let keeper = t.try_new_array(well_known().object_array, self.anchors().count() as i32)?;
+            self.anchors().enumerate().for_each(|(index, anchor)| keeper.obj(t).set_element(index, anchor.get(t)));
             Some(t.handle(cell.set_if_null(t, keeper.obj(t))))
         })
     }

@@ -126,6 +126,17 @@ pub(super) fn forget(entries: &[Entry]) {
     }
 }
 
+/// The last retirement was no sign of a method that cannot be compiled well.
+pub(super) fn excuse_retirement(entry: Entry) {
+    records().entry(entry).and_modify(|record| record.retirements = record.retirements.saturating_sub(1));
+}
+
+pub(super) fn forget_dead_methods() {
+    records().retain(|entry, _| !entry.method.is_dead());
+    let is_dead = |target: GuestTarget| target.entry.is_dead();
+    FAILED_GUESSES.lock().unwrap().retain(|(guest, method), _| !method.is_dead() && !guest.is_some_and(is_dead));
+}
+
 /// How often code for `entry` was retired.
 pub(super) fn retirements(entry: Entry) -> u32 {
     records().get(&entry).map_or(0, |record| record.retirements)

@@ -4,6 +4,7 @@
 //! those activations that run in it go on. A broken dependency *invalidates* it, which deoptimizes them too. Code that
 //! is not current is freed once no stack holds it.
 
+mod anchors;
 mod code;
 mod compile;
 pub(crate) mod deoptimize;
@@ -25,6 +26,7 @@ pub(crate) mod stored;
 mod stress;
 mod stubs;
 
+pub use anchors::{forget_dead_classes, retire_orphaned_code};
 pub use code::{Code, deoptimize_newest_frames};
 pub use compile::method_being_compiled;
 pub use dependencies::{call_site_changed, class_added};

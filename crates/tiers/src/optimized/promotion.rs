@@ -45,3 +45,7 @@ fn withdraw(t: &Thread, method: MethodRef) {
         code.retire(t, "it is hot, and needs a profile", || EventKind::Retired);
     }
 }
+
+pub(super) fn forget_dead_methods() {
+    UNPROFILED.lock().unwrap().retain(|method, _| !method.is_dead());
+}

@@ -78,31 +78,56 @@ fn start_threads() {
 fn work() {
     let t = Thread::attach();
     loop {
-        let task = t.safe(take_most_urgent);
-        t.scope(|t| compile::run(t, task));
+        t.safe(await_task);
+        // A task keeps no class alive while it is queued, so no safepoint may come between taking and pinning it.
+        t.scope(|t| take_most_urgent().and_then(|task| task.pinned(t)).map(|task| compile::run(t, task)));
         code::sweep(t);
     }
 }
 
-fn take_most_urgent() -> Task {
+fn await_task() {
     let mut tasks = TASKS.lock().unwrap();
-    loop {
-        let now = Instant::now();
-        let urgencies = tasks.pressing.iter().map(|task| task.urgency(now)).enumerate();
-        if let Some((index, _)) = urgencies.max_by(|(_, a), (_, b)| a.total_cmp(b)) {
-            return tasks.pressing.swap_remove(index);
-        }
-        tasks = match tasks.improvements.front().map(|task| (task.queued_at + IMPROVEMENT_DELAY) - now) {
+    while tasks.pressing.is_empty() {
+        tasks = match tasks.improvements.front().map(Task::delay) {
             None => TASK_QUEUED.wait(tasks).unwrap(),
-            Some(Duration::ZERO) => return tasks.improvements.pop_front().expect("there is one"),
+            Some(Duration::ZERO) => return,
             Some(delay) => TASK_QUEUED.wait_timeout(tasks, delay).unwrap().0,
         };
     }
 }
 
+fn take_most_urgent() -> Option<Task> {
+    let (mut tasks, now) = (TASKS.lock().unwrap(), Instant::now());
+    let urgencies = tasks.pressing.iter().map(|task| task.urgency(now)).enumerate();
+    match urgencies.max_by(|(_, a), (_, b)| a.total_cmp(b)) {
+        Some((index, _)) => Some(tasks.pressing.swap_remove(index)),
+        None => tasks.improvements.pop_front_if(|task| task.delay().is_zero()),
+    }
+}
+
+pub(super) fn forget_dead_classes() {
+    let is_kept = |task: &mut Task| {
+        task.slot_classes.iter_mut().for_each(|class| *class = class.filter(|class| !class.is_dead()));
+        !task.entry.method.is_dead()
+    };
+    let mut tasks = TASKS.lock().unwrap();
+    tasks.pressing.retain_mut(is_kept);
+    tasks.improvements.retain_mut(is_kept);
+}
+
 impl Task {
     fn new(entry: Entry, slot_classes: Vec<Option<ClassRef>>, improves: Option<CompilationId>) -> Self {
         Self { entry, slot_classes, improves, queued_at: Instant::now(), heat_when_queued: heat(entry.method) }
+    }
+
+    fn pinned(mut self, t: &Thread) -> Option<Self> {
+        self.slot_classes.iter_mut().for_each(|class| *class = class.filter(|&class| t.pin(class)));
+        t.pin(self.entry.method.holder).then_some(self)
+    }
+
+    /// How long an improvement still has to wait.
+    fn delay(&self) -> Duration {
+        IMPROVEMENT_DELAY.saturating_sub(self.queued_at.elapsed())
     }
 
     /// The rate at which the method has run while it waited, which is what compiling it now would save.

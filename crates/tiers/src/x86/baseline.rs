@@ -15,7 +15,7 @@ use super::generator::{Generator, Tier};
 use super::interpreter::SMALL_FRAME;
 use super::intrinsics::Intrinsic;
 use super::{Installed, stubs};
-use crate::code_space::BlobKind;
+use crate::code_space::{self, BlobKind};
 use crate::lower::frame::{self, SLOT_SIZE};
 use crate::lower::program::{Format, Landing, Program, Site, Step};
 use crate::native_tools;
@@ -23,7 +23,9 @@ use crate::native_tools;
 /// Installs the code, lets the interpreter hand over to it, and gives its entry. `None` if the code space is full.
 pub(crate) fn compile(program: &'static Program, profiles: bool) -> Option<usize> {
     if let Some(getter) = Intrinsic::getter(program) {
-        return Some(getter.install(program.method, stubs().interpreter.entry));
+        let entry = getter.install(program.method, stubs().interpreter.entry);
+        code_space::tie_to_method(entry, program.method);
+        return Some(entry);
     }
     let mut a = Assembler::new();
     let tier = Baseline::new(&mut a, program);
@@ -55,6 +57,7 @@ pub(crate) fn compile(program: &'static Program, profiles: bool) -> Option<usize
     let (kind, code) = (BlobKind::Baseline(program.method), g.a.finish());
     let source = starts.map(|starts| source_map(program.method, &code, starts));
     let installed = Installed::try_new(code, kind, kind, source.as_ref())?;
+    code_space::tie_to_method(installed.start as usize, program.method);
     for (site, label) in g.tier.sites {
         if let (Some(landing), Some(label)) = (site.record::<Landing>(), label) {
             landing.baseline.store(installed.address(label), Release);

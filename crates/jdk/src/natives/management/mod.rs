@@ -29,8 +29,7 @@ pub(super) const NATIVES: &[Natives] = &[
         "getUptime0" => |_: &mut Thread| start_time().0.elapsed().as_millis() as i64,
 
         "getTotalClassCount" => |_: &mut Thread| Counter::ClassesLoaded.get() as i64,
-        // No class is ever unloaded.
-        "getUnloadedClassCount" => |_: &mut Thread| 0i64,
+        "getUnloadedClassCount" => |_: &mut Thread| Counter::ClassesUnloaded.get() as i64,
         "getVerboseClass" => |_: &mut Thread| Topic::ClassLoad.is_verbose(),
         "getVerboseGC" => |_: &mut Thread| Topic::Gc.is_verbose(),
         "getTotalCompileTime" => |_: &mut Thread| (Counter::OptimizerMicroseconds.get() / 1000) as i64,

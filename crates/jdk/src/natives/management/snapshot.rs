@@ -48,6 +48,7 @@ impl Snapshot {
             let held = held.filter(|&monitor| obstacle != Some((Obstacle::MonitorWaitedOn, monitor)));
             monitors.extend(held.map(|monitor| (t.handle(monitor), frames.len() as i32)));
             if !frame.method.annotations.contains(VmAnnotations::HIDDEN) {
+                t.pin(frame.method.holder);
                 frames.push(frame.into());
             }
         }

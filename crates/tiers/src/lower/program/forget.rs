@@ -1,4 +1,4 @@
-//! Taking out of a program what a snapshot must not carry. Nothing runs the program meanwhile.
+//! Taking out of a program the classes that have died, or what a snapshot must not carry. Nothing runs the program meanwhile.
 
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
@@ -12,6 +12,21 @@ use super::{Branch, DirectCall, Dispatch, Landing, Link, Program, Site, Step, St
 use crate::lower::policy::{self, Progress};
 
 impl Program {
+    /// Frees their rows, and any cache that stands for one. Links lead only to classes that this one keeps alive.
+    pub(crate) fn forget_dead_classes(&'static self) {
+        for site in self.sites() {
+            let dispatch = site.record::<Dispatch>();
+            let Some(types) = dispatch.map(|it| &it.types).or(site.record::<StoreCheck>().map(|it| &it.types)) else {
+                continue;
+            };
+            for row in (0..types.classes.len()).filter(|&row| types.classes[row].get().is_some_and(ClassRef::is_dead)) {
+                types.classes[row].clear();
+                types.counts[row].store(0, Relaxed);
+                dispatch.filter(|_| row == 0).inspect(|dispatch| dispatch.cache.store(0, Relaxed));
+            }
+        }
+    }
+
     /// Unlinks the sites that would pass a class without initializing it.
     pub(crate) fn forget_initialization(&'static self, is_rewound: &dyn Fn(ClassRef) -> bool) {
         // An initializer runs only once its own class has been claimed.
