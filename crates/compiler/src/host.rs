@@ -149,7 +149,7 @@ pub struct FieldInfo {
     pub known_as: Option<KnownField>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FieldAccess {
     pub is_static: bool,
     pub writes: bool,

@@ -34,6 +34,8 @@ pub struct Editor<'a> {
     /// An open-addressed table of the floating nodes, with their hashes.
     numbered: Vec<Option<(u32, Node)>>,
     numbered_count: usize,
+    /// The ints from zero on, which are asked for most.
+    small_ints: [Option<Node>; 16],
 }
 
 /// A condition node, or its negation.
@@ -69,6 +71,7 @@ impl<'a> Editor<'a> {
             current,
             numbered,
             numbered_count: 0,
+            small_ints: [None; _],
         }
     }
 
@@ -150,7 +153,13 @@ impl Editor<'_> {
     /// An int or a long, from the low bits of `value`.
     pub fn integer(&mut self, ty: Type, value: i64) -> Node {
         let value = ty.wrap(value);
-        self.intern(Op::Const(value), &[], None, Stamp::Integer(crate::IntStamp::constant(ty, value)))
+        let index = usize::try_from(value).ok().filter(|&index| ty == Type::Int && index < self.small_ints.len());
+        if let Some(known) = index.and_then(|index| self.small_ints[index]) {
+            return known;
+        }
+        let node = self.intern(Op::Const(value), &[], None, Stamp::Integer(crate::IntStamp::constant(ty, value)));
+        index.into_iter().for_each(|index| self.small_ints[index] = Some(node));
+        node
     }
 
     pub fn int(&mut self, value: i32) -> Node {

@@ -41,6 +41,8 @@ pub(super) struct Activation<'a> {
     pub waiting: BTreeMap<Key, SmallVec<[Path; 1]>>,
     /// Present if its loops are built once for each iteration.
     pub explosion: Option<Box<Explosion>>,
+    /// Set while other results of the last call wait for their turn.
+    pub has_siblings: bool,
     pub open_loops: Vec<OpenLoop>,
     pub returns: Vec<Outcome>,
     pub throws: Vec<Outcome>,
@@ -74,6 +76,7 @@ impl<'a> Activation<'a> {
             first_argument: None,
             waiting: BTreeMap::new(),
             explosion: None,
+            has_siblings: false,
             open_loops: Vec::new(),
             returns: Vec::new(),
             throws: Vec::new(),
@@ -135,7 +138,7 @@ impl<'a> Builder<'a> {
             let state = self.state(0, Resume::Entry, &[]);
             self.lock(self.refined(object), state);
         }
-        self.go_to_block(BlockId::ENTRY, self.at.frame.clone());
+        self.enter_first_block();
     }
 
     /// Makes the instruction at `bci` the current one.

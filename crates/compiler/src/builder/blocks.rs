@@ -53,6 +53,32 @@ impl Builder<'_> {
         self.go_to_block(self.at.method.blocks.containing(bci), self.at.frame.clone());
     }
 
+    /// As [`Self::go_to`], for the only path that leaves an instruction. If no other could join it, it does not end:
+    /// the instruction at `bci` comes next. Most blocks of a guest's interpreter are reached so.
+    pub(super) fn proceed_to(&mut self, bci: u32) {
+        if self.evaluation.is_some()
+            && self.at.waiting.is_empty()
+            && self.at.explosion.is_none()
+            && !self.at.has_siblings
+        {
+            let (block, loops) = (self.at.method.blocks.containing(bci), &self.at.method.loops);
+            if !loops.is_header(block) && loops.innermost(block) == loops.innermost(self.at.block) {
+                (self.at.block, self.at.next_bci) = (block, bci);
+                return;
+            }
+        }
+        self.go_to(bci);
+    }
+
+    /// Starts a method at its first block.
+    pub(super) fn enter_first_block(&mut self) {
+        if self.evaluation.is_some() && self.at.explosion.is_none() && !self.at.method.loops.is_header(BlockId::ENTRY) {
+            self.build_instructions(0);
+        } else {
+            self.go_to_block(BlockId::ENTRY, self.at.frame.clone());
+        }
+    }
+
     pub(super) fn go_to_block(&mut self, block: BlockId, mut frame: Frame) {
         if self.e.current().is_none() || self.return_at_once(block, &frame) {
             return;

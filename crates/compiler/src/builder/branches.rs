@@ -48,6 +48,11 @@ impl Builder<'_> {
 
     fn branch(&mut self, test: Test, target: u32, injected_probability: Option<f32>) {
         let next = self.at.next_bci;
+        if self.evaluation.is_some()
+            && let Some(is_taken) = self.decide(test)
+        {
+            return self.proceed_to(if is_taken { target } else { next });
+        }
         let counts = self.host.branch_counts(self.at.method.id, self.at.bci).filter(|_| self.at.method.is_profiled());
         let probability = match counts {
             Some((0, passed)) if self.may_prune(passed.into()) => return self.prune(!test, next, target),
@@ -89,7 +94,7 @@ impl Builder<'_> {
     pub(super) fn switch(&mut self, switch: Switch<'_>) {
         let key = self.pop(Kind::Int);
         if let Some(key) = self.e.as_integer(key) {
-            return self.go_to(switch.target(key as i32));
+            return self.proceed_to(switch.target(key as i32));
         }
         let (arms, cases) = self.arms(switch, key);
         if let [arm] = &arms[..] {

@@ -5,17 +5,31 @@
 
 use calix_classfile::bytecode::{Instruction, InvokeKind, decode};
 use calix_classfile::{BasicType, Kind, MethodDescriptor};
-use calix_code::MethodId;
+use calix_code::{FieldId, MethodId};
 use calix_ir::{Callee, Constant, Node, Stamp};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Builder;
 use super::flow::{Flow, Outcome};
 use super::types::memory_kind;
-use crate::Call;
+use crate::{Call, FieldAccess};
 
 /// One node for each argument, whatever its size; the receiver is the first.
 pub(super) type Arguments = SmallVec<[Node; 6]>;
+
+/// What the constant pools have answered, by method and index. An interpreter's methods are built thousands of times.
+#[derive(Default)]
+pub(super) struct Links {
+    calls: FxHashMap<(MethodId, u16, InvokeKind), Option<Call>>,
+    signatures: FxHashMap<(MethodId, u16), Signature>,
+    pub fields: FxHashMap<(MethodId, u16, FieldAccess), Option<FieldId>>,
+}
+
+struct Signature {
+    kinds: SmallVec<[Kind; 8]>,
+    has_result: bool,
+}
 
 pub(super) struct CallInProgress {
     pub targets: Vec<Target>,
@@ -51,10 +65,9 @@ impl Builder<'_> {
         self.begin_call(call, index, kind.has_receiver())
     }
 
-    /// An interpreter's methods are built thousands of times, so the answers are kept.
     pub(super) fn resolved_call(&mut self, kind: InvokeKind, index: u16) -> Option<Call> {
         let (host, from) = (self.host, self.at.method.id);
-        *self.resolved_calls.entry((from, index, kind)).or_insert_with(|| host.resolved_call(from, index, kind))
+        *self.links.calls.entry((from, index, kind)).or_insert_with(|| host.resolved_call(from, index, kind))
     }
 
     pub(super) fn invoke_dynamic(&mut self, index: u16) -> Option<()> {
@@ -63,20 +76,29 @@ impl Builder<'_> {
     }
 
     fn begin_call(&mut self, call: Call, index: u16, has_receiver: bool) -> Option<()> {
-        let descriptor = self.host.descriptors(self.at.method.id).descriptor(index).and_then(MethodDescriptor::new);
-        let descriptor = descriptor.expect("a linked call has a descriptor");
-        let kinds: SmallVec<[Kind; 8]> = descriptor.parameters().filter_map(|parameter| parameter.kind()).collect();
+        let Signature { kinds, has_result } = self.signature(index);
         let mut arguments: Arguments = kinds.into_iter().rev().map(|kind| self.pop(kind)).collect();
         if has_receiver {
             arguments.push(self.pop_non_null()?);
         }
         arguments.reverse();
         arguments.extend(call.appendix.map(|appendix| self.e.constant(Constant::Object(appendix))));
-        let has_result = descriptor.result().kind().is_some();
         self.at.call =
             Some(CallInProgress { targets: Vec::new(), results: Vec::new(), detours: Vec::new(), has_result });
         self.dispatch(call, arguments, 1.0);
         None
+    }
+
+    fn signature(&mut self, index: u16) -> Signature {
+        let (host, from) = (self.host, self.at.method.id);
+        let read = || {
+            let descriptor = host.descriptors(from).descriptor(index).and_then(MethodDescriptor::new);
+            let descriptor = descriptor.expect("a linked call has a descriptor");
+            let kinds = descriptor.parameters().filter_map(|parameter| parameter.kind()).collect();
+            Signature { kinds, has_result: descriptor.result().kind().is_some() }
+        };
+        let known = self.links.signatures.entry((from, index)).or_insert_with(read);
+        Signature { kinds: SmallVec::from_slice(&known.kinds), ..*known }
     }
 
     pub(super) fn call_in_progress(&mut self) -> &mut CallInProgress {
@@ -127,6 +149,9 @@ impl Builder<'_> {
     /// A loop's phi has no class while the loop is built, and intrinsics need that of an array.
     pub(super) fn cast_array_arguments(&mut self, invocation: &mut Invocation) {
         let info = self.host.method(invocation.method);
+        if !info.raw_descriptor.contains(&b'[') {
+            return;
+        }
         let parameters = invocation.arguments.iter_mut().skip(usize::from(!info.access.is_static()));
         for (argument, declared) in parameters.zip(info.descriptor.parameters()) {
             if declared.component().is_some() && self.e.stamp(*argument).reference().class.is_none() {
@@ -157,12 +182,14 @@ impl Builder<'_> {
             results.iter_mut().for_each(|result| result.value = self.undefined);
         } else if results.len() > 1 && self.decides_on_result(next) {
             // Each constant result goes its own way, so an inlined predicate branches straight to its consequence.
+            self.at.has_siblings = true;
             for constant in [0, 1] {
                 let same = results.extract_if(.., |result| self.e.as_integer(result.value) == Some(constant)).collect();
                 let frame = self.at.frame.clone();
                 self.go_on_after_call(same, true, next);
                 self.at.frame = frame;
             }
+            self.at.has_siblings = false;
         }
         self.go_on_after_call(results, has_result, next);
     }

@@ -11,14 +11,14 @@ use crate::{FieldAccess, FieldInfo, host};
 
 impl Builder<'_> {
     pub(super) fn get_field(&mut self, index: u16, access: FieldAccess) -> Option<Node> {
-        let field = self.resolved(self.host.resolved_field(self.at.method.id, index, access))?;
+        let field = self.resolved_field(index, access)?;
         let info = self.host.field(field);
         let object = self.pop_holder(&info)?;
         Some(self.load_field(object, field, order_of(&info)))
     }
 
     pub(super) fn put_field(&mut self, index: u16, access: FieldAccess) -> Option<()> {
-        let field = self.resolved(self.host.resolved_field(self.at.method.id, index, access))?;
+        let field = self.resolved_field(index, access)?;
         let info = self.host.field(field);
         let value = self.pop(info.basic_type.kind().expect("no field is void"));
         let object = self.pop_holder(&info)?;
@@ -28,6 +28,13 @@ impl Builder<'_> {
         let is_frozen = info.access.is_final() || info.is_stable || info.access.is_volatile();
         self.at.wrote_final_field |= is_frozen && self.at.method.info.name == b"<init>";
         Some(())
+    }
+
+    fn resolved_field(&mut self, index: u16, access: FieldAccess) -> Option<FieldId> {
+        let (host, from) = (self.host, self.at.method.id);
+        let field =
+            *self.links.fields.entry((from, index, access)).or_insert_with(|| host.resolved_field(from, index, access));
+        self.resolved(field)
     }
 
     /// The object in which the field lies.

@@ -97,18 +97,24 @@ impl Builder<'_> {
             let mut state = self.callers[first].caller_state;
             for caller in &mut self.callers[first..] {
                 caller.caller_state = state;
-                state = Some(caller.state(&mut self.e, caller.bci, Resume::DuringCall, &caller.frame.stack));
+                state = Some(caller.state(
+                    &mut self.e,
+                    self.undefined,
+                    caller.bci,
+                    Resume::DuringCall,
+                    &caller.frame.stack,
+                ));
             }
             self.at.caller_state = state;
         }
-        self.at.state(&mut self.e, bci, resume, stack)
+        self.at.state(&mut self.e, self.undefined, bci, resume, stack)
     }
 }
 
 impl Activation<'_> {
     /// Its caller's state must have been made.
-    fn state(&self, e: &mut Editor, bci: u32, resume: Resume, stack: &[Node]) -> Node {
-        let (method, frame, undefined) = (&self.method, &self.frame, e.undefined());
+    fn state(&self, e: &mut Editor, undefined: Node, bci: u32, resume: Resume, stack: &[Node]) -> Node {
+        let (method, frame) = (&self.method, &self.frame);
         let live = (resume != Resume::Entry).then(|| method.liveness.before(&method.blocks, bci));
         let is_live = |slot| live.as_ref().is_none_or(|live| live.contains(slot));
         let locals = frame.locals.iter().enumerate().map(|(slot, &x)| if is_live(slot) { x } else { undefined });

@@ -8,10 +8,16 @@ use super::Builder;
 use crate::FieldAccess;
 
 impl Builder<'_> {
-    /// Builds the current block from `bci` on, until the path ends or comes to a call.
+    /// Builds from `bci` on, which is in the current block or at its end, until the path ends or comes to a call.
     pub(super) fn build_instructions(&mut self, mut bci: u32) {
-        let (code, end) = (self.at.method.body.code, self.at.method.blocks[self.at.block].end);
-        while bci < end {
+        let code = self.at.method.body.code;
+        loop {
+            if bci == self.at.method.blocks[self.at.block].end {
+                self.proceed_to(bci);
+                if self.e.current().is_none() {
+                    return;
+                }
+            }
             let decoded = decode(code, bci).expect("the blocks were found by decoding it");
             self.move_to(bci, decoded.next);
             if self.evaluation.is_some() {
@@ -20,9 +26,8 @@ impl Builder<'_> {
             if self.build_instruction(decoded.instruction).is_none() || self.e.current().is_none() {
                 return debug_assert!(self.e.current().is_none(), "{decoded:?} has left its path unfinished");
             }
-            bci = decoded.next;
+            bci = self.at.next_bci;
         }
-        self.go_to(end);
     }
 
     fn build_instruction(&mut self, instruction: Instruction<'_>) -> Option<()> {
@@ -81,7 +86,7 @@ impl Builder<'_> {
             I::PutStatic(index) => self.put_field(index, FieldAccess { is_static: true, writes: true })?,
             I::IfZero { kind, condition, target } => self.if_zero(kind, condition, target),
             I::If { kind, condition, target } => self.if_compare(kind, condition, target),
-            I::Goto(target) => self.go_to(target),
+            I::Goto(target) => self.proceed_to(target),
             I::Switch(switch) => self.switch(switch),
             I::Invoke(kind, index) => self.invoke(kind, index)?,
             I::InvokeDynamic { index, .. } => self.invoke_dynamic(index)?,

@@ -40,18 +40,18 @@ mod types;
 use std::fmt;
 use std::rc::Rc;
 
-use calix_classfile::bytecode::InvokeKind;
 use calix_code::{Dependency, MethodId};
 use calix_ir::{Editor, Graph, Node};
 use rustc_hash::FxHashMap;
 
 use self::activation::Activation;
 use self::analysis::Analysis;
+use self::calls::Links;
 use self::facts::{Facts, Region};
 use self::inlining::CallTree;
 use self::memory::KnownFields;
 pub use self::types::memory_kind;
-use crate::{Bailout, Call, Host, Request};
+use crate::{Bailout, Host, Request};
 
 /// No graph grows beyond this. Inlining stops long before.
 const MAX_NODES: usize = 400_000;
@@ -80,7 +80,7 @@ struct Builder<'a> {
     /// What stands in a dead slot.
     undefined: Node,
     analyses: Analyses<'a>,
-    resolved_calls: FxHashMap<(MethodId, u16, InvokeKind), Option<Call>>,
+    links: Links,
     call_tree: CallTree,
     /// The innermost method.
     at: Activation<'a>,
@@ -106,7 +106,7 @@ impl<'a> Builder<'a> {
             e,
             host,
             analyses,
-            resolved_calls: FxHashMap::default(),
+            links: Links::default(),
             call_tree,
             at: Activation::root(root),
             callers: Vec::new(),

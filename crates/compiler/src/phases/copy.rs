@@ -11,6 +11,8 @@ use super::repair::Repair;
 
 /// Each loop that is copied costs a pass over the graph. This bounds the nodes that a phase's passes visit.
 const BUDGET: usize = 40_000;
+/// A guest's graph is large, and most of its nodes are dead by now.
+const GUEST_BUDGET: usize = 300_000;
 
 /// Offers `transform` each innermost loop that is not cold, and says whether it took any.
 ///
@@ -25,7 +27,7 @@ pub fn for_each_loop(e: &mut Editor, mut transform: impl FnMut(&mut Editor, &mut
         if control.is_reducible
             && data.is_innermost
             && control.frequency(data.header) >= 0.1
-            && spent < BUDGET
+            && spent < if e.settings.has_guest_frames { GUEST_BUDGET } else { BUDGET }
             && let Some(mut entry) = Entry::of(e, &control, id)
             && transform(e, &mut entry)
         {

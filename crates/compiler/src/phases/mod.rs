@@ -27,6 +27,7 @@ mod selects;
 mod simplify;
 mod slots;
 mod stores;
+mod strengthen;
 mod strips;
 mod thread;
 mod unroll;
@@ -129,6 +130,7 @@ pub const GUEST_PRELUDE: &[Phase] = &[
     phase("loads", loads::run, Needs::Simplified),
     phase("conditions", conditions::run, Needs::Nothing),
     phase("guards", guards::run, Needs::Simplified),
+    phase("strengthen", strengthen::run, Needs::Simplified),
     phase("likelihood", likelihood::run, Needs::Simplified),
 ];
 

@@ -128,7 +128,7 @@ impl Attempt {
     ) -> Throws<Conclusion> {
         let constants = weaken(t, &mut product.tables).inspect_err(|_| product.tables.free(t))?;
         let target = constants.obj(t).element(0).expect("the target is the first constant");
-        TARGETS.lock().unwrap().entry(self.entry).or_insert_with(|| Weak::new(target));
+        TARGETS.lock().unwrap().insert(self.entry, Weak::new(target));
         let id = CodeId(self.id.0);
         let note_alive = |code| _ = ALIVE.lock().unwrap().insert(id, code);
         let conclusion = match Code::install(t, self.id, self.entry, product).map(note_alive) {

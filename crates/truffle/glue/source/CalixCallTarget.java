@@ -15,8 +15,8 @@ final class CalixCallTarget extends OptimizedCallTarget {
     /** Whether the code that was installed last is of the last tier. */
     volatile boolean isLastTier;
 
-    /** How many nodes its last evaluation without callees built, or zero. */
-    int ownNodes;
+    /** What it costs to inline, as its last compilation without callees has shown, or zero. */
+    int ownSize;
 
     /** The constants of each of its codes, which the VM holds only weakly. It clears an array when it frees the code. */
     private Object[][] constants = {};

@@ -160,7 +160,7 @@ final class CalixCompilation implements Runnable {
         target.keep(constants);
         target.isLastTier = task.isLastTier();
         if (!task.isLastTier() || inlined.isEmpty()) {
-            target.ownNodes = nodes;
+            target.ownSize = CalixInlining.sizeOf(nodes, codeSize);
         }
         code = new CalixCode(new WeakReference<>(target), id, nodes, codeSize, frameSize);
     }

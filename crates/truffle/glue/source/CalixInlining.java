@@ -16,10 +16,10 @@ import java.util.PriorityQueue;
  * shared out beforehand, over the tree of call nodes, to the calls that are most frequent for their size.
  */
 final class CalixInlining {
-    /** For the root and all that is inlined into it, in nodes of the compiler's graph. */
+    /** For the root and all that is inlined into it, as {@link #sizeOf} counts. A root counts for at most half. */
     private static final int BUDGET = 30_000;
-    /** Sizes are estimates. Whatever was planned, nothing is added to a graph of this size. */
-    private static final int MAX_NODES = 40_000;
+    /** Sizes are estimates. Whatever was planned, nothing is added to a graph of so many nodes. */
+    private static final int MAX_NODES = 80_000;
     /** The largest callee for a call that is made once for each call of the root. */
     private static final int ALLOWANCE = 8_000;
     /** For a function that has not been compiled yet. */
@@ -41,9 +41,14 @@ final class CalixInlining {
         this.isLastTier = isLastTier;
         Call top = new Call(null, null, root);
         if (mayInline && isLastTier) {
-            spent = top.size();
+            spent = Math.min(top.size(), BUDGET / 2);
             plan(top);
         }
+    }
+
+    /** The nodes that were built stand for the time to compile. A bytecode interpreter's are many, and leave little code. */
+    static int sizeOf(int nodes, int codeSize) {
+        return (nodes + codeSize) / 2;
     }
 
     private void plan(Call top) {
@@ -129,7 +134,7 @@ final class CalixInlining {
         }
 
         private int size() {
-            return target.ownNodes > 0 ? target.ownNodes : NODES_PER_CALL + body().nodes * NODES_PER_GUEST_NODE;
+            return target.ownSize > 0 ? target.ownSize : NODES_PER_CALL + body().nodes * NODES_PER_GUEST_NODE;
         }
 
         /** How many activations of its function it lies in. */
