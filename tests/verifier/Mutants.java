@@ -16,8 +16,10 @@ import java.util.stream.Stream;
  * only on its number. Each that shows a fault is kept in the folder.
  */
 public class Mutants {
-    private static final String USAGE = "Usage: Mutants <folder with these classes> <first> <count> <command that starts Calix's java>...";
-    private static final int BATCH = 5000, BATCH_MINUTES = 10;
+    private static final String USAGE = """
+        Usage: Mutants <folder with these classes> <first> <count> <command that starts Calix's java>...
+               Mutants <folder with these classes> --corpus <folder for a fuzzer's first inputs>""";
+    private static final int BATCH = 5000, BATCH_MINUTES = 10, CORPUS = 2000;
     private static final String CRASHED = "crashed";
 
     enum Verdict {
@@ -60,6 +62,12 @@ public class Mutants {
     }
 
     public static void main(String[] arguments) throws Exception {
+        if (arguments.length == 3 && arguments[1].equals("--corpus")) {
+            for (Mutant mutant : new Mutants(Path.of(arguments[0])).make(0, CORPUS)) {
+                Files.write(Path.of(arguments[2], "mutant-" + mutant.number), mutant.bytes);
+            }
+            return;
+        }
         if (arguments.length < 4) {
             System.err.println(USAGE);
             System.exit(2);
@@ -67,17 +75,21 @@ public class Mutants {
         Mutants mutants = new Mutants(Path.of(arguments[0]));
         int first = Integer.parseInt(arguments[1]), end = first + Integer.parseInt(arguments[2]);
         List<String> calix = List.of(arguments).subList(3, arguments.length);
-        for (int start = first; start < end; start += BATCH) mutants.compare(start, Math.min(start + BATCH, end), calix);
+        for (int start = first; start < end; start += BATCH) mutants.compare(mutants.make(start, Math.min(start + BATCH, end)), calix);
         mutants.counts.forEach((verdict, count) -> System.out.printf("%8d %s%n", count, verdict));
         System.exit(mutants.counts.keySet().stream().anyMatch(verdict -> verdict.isFault) ? 1 : 0);
     }
 
-    private void compare(int start, int end, List<String> calixJava) throws Exception {
+    private List<Mutant> make(int start, int end) {
         List<Mutant> batch = new ArrayList<>();
         for (int number = start; number < end; number++) {
             var seed = mutators.get(number % mutators.size());
             batch.add(new Mutant(number, seed.getKey(), seed.getValue().mutate(new SplittableRandom(number))));
         }
+        return batch;
+    }
+
+    private void compare(List<Mutant> batch, List<String> calixJava) throws Exception {
         Path file = write(batch);
         String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
         List<String> stock = outcomes(List.of(java, "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"), file, batch.size());

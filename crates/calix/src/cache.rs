@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use calix_archive::{Cache, Entry, Refusal};
 
-const USAGE: &str = "\
+pub const USAGE: &str = "\
 Usage: calix cache           Show the cache's folder and its entries, the last used first
        calix cache --clear   Remove all entries
        calix cache --wait    Return when no writer is at work

@@ -14,7 +14,7 @@ pub fn run(arguments: &[OsString]) -> ExitCode {
             ExitCode::SUCCESS
         }
         Ok((_, [])) => refuse(&format!("no program to run\n\n{USAGE}")),
-        Ok((options, arguments)) => java::run(arguments.to_vec(), Some(options)),
+        Ok((options, arguments)) => java::run(arguments.to_vec(), None, Some(options)),
         Err(message) => refuse(&message),
     }
 }

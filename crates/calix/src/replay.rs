@@ -7,10 +7,16 @@ use std::process::ExitCode;
 
 use calix_dumps::replay::{Recording, Replay};
 
-const USAGE: &str = "Usage: calix replay [-XX:+PrintPhases] [-XX:+VerifyCompiler] [-XX:DisablePhases=a,b] <file>";
+pub const USAGE: &str = "\
+Usage: calix replay [-XX:+PrintPhases] [-XX:+VerifyCompiler] [-XX:DisablePhases=a,b] <file>
+
+Repeats a compilation that -XX:CompileCommand=DumpReplay has recorded, without the program.";
 
 /// Ends with 0 if the outcome is the recorded one, 1 if it is another, and 2 if there is no replay.
 pub fn run(arguments: Vec<OsString>) -> ExitCode {
+    if matches!(&arguments[..], [only] if only == "--help" || only == "-h") {
+        return crate::help::print(USAGE);
+    }
     let Replay { report, outcome, recorded_outcome, new_questions } = match prepare(&arguments) {
         Ok(recording) => recording.replay(),
         Err(message) => {

@@ -32,7 +32,10 @@ pub(crate) fn core() -> Library {
 
 impl Library {
     pub(crate) fn of_jdk(name: &str) -> Result<Library, String> {
-        let path = java_home().join(format!("lib/lib{name}.so")).into_os_string().into_vec();
+        let path = java_home().join(format!("lib/lib{name}.so"));
+        // In a home of Calix it is a link, and the library finds those that it needs from where it really is.
+        let path = std::fs::read_link(&path).map_or(path.clone(), |target| path.with_file_name(target));
+        let path = path.into_os_string().into_vec();
         Library::open(&CString::new(path).map_err(|error| error.to_string())?)
     }
 

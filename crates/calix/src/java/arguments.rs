@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::Read;
 
+use super::advice::on_byte_order_mark;
 use super::argument_files::{split_file, split_variable};
 use super::command::takes_separate_value;
 use super::{Bytes, as_path, as_text};
@@ -69,11 +70,25 @@ impl Expansion {
         match argument.as_slice() {
             _ if self.has_program || self.files_are_disabled => self.push(argument),
             [b'@', escaped @ ..] if escaped.starts_with(b"@") => self.push(escaped.to_vec()),
-            [b'@', name @ ..] if !name.is_empty() => {
-                split_file(&read(name)?).into_iter().for_each(|inner| self.push(inner))
+            [b'@', name @ ..] if !name.is_empty() => self.add_file(name)?,
+            // The kernel passes all that follows the command in a `#!` line as one argument.
+            _ if argument.starts_with(b"--source") && argument.contains(&b' ') => {
+                let words = split_variable(&argument).ok_or("Error: Unmatched quote after --source")?;
+                words.into_iter().for_each(|word| self.push(word))
             }
             _ => self.push(argument),
         }
+        Ok(())
+    }
+
+    fn add_file(&mut self, name: &[u8]) -> Result<(), String> {
+        let arguments = split_file(&read(name)?);
+        // A mark that is part of the first argument makes it the name of a main class.
+        let mark = arguments.first().and_then(|first| on_byte_order_mark(&as_text(name), first));
+        if let Some(advice) = mark.filter(|_| !self.expects_value) {
+            return Err(format!("Error: {advice}"));
+        }
+        arguments.into_iter().for_each(|inner| self.push(inner));
         Ok(())
     }
 

@@ -8,8 +8,8 @@ use std::process::ExitCode;
 use calix_image::{Image, JAVA_HOME, Launch, Main, Options, USAGE};
 
 use super::command::{Action, Command, Mode, Program};
-use super::{Bytes, arguments, as_text, launch};
-use crate::jdk;
+use super::{Bytes, arguments, as_text, conclude, launch};
+use crate::{home, jdk};
 
 const COMMAND_PROPERTY: &[u8] = b"-Dsun.java.command=";
 
@@ -25,7 +25,9 @@ pub fn build(arguments: Vec<OsString>) -> ExitCode {
             return ExitCode::from(2);
         }
     };
-    let built = jdk::find_or_install().and_then(|home| calix_image::build(&options, &home, &launch).map_err(error));
+    let built = jdk::find_or_install()
+        .map(home::jdk_of)
+        .and_then(|home| calix_image::build(&options, &home, &launch).map_err(error));
     conclude(built.map(|()| ExitCode::SUCCESS))
 }
 
@@ -82,11 +84,4 @@ fn parse(arguments: Vec<OsString>) -> Result<Option<(Options, Launch)>, String> 
 
 fn error(sentence: String) -> String {
     format!("Error: {sentence}.")
-}
-
-fn conclude(outcome: Result<ExitCode, String>) -> ExitCode {
-    outcome.unwrap_or_else(|message| {
-        eprintln!("{message}");
-        ExitCode::FAILURE
-    })
 }

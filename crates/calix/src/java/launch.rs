@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use calix_runtime::Flags;
 
+use super::advice;
 use super::command::{Action, Command, Program, Stream};
 use super::jni::{Argument, Object, Signature, Thrown, Vm};
 
@@ -47,7 +48,7 @@ fn carry_out(vm: &Vm, command: &Command, stack_size: usize) -> Result<bool, Thro
         vm.call_static(vm.find_class(c"java/lang/VersionProps")?, (c"print", c"(Z)V"), &[stream.into()])?;
     }
     match &command.action {
-        Action::Run(program) => return helper.run(program, command.is_dry_run),
+        Action::Run(program) => return helper.run(program, command),
         Action::Version | Action::FullVersion(_) | Action::ValidateModules => {}
         Action::Help(stream) => helper.print_help(*stream)?,
         Action::ExtraHelp(stream) => helper.call((c"printXUsageMessage", c"(Z)V"), &[(*stream).into()])?,
@@ -71,17 +72,18 @@ struct Helper<'a> {
 
 impl Helper<'_> {
     /// The helper reports a main class that is missing or unfit, and exits.
-    fn run(&self, program: &Program, is_dry_run: bool) -> Result<bool, Thrown> {
+    fn run(&self, program: &Program, command: &Command) -> Result<bool, Thrown> {
         let vm = self.vm;
-        let main_class = vm.call_static_for_object(
-            self.class,
-            (c"checkAndLoadMain", c"(ZILjava/lang/String;)Ljava/lang/Class;"),
-            &[Stream::Error.into(), Argument::Int(program.mode as i32), Argument::Object(self.string(&program.name)?)],
-        )?;
+        let arguments =
+            [Stream::Error.into(), Argument::Int(program.mode as i32), Argument::Object(self.string(&program.name)?)];
+        let load = (c"checkAndLoadMain", c"(ZILjava/lang/String;)Ljava/lang/Class;");
+        let main_class = advice::while_loading(program, &command.vm_options, || {
+            vm.call_static_for_object(self.class, load, &arguments)
+        })?;
         let strings: Vec<_> =
             program.arguments.iter().map(|argument| self.string(argument)).collect::<Result<_, _>>()?;
         let strings = [Argument::Object(vm.new_object_array(vm.find_class(c"java/lang/String")?, &strings)?)];
-        if is_dry_run {
+        if command.is_dry_run {
             return Ok(true);
         }
         let (main, arguments): (Signature, &[Argument]) = match vm.static_boolean(self.class, c"noArgMain")? {

@@ -2,6 +2,7 @@
 //!
 //! Arguments are bytes throughout. The JDK decodes them, by the locale.
 
+mod advice;
 mod argument_files;
 mod arguments;
 mod class_path;
@@ -9,11 +10,12 @@ mod command;
 pub mod image;
 mod jni;
 mod launch;
+pub mod tools;
 
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use calix_jdk::snapshot::{self, Source};
@@ -23,21 +25,26 @@ use crate::jdk;
 
 type Bytes = Vec<u8>;
 
-/// Returns only if the VM does not start; otherwise the VM ends the process.
-pub fn run(arguments: Vec<OsString>, explain: Option<calix_explain::Options>) -> ExitCode {
+/// Runs on `home`, or else on the JDK that Calix finds. Once the VM has started, it may end the process.
+pub fn run(arguments: Vec<OsString>, home: Option<PathBuf>, explain: Option<calix_explain::Options>) -> ExitCode {
     let variable = |name| env::var_os(name).map(OsString::into_vec);
     let arguments = arguments.into_iter().map(OsString::into_vec).collect();
     let outcome = arguments::expand(variable(arguments::VARIABLE), arguments)
         .and_then(|arguments| Command::parse(arguments, variable("CLASSPATH")))
-        .and_then(|command| start(command, explain));
+        .and_then(|command| start(command, home, explain));
+    conclude(outcome)
+}
+
+/// Prints the message of a failure.
+pub fn conclude(outcome: Result<ExitCode, String>) -> ExitCode {
     outcome.unwrap_or_else(|message| {
         eprintln!("{message}");
         ExitCode::FAILURE
     })
 }
 
-fn start(command: Command, explain: Option<calix_explain::Options>) -> Result<ExitCode, String> {
-    let home = jdk::find_or_install()?;
+fn start(command: Command, home: Option<PathBuf>, explain: Option<calix_explain::Options>) -> Result<ExitCode, String> {
+    let home = home.map_or_else(jdk::find_or_install, Ok)?;
     snapshot::start_from(Source::Cache);
     if let Some(options) = explain {
         calix_explain::start(options, command.layout(&home)).map_err(|why| format!("Error: {why}"))?;

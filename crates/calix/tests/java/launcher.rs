@@ -26,6 +26,7 @@ const CASES: &[(&str, &str)] = &[
     ("module_list", "--limit-modules|java.logging|--list-modules"),
     ("add_opens", "--add-opens|java.base/java.lang=ALL-UNNAMED|-cp|classes|Show"),
     ("source_file", "Show.java|a"),
+    ("interpreter_line", "--source 25\r|Show.java|--source a"),
     ("instance_main", "-cp|classes|Instance"),
     ("dry_run", "--dry-run|-cp|classes|Show"),
     ("exit_status", "-cp|classes|Show|exit"),
@@ -112,7 +113,7 @@ fn jdk_of_another_version_is_passed_over() -> Result<(), Failed> {
     Ok(())
 }
 
-static FOLDER: LazyLock<Result<PathBuf, Failed>> = LazyLock::new(|| {
+pub static FOLDER: LazyLock<Result<PathBuf, Failed>> = LazyLock::new(|| {
     let (sources, folder) = (repository().join("tests/launcher"), Path::new(SCRATCH).join("launcher"));
     for part in ["lib", "broken"] {
         fs::create_dir_all(folder.join(part))?;

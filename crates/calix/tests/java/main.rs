@@ -2,19 +2,23 @@
 
 mod code_cache;
 mod commands;
+mod download;
 mod dumps;
 mod embedding;
 mod explain;
 mod explained;
 mod generated;
+mod home;
 mod launcher;
 mod modes;
 mod optimizer;
 mod process;
 mod programs;
 mod reports;
+mod saved_files;
 mod startup;
 pub mod subject;
+mod verifier;
 
 use std::process::ExitCode;
 
@@ -25,14 +29,18 @@ fn main() -> ExitCode {
     let trials = [
         code_cache::trials(),
         generated::trials(),
+        download::trials(),
         dumps::trials(),
         embedding::trials(),
+        home::trials(),
         explain::trials(),
         launcher::trials(),
         modes::trials(),
         optimizer::trials(),
         programs::trials(),
         reports::trials(),
+        saved_files::trials(),
+        verifier::trials(),
         startup::trials(),
     ]
     .into_iter()

@@ -11,6 +11,8 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::TestRunner;
 
+use crate::world::World;
+
 #[test]
 fn classes_of_the_jdk() {
     let directory = tempfile::tempdir().unwrap();
@@ -21,6 +23,13 @@ fn classes_of_the_jdk() {
 
     let paths = class_files(directory.path());
     assert!(paths.len() > 20_000);
+    let world = World::new(paths.iter().map(|path| {
+        let bytes = fs::read(path).unwrap();
+        let options = ParseOptions { trusted: true, enable_preview: true, ..ParseOptions::default() };
+        let class = ClassFile::parse(&bytes, options).unwrap();
+        let superclass = class.pool.class_name(class.super_class).unwrap_or_default();
+        (class.name.to_vec(), superclass.to_vec(), class.access.is_interface())
+    }));
     for path in &paths {
         let bytes = fs::read(path).unwrap();
         let options = ParseOptions { privileged: true, enable_preview: true, ..ParseOptions::default() };
@@ -28,6 +37,10 @@ fn classes_of_the_jdk() {
         for method in &class.methods {
             analyse(&class, method, true).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
         }
+        world.verify(&class).unwrap();
+        // Old files cannot call the static methods and default methods of interfaces.
+        let inferred = world.verify(&ClassFile { major_version: 49, ..class });
+        assert!(inferred.as_ref().err().is_none_or(|error| error.message.contains("can call")), "{inferred:?}");
     }
 
     let damage = (any::<Index>(), prop::collection::vec(any::<(Index, u8)>(), 1..4), any::<bool>());
@@ -38,6 +51,10 @@ fn classes_of_the_jdk() {
             ClassFile::parse(&bytes, ParseOptions { trusted, privileged: true, ..ParseOptions::default() })
         {
             class.methods.iter().for_each(|method| drop(analyse(&class, method, false)));
+            if !trusted {
+                drop(world.verify_and_analyse(&class));
+                drop(world.verify_and_analyse(&ClassFile { major_version: 49, ..class }));
+            }
         }
         Ok(())
     });

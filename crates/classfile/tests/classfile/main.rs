@@ -4,6 +4,7 @@ mod analysis;
 mod format;
 mod jdk;
 mod text;
+mod world;
 
 use proptest::test_runner::{Config, RngSeed};
 

@@ -127,7 +127,11 @@ fn method_handle(t: &mut Thread, from: ClassRef, index: u16, kind: ReferenceKind
     } else {
         check_tag(from, index, member, class).map_err(|error| error.throw(t))?;
         if polymorphic_declaration(class, name).is_none() {
-            link_method(t, None, class, name, descriptor)?;
+            let method = link_method(t, None, class, name, descriptor)?;
+            if method.is_static() != (kind == ReferenceKind::InvokeStatic) {
+                let message = format!("A handle of kind {kind:?} cannot call '{}'", method.external_name());
+                return Err(LinkError::incompatible(message).throw(t));
+            }
         }
         method_type(t, from, descriptor)?.into()
     };
