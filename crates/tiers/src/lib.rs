@@ -20,5 +20,5 @@ mod x86;
 
 pub use code_space::code_size;
 pub use engine::{describe_code, initialize};
-pub use optimized::{deoptimize_newest_frames, method_being_compiled};
+pub use optimized::{deoptimize_scoped_accesses, method_being_compiled};
 pub use x86::skip::skip_access;

@@ -1,6 +1,8 @@
 // modes: default
 // Starts the VM that runs it again, with agents, and shows what those see of the classes that are loaded.
 import java.io.*;
+import java.lang.classfile.*;
+import java.lang.constant.ClassDesc;
 import java.lang.instrument.*;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.*;
@@ -51,6 +53,39 @@ public class AgentLaunches {
         }
     }
 
+    public static class Wrapped {
+        static native int answer();
+
+        @SuppressWarnings("restricted")
+        public static void main(String[] args) {
+            System.load(Path.of("answer.so").toAbsolutePath().toString());
+            System.out.println(answer());
+        }
+    }
+
+    /** Renames the native method, and puts one in its place that adds one. */
+    public static class Wrapper implements ClassFileTransformer {
+        public static void premain(String arguments, Instrumentation agent) {
+            Wrapper wrapper = new Wrapper();
+            agent.addTransformer(wrapper);
+            agent.setNativeMethodPrefix(wrapper, "wrapped_");
+        }
+
+        @Override
+        public byte[] transform(ClassLoader loader, String name, Class<?> redefined, ProtectionDomain domain, byte[] file) {
+            if (!name.endsWith("$Wrapped")) return null;
+            return ClassFile.of().transformClass(ClassFile.of().parse(file), (builder, element) -> {
+                if (element instanceof MethodModel method && method.methodName().equalsString("answer")) {
+                    builder.withMethod("wrapped_answer", method.methodTypeSymbol(), method.flags().flagsMask(), _ -> {});
+                    builder.withMethodBody("answer", method.methodTypeSymbol(), ClassFile.ACC_STATIC, code -> code
+                        .invokestatic(ClassDesc.ofInternalName(name), "wrapped_answer", method.methodTypeSymbol()).iconst_1().iadd().ireturn());
+                } else {
+                    builder.with(element);
+                }
+            });
+        }
+    }
+
     static void jar(String name, String attributes, Class<?>... classes) throws IOException {
         Manifest manifest = new Manifest(new ByteArrayInputStream(("Manifest-Version: 1.0\n" + attributes + "\n").getBytes()));
         try (JarOutputStream jar = new JarOutputStream(new FileOutputStream(name), manifest)) {
@@ -81,5 +116,14 @@ public class AgentLaunches {
         run(true, "-jar", "both.jar");
         run(false, "-javaagent:nowhere.jar", "-jar", "main.jar");
         run(false, "-javaagent:main.jar", "-jar", "main.jar");
+
+        Files.writeString(Path.of("answer.c"), "int Java_AgentLaunches_00024Wrapped_answer() { return 41; }");
+        new ProcessBuilder("cc", "-shared", "-fPIC", "-o", "answer.so", "answer.c").inheritIO().start().waitFor();
+        jar("wrap.jar", "Premain-Class: AgentLaunches$Wrapper\nCan-Set-Native-Method-Prefix: true", Wrapper.class, Wrapped.class, AgentLaunches.class);
+        run(true, "--enable-native-access=ALL-UNNAMED", "-javaagent:wrap.jar", "-cp", "wrap.jar", "AgentLaunches$Wrapped");
+
+        String jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd").toString();
+        Process tool = new ProcessBuilder(jcmd, "" + ProcessHandle.current().pid(), "Thread.print").start();
+        System.out.println("jcmd " + new String(tool.getInputStream().readAllBytes()).contains("at AgentLaunches.main(") + " " + tool.waitFor());
     }
 }

@@ -1,5 +1,6 @@
 // vm: -Djdk.attach.allowAttachSelf -XX:+EnableDynamicAgentLoading
 // stock: -Xint
+// modes: default interpreter baseline optimized deoptimize collect
 // Attaches an agent to itself, and changes code that is hot, inlined, running, or behind handles and reflection.
 import com.sun.tools.attach.*;
 import java.io.*;

@@ -158,6 +158,7 @@ impl<'a> Entry<'a> {
     pub fn size(&mut self, graph: &Graph) -> usize {
         let weight = |node| match graph.op(node) {
             Op::Anchor | Op::Cast | Op::Jump | Op::Forward | Op::Poll | Op::Checkpoint | Op::Fence(_) => 0,
+            Op::KeepAlive => 0,
             op if op.is_condition() => 0,
             op if op.is_safepoint() => 10,
             _ => 1,
@@ -167,7 +168,11 @@ impl<'a> Entry<'a> {
 
     /// The constant that every back edge adds to an int phi of the header.
     pub fn stride(&self, graph: &Graph, phi: Node) -> Option<i64> {
-        if graph.op(phi) != Op::Phi || graph.block_of(phi) != Some(self.header) || graph.ty(phi) != Type::Int {
+        self.stride_of(graph, phi, Type::Int)
+    }
+
+    fn stride_of(&self, graph: &Graph, phi: Node, ty: Type) -> Option<i64> {
+        if graph.op(phi) != Op::Phi || graph.block_of(phi) != Some(self.header) || graph.ty(phi) != ty {
             return None;
         }
         let edges = graph.inputs(phi).iter().zip(graph.predecessors(self.header));
@@ -179,8 +184,12 @@ impl<'a> Entry<'a> {
         steps.all(|step| step == Some(stride)).then_some(stride)
     }
 
-    /// The tests of a counter against a limit that every iteration must pass to repeat, the earliest first.
+    /// The tests of an int counter against a limit that every iteration must pass to repeat, the earliest first.
     pub fn counters(&mut self, graph: &Graph) -> Vec<Counter> {
+        self.counters_of(graph, Type::Int)
+    }
+
+    pub fn counters_of(&mut self, graph: &Graph, ty: Type) -> Vec<Counter> {
         let control = self.control;
         let mut block = self.latches(graph).reduce(|a, b| control.common_dominator(a, b)).unwrap_or(self.header);
         let mut counters = Vec::new();
@@ -192,7 +201,7 @@ impl<'a> Entry<'a> {
                     condition: graph.input(graph.terminator(from), 0),
                     expects: graph.successors(from)[0] == block,
                 };
-                counters.extend(self.counter(graph, test, block));
+                counters.extend(self.counter(graph, test, block, ty));
             }
             block = control.dominator(block);
         }
@@ -200,7 +209,7 @@ impl<'a> Entry<'a> {
         counters
     }
 
-    fn counter(&mut self, graph: &Graph, test: Test, body: Block) -> Option<Counter> {
+    fn counter(&mut self, graph: &Graph, test: Test, body: Block, ty: Type) -> Option<Counter> {
         if graph.op(test.condition) != Op::Compare(Comparison::Less) {
             return None;
         }
@@ -209,7 +218,7 @@ impl<'a> Entry<'a> {
         let (value, limit) = if limit_is_right { (x, y) } else { (y, x) };
         let (base, offset) = graph.split_offset(graph.uncast(value));
         let phi = graph.uncast(base);
-        let stride = self.stride(graph, phi)?;
+        let stride = self.stride_of(graph, phi, ty)?;
         let stays_below = limit_is_right == test.expects;
         (self.is_invariant(graph, limit) && stays_below == (stride > 0)).then_some(Counter {
             phi,

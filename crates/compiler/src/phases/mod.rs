@@ -16,6 +16,7 @@ mod loads;
 mod locks;
 mod loops;
 mod lower;
+mod narrow;
 mod peel;
 mod polls;
 mod predicate;
@@ -99,6 +100,8 @@ pub const PIPELINE: &[Phase] = &[
     phase("conditions", conditions::run, Needs::Nothing).only_after(COPIES_LOOPS),
     phase("hoist", hoist::run, Needs::Simplified).only_after(COPIES_LOOPS),
     phase("promote", promote::run, Needs::Nothing),
+    phase("narrow", narrow::run, Needs::Nothing),
+    SIMPLIFY.only_after(&["narrow"]),
     phase("predicate", predicate::run, Needs::Nothing),
     // The phases that move guards take their frame states from the polls.
     phase("polls", polls::run, Needs::Nothing),

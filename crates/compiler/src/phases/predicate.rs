@@ -5,17 +5,22 @@
 //! ```
 //!
 //! The index must be `scale * counter + invariant`. The ends are computed in 64 bits, where nothing wraps: if both are
-//! in bounds then so is every index between, and the 32-bit index equals the true one.
+//! in bounds then so is every index between, and the 32-bit index equals the true one. A long index, as that
+//! of a memory segment, may hold ints that were widened, whose own ends are checked not to wrap.
+//!
+//! A test of an address's alignment is made for the first iteration only, if no step changes its outcome.
 
 use calix_ir::{Binary, Comparison, Control, Conversion, Editor, Node, Op, Position, RemarkKind, Test, Type, Unary};
 use rustc_hash::FxHashSet;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::loops::{Counter, Entry};
 
 /// With no larger a scale, and a few terms, a 64-bit sum cannot wrap.
 const MAX_SCALE: i64 = 1 << 20;
-const MAX_DEPTH: u32 = 4;
+const MAX_DEPTH: u32 = 6;
+/// From a long index below this, the few iterations that an int can count do not reach the end of the longs.
+const LONG_REACH: i64 = 1 << 62;
 /// The two guards ahead of a loop that repeats less often cost more than they save.
 const MIN_TRIPS: f32 = 4.0;
 
@@ -36,7 +41,6 @@ pub fn run(e: &mut Editor) -> bool {
             }
             for node in e.block(block).nodes.clone() {
                 if matches!(e.op(node), Op::Guard { expects: true, .. })
-                    && e.op(e.input(node, 0)) == Op::Compare(Comparison::Below)
                     && entry.may_speculate(e, node)
                     && let Some(tests) = counters.iter().find_map(|&counter| predicates(e, &mut entry, counter, node))
                 {
@@ -50,11 +54,12 @@ pub fn run(e: &mut Editor) -> bool {
 }
 
 fn replace(e: &mut Editor, entry: &Entry, guard: Node, tests: &[Test], added: &mut FxHashSet<Test>) {
-    e.remark_as(
-        RemarkKind::RangeCheckRemoved,
-        guard,
-        format_args!("bounds check removed: the range is checked ahead of the loop"),
-    );
+    if e.op(e.input(guard, 0)) == Op::Compare(Comparison::Below) {
+        let text = format_args!("bounds check removed: the range is checked ahead of the loop");
+        e.remark_as(RemarkKind::RangeCheckRemoved, guard, text);
+    } else {
+        e.remark_as(RemarkKind::CheckHoisted, guard, format_args!("test of alignment moved ahead of the loop"));
+    }
     let position: Position = e.position(guard);
     for &test in tests {
         if e.decided(test).is_none() && added.insert(test) {
@@ -66,15 +71,37 @@ fn replace(e: &mut Editor, entry: &Entry, guard: Node, tests: &[Test], added: &m
 
 /// The tests which, ahead of the loop, prove that the guard always passes.
 fn predicates(e: &mut Editor, entry: &mut Entry, counter: Counter, guard: Node) -> Option<SmallVec<[Test; 5]>> {
+    match e.op(e.input(guard, 0)) {
+        Op::Compare(Comparison::Below) => range_predicates(e, entry, counter, guard),
+        Op::Compare(Comparison::Equal) => Some(smallvec![alignment_predicate(e, entry, counter, guard)?]),
+        _ => None,
+    }
+}
+
+/// For `(address & mask) == 0`.
+fn alignment_predicate(e: &mut Editor, entry: &mut Entry, counter: Counter, guard: Node) -> Option<Test> {
+    let [masked, zero] = e.args(e.input(guard, 0));
+    let (Op::Binary(Binary::And), &[address, mask], Some(0)) = (e.op(masked), e.inputs(masked), e.as_integer(zero))
+    else {
+        return None;
+    };
+    let mask = e.as_integer(mask).filter(|&mask| (1..MAX_SCALE).contains(&mask) && mask & (mask + 1) == 0)?;
+    // An int that wraps keeps its low bits.
+    let sum = Sum::of(e, entry, counter, address).filter(|sum| sum.scale.wrapping_mul(counter.stride) & mask == 0)?;
+    e.position = e.position(guard);
+    let first = widen(e, entry.first_value(e, counter.phi));
+    let (address, zero) = (sum.at(e, first), e.long(0));
+    let masked = e.binary_with(Binary::And, address, mask);
+    Some(e.compare(Comparison::Equal, masked, zero)).filter(|&test| e.decided(test) != Some(false))
+}
+
+/// For `index <u length`.
+fn range_predicates(e: &mut Editor, entry: &mut Entry, counter: Counter, guard: Node) -> Option<SmallVec<[Test; 5]>> {
     let [index, length] = e.args(e.input(guard, 0));
-    if e.ty(index) != Type::Int || !entry.is_invariant(e, length) {
+    if !entry.is_invariant(e, length) {
         return None;
     }
-    let mut sum = Sum::default();
-    sum.add(e, entry, counter, index, 1, MAX_DEPTH)?;
-    if sum.scale == 0 {
-        return None;
-    }
+    let sum = Sum::of(e, entry, counter, index)?;
     e.position = e.position(guard);
     let first = widen(e, entry.first_value(e, counter.phi));
     let limit = widen(e, counter.limit);
@@ -104,9 +131,21 @@ fn predicates(e: &mut Editor, entry: &mut Entry, counter: Counter, guard: Node) 
         };
         last = e.binary(if rises { Binary::Sub } else { Binary::Add }, last, excess);
     }
-    let (low, high) = if rises == (sum.scale > 0) { (first, last) } else { (last, first) };
-    let (low, high, zero, length) = (sum.at(e, low), sum.at(e, high), e.long(0), widen(e, length));
-    tests.push(!e.compare(Comparison::Less, low, zero));
+    let ends_of = |e: &mut Editor, sum: &Sum| {
+        if rises == (sum.scale > 0) { [first, last] } else { [last, first] }.map(|end| sum.at(e, end))
+    };
+    for int in &sum.widened {
+        let [low, high] = ends_of(e, int);
+        tests.extend([fits_int(e, low, 0, false), fits_int(e, high, 0, true)]);
+    }
+    let ([low, high], length) = (ends_of(e, &sum), widen(e, length));
+    tests.push(if e.ty(index) == Type::Int {
+        let zero = e.long(0);
+        !e.compare(Comparison::Less, low, zero)
+    } else {
+        let reach = e.long(LONG_REACH);
+        e.compare(Comparison::Below, low, reach)
+    });
     tests.push(e.compare(Comparison::Less, high, length));
     tests.iter().all(|&test| e.decided(test) != Some(false)).then_some(tests)
 }
@@ -121,14 +160,23 @@ fn fits_int(e: &mut Editor, value: Node, offset: i64, from_above: bool) -> Test 
     !if from_above { e.compare(Comparison::Less, bound, value) } else { e.compare(Comparison::Less, value, bound) }
 }
 
-/// `scale * counter`, plus invariant ints with their factors. It equals an index modulo 2^32.
+/// `scale * counter`, plus invariants with their factors. It equals an int modulo 2^32, and a long modulo 2^64 if none
+/// of the ints in it wraps.
 #[derive(Default)]
 struct Sum {
     scale: i64,
     terms: SmallVec<[(Node, i64); 4]>,
+    /// The ints in a long that vary, other than the counter.
+    widened: Vec<Sum>,
 }
 
 impl Sum {
+    fn of(e: &Editor, entry: &mut Entry, counter: Counter, node: Node) -> Option<Sum> {
+        let mut sum = Sum::default();
+        sum.add(e, entry, counter, node, 1, MAX_DEPTH)?;
+        Some(sum).filter(|sum| sum.scale != 0)
+    }
+
     fn add(
         &mut self,
         e: &Editor,
@@ -139,7 +187,7 @@ impl Sum {
         depth: u32,
     ) -> Option<()> {
         let bare = e.uncast(node);
-        if factor.abs() > MAX_SCALE {
+        if factor.unsigned_abs() > MAX_SCALE as u64 {
             return None;
         } else if let Some(invariant) = [node, bare].into_iter().find(|&node| entry.is_invariant(e, node)) {
             self.terms.push((invariant, factor));
@@ -156,6 +204,12 @@ impl Sum {
                 ]);
             }
             return Some(());
+        } else if e.is_widened_int(bare) {
+            let int = e.input(bare, 0);
+            if e.uncast(int) != counter.phi {
+                self.widened.push(Sum::of(e, entry, counter, int)?);
+            }
+            return self.add(e, entry, counter, int, factor, depth);
         }
         let (Op::Binary(op), &[x, y], Some(depth)) = (e.op(bare), e.inputs(bare), depth.checked_sub(1)) else {
             return None;
@@ -164,8 +218,8 @@ impl Sum {
         match (op, e.as_integer(y)) {
             (Binary::Add, _) => add(x, factor).and(add(y, factor)),
             (Binary::Sub, _) => add(x, factor).and(add(y, -factor)),
-            (Binary::Mul, Some(n)) => add(x, factor * n),
-            (Binary::Shl, Some(n)) => add(x, factor << (n & 31)),
+            (Binary::Mul, Some(n)) => add(x, factor.checked_mul(n)?),
+            (Binary::Shl, Some(n)) => add(x, factor.checked_mul(1 << (n & i64::from(e.ty(x).bits() - 1)))?),
             _ => None,
         }
     }

@@ -119,7 +119,7 @@ impl Editor<'_> {
         }
     }
 
-    pub(super) fn is_widened_int(&self, x: Node) -> bool {
+    pub fn is_widened_int(&self, x: Node) -> bool {
         self.op(x) == Op::Convert(Conversion::Numeric)
             && self.ty(x) == Type::Long
             && self.ty(self.input(x, 0)) == Type::Int

@@ -100,7 +100,7 @@ fn load_average(t: &mut Thread, _: Handle, averages: Handle, count: i32) -> i32 
 /// acting on an earlier check.
 fn close_scope(t: &mut Thread) {
     let mut suspects = t.stop_the_world(|world| {
-        calix_tiers::deoptimize_newest_frames(world);
+        calix_tiers::deoptimize_scoped_accesses(world);
         accessing_threads(world)
     });
     while !suspects.is_empty() {

@@ -3,6 +3,7 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
+use calix_classfile::VmAnnotations;
 use calix_code::{Dependency, Sites, Target};
 use calix_runtime::classes::lock_hierarchy;
 use calix_runtime::{Counter, Root, Thread, World};
@@ -173,10 +174,13 @@ pub(super) fn free_all(t: &Thread, Inactive(dead): Inactive) {
     }
 }
 
-/// Makes every other thread forget what its running code has read from memory. Older frames forget at their calls.
-pub fn deoptimize_newest_frames(world: &World<'_>) {
+/// Makes every other thread forget that an arena was alive, if its running code may have checked one. Older frames
+/// forget at their calls.
+pub fn deoptimize_scoped_accesses(world: &World<'_>) {
     let others = world.threads().filter(|&thread| !std::ptr::eq(thread, world.caller()));
-    others.filter_map(|thread| Frame::all_of(thread).next()).for_each(Frame::doom);
+    let has_access =
+        |frame: &Frame| frame.code.tables.methods.iter().any(|it| it.annotations.contains(VmAnnotations::SCOPED));
+    others.filter_map(|thread| Frame::all_of(thread).next()).filter(has_access).for_each(Frame::doom);
 }
 
 /// Every optimized frame of every thread.

@@ -27,7 +27,7 @@ mod stress;
 mod stubs;
 
 pub use anchors::{forget_dead_classes, retire_orphaned_code};
-pub use code::{Code, deoptimize_newest_frames};
+pub use code::{Code, deoptimize_scoped_accesses};
 pub use compile::method_being_compiled;
 pub use dependencies::{call_site_changed, class_added};
 pub use frame::{Frame, SavedRegisters};
