@@ -124,9 +124,7 @@ impl Verifier<'_, '_> {
             I::LoadConstant { index, slots } => self.check_loadable(index, slots)?,
             I::Switch(switch) => self.check_switch(switch, &bytes[1..][..3 - decoded.bci as usize % 4])?,
             I::GetStatic(index) | I::PutStatic(index) | I::GetField(index) | I::PutField(index) => {
-                if !matches!(self.file.pool.get(index), Constant::Field { .. }) {
-                    return Err(wrong_kind(index, "a field"));
-                }
+                ensure!(matches!(self.file.pool.get(index), Constant::Field { .. }), "constant {index} is not a field");
             }
             I::Invoke(kind, index) => self.check_call(kind, index, bytes)?,
             I::InvokeDynamic { index, site } => {

@@ -36,7 +36,7 @@ impl World {
         World { by_name: by_name.collect(), classes }
     }
 
-    pub fn verify(&self, file: &ClassFile) -> Result<(), Error> {
+    pub fn verify<'a>(&'a self, file: &ClassFile<'a>) -> Result<(), Error> {
         match verify(file, &mut View { world: self, file }) {
             Ok(()) => Ok(()),
             Err(Refusal::Invalid(error)) => Err(*error),
@@ -45,7 +45,7 @@ impl World {
     }
 
     /// The VM cannot go on if an analysis fails for a verified method, so this panics then.
-    pub fn verify_and_analyse(&self, file: &ClassFile) -> Result<(), Error> {
+    pub fn verify_and_analyse<'a>(&'a self, file: &ClassFile<'a>) -> Result<(), Error> {
         self.verify(file)?;
         for (method, code) in file.methods.iter().filter_map(|method| Some((method, method.code.as_ref()?))) {
             analyse(file, method, code).expect("verified code can be analysed");
@@ -73,12 +73,12 @@ fn analyse(file: &ClassFile, method: &Method, code: &Code) -> Result<(), Error> 
     ReferenceMaps::compute(body, &file.pool).map(drop)
 }
 
-struct View<'a> {
+struct View<'a, 'f> {
     world: &'a World,
-    file: &'a ClassFile<'a>,
+    file: &'f ClassFile<'a>,
 }
 
-impl View<'_> {
+impl View<'_, '_> {
     fn find(&self, name: &[u8]) -> ClassId {
         self.world.by_name.get(name).copied().unwrap_or(SOME_INTERFACE)
     }
@@ -88,7 +88,7 @@ impl View<'_> {
     }
 }
 
-impl<'a> Hierarchy<'a> for View<'a> {
+impl<'a> Hierarchy<'a> for View<'a, '_> {
     fn this_class(&self) -> ClassId {
         self.world.by_name.get(self.file.name).copied().unwrap_or(THIS)
     }

@@ -1,0 +1,164 @@
+"""The software, and the work that each does. A row's work gives the set of things that have passed."""
+
+import json
+import re
+import shutil
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness import HERE, Failure, Run, passed_tests
+
+PROGRAMS = HERE / "programs"
+SAMPLES = 40
+# A server's memory has levelled off if its peak in the last quarter is within this of the peak before.
+GROWTH = 1.1
+
+
+@dataclass
+class Row:
+    artifacts: list[str]
+    work: Callable[[Run], set[str]]
+
+
+def opens(*packages: str) -> list[str]:
+    return [f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in packages]
+
+
+def maven(run: Run) -> set[str]:
+    shutil.copytree(HERE / "project", run.folder, dirs_exist_ok=True)
+    run.output(["mvn", "--batch-mode", "verify", f"-Dexpected.vm={run.vm_name}"])
+    coverage = (run.folder / "target/site/jacoco/jacoco.csv").read_text().splitlines()[1:]
+    return passed_tests(run.folder / "target/surefire-reports") | set(coverage)
+
+
+def suite(run: Run) -> set[str]:
+    (tests,) = run.libraries.glob("*-tests.jar")
+    options = opens("java.lang", "java.lang.reflect", "java.time", "java.time.chrono", "java.util")
+    launcher = ["org.junit.platform.console.ConsoleLauncher", "execute", "--details=summary", "--reports-dir=reports"]
+    run.output(run.java("-Xmx1g", *options, *launcher, f"--scan-classpath={tests}"), may_fail=True)
+    return passed_tests(run.folder / "reports")
+
+
+def server(name: str) -> Callable[[Run], set[str]]:
+    def work(run: Run) -> set[str]:
+        run.compile(f"{name}.java", "-parameters")
+        with run.started(run.java("-Xmx512m", "--enable-native-access=ALL-UNNAMED", name)) as process:
+            assert process.stdout
+            port = next((line.split()[1] for line in process.stdout if line.startswith("port ")), None)
+            if port is None:
+                raise Failure("the server has not started; see the log there")
+            threading.Thread(target=process.stdout.read, daemon=True).start()
+            load = [str(run.stock_home / "bin/java"), str(PROGRAMS / "Load.java"), port, str(run.load_seconds)]
+            with run.started(load) as client:
+                sizes = []
+                while client.poll() is None and process.poll() is None:
+                    sizes.append(int(Path(f"/proc/{process.pid}/statm").read_text().split()[1]))
+                    time.sleep(run.load_seconds / SAMPLES)
+        if client.returncode != 0:
+            raise Failure("a reply was wrong or missing; see the log there")
+        last_quarter = len(sizes) * 3 // 4
+        is_level = max(sizes[last_quarter:]) <= GROWTH * max(sizes[:last_quarter])
+        return {"every reply is right"} | ({"memory levels off"} if is_level else set())
+
+    return work
+
+
+def kotlin(run: Run) -> set[str]:
+    (library,) = run.libraries.glob("*.kotlin-stdlib-[0-9]*.jar")
+    compiler = ["org.jetbrains.kotlin.cli.jvm.K2JVMCompiler", "-no-stdlib", "-no-reflect", "-cp", str(library)]
+    run.output(run.java(*compiler, "-d", "classes", PROGRAMS / "Words.kt"))
+    return run.results(run.java("WordsKt"))
+
+
+def scala(run: Run) -> set[str]:
+    (run.folder / "classes").mkdir()
+    run.output(run.java("dotty.tools.dotc.Main", "-usejavacp", "-d", "classes", PROGRAMS / "Words.scala"))
+    return run.results(run.java("words"))
+
+
+def groovy(run: Run) -> set[str]:
+    run.output(run.java("org.codehaus.groovy.tools.FileSystemCompiler", "-d", "classes", PROGRAMS / "Words.groovy"))
+    return run.results(run.java("Words"))
+
+
+def neo4j(run: Run) -> set[str]:
+    run.compile("Graph.java", "-proc:none")
+    return run.results(run.java("-Xmx2g", *opens("java.nio", "java.io", "sun.nio.ch"), "Graph"))
+
+
+def spark(run: Run) -> set[str]:
+    # Its workers start their executors from JAVA_HOME, with the jars of an installation.
+    (run.folder / "RELEASE").touch()
+    (run.folder / "jars").symlink_to(run.libraries)
+    run.environment = {"SPARK_HOME": str(run.folder), "SPARK_SCALA_VERSION": "2.13", "SPARK_LOCAL_IP": "127.0.0.1"}
+    run.compile("Shuffle.java", "-proc:none")
+    options = opens("java.lang", "java.lang.invoke", "java.nio", "java.util", "sun.nio.ch")
+    return run.results(run.java("-Xmx1g", *options, "Shuffle", run.vm_name))
+
+
+def jmh(run: Run) -> set[str]:
+    run.compile("Allocating.java", "-proc:full")
+    iterations = ["-f", "2", "-wi", "2", "-i", "2", "-w", "200ms", "-r", "200ms"]
+    run.output(run.java("org.openjdk.jmh.Main", *iterations, "-prof", "gc", "-rf", "json", "-foe", "true"))
+    (result,) = json.loads((run.folder / "jmh-result.json").read_text())
+    facts = {
+        "it has a score": result["primaryMetric"]["score"] > 0,
+        "the forks are of this JVM": run.vm_name in result["vmName"],
+        "a call allocates its array": 1024 < result["secondaryMetrics"]["gc.alloc.rate.norm"]["score"] < 1100,
+    }
+    return {fact for fact, holds in facts.items() if holds}
+
+
+def jcstress(run: Run) -> set[str]:
+    harness = ["org.openjdk.jcstress.Main", "-m", "quick", "-v", "-t", "jcstress.samples", "-jvmArgs", "-Xmx256m"]
+    verdicts = re.findall(
+        r"\[(OK|FAILED|ERROR|VM ERROR|TIMEOUT)\] (\S+)", run.output(run.java(*harness), may_fail=True)
+    )
+    return {test for _, test in verdicts} - {test for verdict, test in verdicts if verdict != "OK"}
+
+
+JUNIT = ["org.junit.platform:junit-platform-console-standalone:1.13.4", "org.easymock:easymock:5.6.0"]
+LANG = "org.apache.commons:commons-lang3:3.19.0"
+COLLECTIONS = "org.apache.commons:commons-collections4:4.5.0"
+NETTY = "4.2.7.Final"
+
+ROWS = {
+    "maven": Row([], maven),
+    "commons-lang": Row(
+        [
+            *JUNIT,
+            LANG,
+            f"{LANG}:tests",
+            "org.apache.commons:commons-text:1.14.0",
+            "org.junit-pioneer:junit-pioneer:1.9.1",
+        ],
+        suite,
+    ),
+    "commons-collections": Row(
+        [
+            *JUNIT,
+            LANG,
+            COLLECTIONS,
+            f"{COLLECTIONS}:tests",
+            "commons-codec:commons-codec:1.18.0",
+            "commons-io:commons-io:2.19.0",
+            "com.google.guava:guava-testlib:33.3.1-jre",
+        ],
+        suite,
+    ),
+    "spring-boot": Row(["org.springframework.boot:spring-boot-starter-web:3.5.7"], server("SpringServer")),
+    "netty": Row(
+        [f"io.netty:netty-codec-http:{NETTY}", f"io.netty:netty-transport-native-epoll:{NETTY}:linux-x86_64"],
+        server("NettyServer"),
+    ),
+    "kotlin": Row(["org.jetbrains.kotlin:kotlin-compiler-embeddable:2.2.21"], kotlin),
+    "scala": Row(["org.scala-lang:scala3-compiler_3:3.7.3"], scala),
+    "groovy": Row(["org.apache.groovy:groovy:5.0.2"], groovy),
+    "neo4j": Row(["org.neo4j:neo4j:2025.10.1"], neo4j),
+    "spark": Row(["org.apache.spark:spark-core_2.13:4.1.0"], spark),
+    "jmh": Row(["org.openjdk.jmh:jmh-generator-annprocess:1.37"], jmh),
+    "jcstress": Row(["org.openjdk.jcstress:jcstress-samples:0.16"], jcstress),
+}
