@@ -1,10 +1,11 @@
-//! The cache's entry for the application that runs: its compiled code and its profiles.
+//! The cache's entry for the application that runs: its compiled code, its profiles, and which of its classes are valid.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::OnceLock;
 
 use calix_archive::{Builder, Cache, Key, Parent, Refusal, note_refusal};
 use calix_layout::space::{CARDS, CODE, HEAP};
+use calix_runtime::linking::verdicts;
 use calix_runtime::{Thread, flags};
 use calix_tiers::cache::{self, Harvest};
 
@@ -12,6 +13,7 @@ use crate::boot::java_home;
 use crate::options::options;
 
 const SECTION: &str = "code and profiles";
+const VERDICTS: &str = "verified classes";
 const COMMAND: &str = "sun.java.command";
 
 static ENTRY: OnceLock<(Cache, Key)> = OnceLock::new();
@@ -25,7 +27,10 @@ pub(crate) fn open() {
     let refuse = |why| note_refusal("the application's layer", why);
     let Ok(entry) = Cache::of_user().and_then(|cache| Ok((cache, key()?))).map_err(refuse) else { return };
     let (cache, key) = ENTRY.get_or_init(|| entry);
-    match cache.load(key).and_then(|archive| archive.bytes(SECTION)) {
+    let archive = cache.load(key);
+    let verified = archive.as_ref().ok().and_then(|archive| archive.bytes(VERDICTS).map_err(refuse).ok());
+    verdicts::resume(verified.unwrap_or_default());
+    match archive.and_then(|archive| archive.bytes(SECTION)) {
         Ok(earlier) => cache::resume(Some(earlier)),
         // Nothing could be written there either.
         Err(why @ Refusal::NotPrivate(_)) if cache.check_folder().is_err() => refuse(why),
@@ -38,7 +43,8 @@ pub(crate) fn open() {
 
 /// Starts a writer, if this run has learned something. The thread is not safe, so no class is unloaded meanwhile.
 pub(crate) fn leave(_: &Thread) {
-    let Some(((cache, key), harvest)) = ENTRY.get().zip(Harvest::gather()) else { return };
+    let verified = verdicts::Harvest::gather();
+    let Some(((cache, key), harvest)) = ENTRY.get().zip(Harvest::gather(verified.is_worthwhile())) else { return };
     let Some(claim) = cache.claim(key) else { return };
     for unneeded in [CODE, CARDS, HEAP] {
         // SAFETY: this changes only what a forked process inherits. The JDK starts its processes without `fork`, or
@@ -48,6 +54,7 @@ pub(crate) fn leave(_: &Thread) {
     let write = |writer: &calix_archive::Writer| {
         let mut archive = Builder::new(key.clone());
         archive.add(SECTION, harvest.encode());
+        archive.add(VERDICTS, verified.encode());
         writer.store(&archive)
     };
     // SAFETY: a harvest takes no lock, and reads only metadata, which is consistent at any moment.

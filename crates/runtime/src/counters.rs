@@ -20,6 +20,7 @@ counters! {
     ClassesLoaded,
     ClassesUnloaded,
     ClassesFromSnapshot,
+    ClassesVerifiedEarlier,
     Safepoints,
     YoungCollections,
     FullCollections,

@@ -108,7 +108,7 @@ pub(super) fn parse(
 ) -> Throws<ClassFile<'static>> {
     let options = ParseOptions {
         name: name.map(Symbol::as_bytes),
-        trusted: loader.is_boot() && !is_from_agent,
+        trusted: loader.is_boot() && !is_from_agent || linking::verdicts::is_well_formed(bytes),
         privileged: loader.is_privileged,
         enable_preview: flags().enable_preview,
     };

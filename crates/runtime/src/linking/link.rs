@@ -35,7 +35,7 @@ fn link(t: &mut Thread, class: ClassRef) -> Throws<()> {
 /// Threads may race through all but the last step, and come to the same results.
 fn link_alone(t: &mut Thread, class: ClassRef) -> Throws<()> {
     if verification::is_needed(class) {
-        verification::verify(t, class, &class.file())?;
+        verification::verify_own_file(t, class)?;
     }
     let bodies = bodies_without_subroutines(class).map_err(|error| t.throw(error.exception_class(), &error.message))?;
     constrain_overrides(t, class)?;

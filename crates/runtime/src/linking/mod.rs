@@ -15,6 +15,7 @@ mod link;
 mod lookup;
 mod memo;
 mod polymorphic;
+pub mod verdicts;
 pub mod verification;
 mod vtable;
 

@@ -3,6 +3,7 @@
 use calix_classfile::verify::{self, ClassId, Hierarchy, Refusal};
 use calix_classfile::{AccessFlags, ClassFile, Member};
 
+use super::verdicts;
 use crate::classes::load_class;
 use crate::{ClassRef, Handle, LoaderRef, Symbol, Thread, Throws, flags, well_known};
 
@@ -13,9 +14,18 @@ pub fn is_needed(class: ClassRef) -> bool {
 
 /// Verifies the methods of `file` as those of `class`. It may load classes, and so run Java code.
 pub fn verify(t: &mut Thread, class: ClassRef, file: &ClassFile<'static>) -> Throws<()> {
+    with_view(t, class, |view| verify::verify(file, view))
+}
+
+/// The same for the file that defined the class, which an earlier run may have verified.
+pub(super) fn verify_own_file(t: &mut Thread, class: ClassRef) -> Throws<()> {
+    with_view(t, class, |view| verdicts::verify(class, view))
+}
+
+fn with_view(t: &mut Thread, class: ClassRef, verify: impl FnOnce(&mut View) -> Result<(), Refusal>) -> Throws<()> {
     t.scope(|t| {
         let mut view = View { t, class, failure: None };
-        match (verify::verify(file, &mut view), view.failure) {
+        match (verify(&mut view), view.failure) {
             (Ok(()), _) => Ok(()),
             (Err(Refusal::Invalid(error)), _) => Err(t.throw(error.exception_class(), &error.message)),
             (Err(Refusal::MissingClass), failure) => Err(t.throw_object(failure.expect("a load has failed"))),

@@ -30,10 +30,10 @@ pub struct Harvest {
 }
 
 impl Harvest {
-    /// `None` if the run has learned too little. No class may be unloaded while the harvest exists.
-    pub fn gather() -> Option<Self> {
+    /// `None` if the run has learned too little and no write `is_due`. No class may be unloaded while the harvest exists.
+    pub fn gather(is_due: bool) -> Option<Self> {
         let (&earlier, ledger) = (APPLICATION.get()?, Ledger::take());
-        (is_recording() && ledger.effort >= WORTHWHILE).then(|| Self {
+        (is_recording() && (is_due || ledger.effort >= WORTHWHILE)).then(|| Self {
             earlier,
             ledger,
             classes: loaded_classes(),

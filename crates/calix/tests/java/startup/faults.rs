@@ -165,7 +165,7 @@ fn hello(java: &mut Command) -> Result<bool, Failed> {
     Ok(started_warm(&outcome))
 }
 
-fn filled_cache() -> io::Result<(TempDir, PathBuf)> {
+pub(super) fn filled_cache() -> io::Result<(TempDir, PathBuf)> {
     let cache = tempfile::tempdir_in(SCRATCH)?;
     share(cache.path(), 0o700)?;
     let layer = cache.path().join(LAYER.file_name().expect("it is a file"));

@@ -1,6 +1,7 @@
 //! The JDK's layer changes speed and nothing else.
 
 mod faults;
+mod verdicts;
 
 use std::collections::HashSet;
 use std::fs;
@@ -42,7 +43,7 @@ pub fn trials() -> Vec<Trial> {
         Trial::test("startup::module_options", module_options),
         Trial::test("startup::warm_up_matches_its_source", warm_up_matches_its_source),
     ];
-    surroundings.chain(others).chain(faults::trials()).collect()
+    surroundings.chain(others).chain(faults::trials()).chain(verdicts::trials()).collect()
 }
 
 /// Holds the probe against the stock JVM, in a new working directory.
