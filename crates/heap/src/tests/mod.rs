@@ -183,3 +183,24 @@ fn short_lived_large_objects_need_no_full_collection() {
     }
     assert_eq!(vm.heap.statistics().full.count, 0);
 }
+
+#[test]
+fn frozen_objects_live_on_in_a_heap_of_another_size() {
+    let mut vm = Vm::new(64 * MB, 3);
+    let (large, small) = (vm.make(0, Kind::Objects(100_000)), vm.make(1, Kind::Pair));
+    store(fields(large)[99_999], small);
+    store(fields(small)[0], large);
+    vm.weak[0] = large.0;
+    let before = graph(&vm);
+
+    let mut vm = vm.reincarnate(16 * MB);
+    assert_eq!((graph(&vm), vm.weak[0]), (before, vm.strong[0]));
+    let young = vm.make(2, Kind::Pair);
+    store(fields(vm.root(0))[50_000], young);
+    vm.strong[2] = 0;
+    let before = graph(&vm);
+    for effort in [Young, Full] {
+        vm.collect(effort);
+        assert_eq!(graph(&vm), before);
+    }
+}

@@ -89,6 +89,26 @@ impl Vm {
         Object(self.strong[index])
     }
 
+    /// Moves all objects to a new heap with this limit, as a snapshot does.
+    pub fn reincarnate(mut self, max_size: usize) -> Vm {
+        self.collect(Effort::Full);
+        // SAFETY: the heap has just been collected, and the frozen bytes lie in it.
+        let (frozen, bytes) = unsafe {
+            let frozen = self.heap.freeze(&mut RootLists(&mut self.strong, &mut self.weak));
+            let bytes = std::slice::from_raw_parts(frozen.objects.start as *const u8, frozen.objects.len()).to_vec();
+            (frozen, bytes)
+        };
+        let (strong, weak, allocated) = (self.strong.clone(), self.weak.clone(), self.allocated);
+        drop(self);
+        let vm = Vm { strong, weak, allocated, ..Vm::new(max_size, 0) };
+        // SAFETY: the new heap is empty, and starts where the old one did.
+        unsafe {
+            (frozen.objects.start as *mut u8).copy_from(bytes.as_ptr(), bytes.len());
+            vm.heap.adopt(bytes.len(), &frozen.index);
+        }
+        vm
+    }
+
     pub fn collect(&mut self, effort: Effort) {
         self.tlab.retire(&mut self.history);
         let mut roots = RootLists(&mut self.strong, &mut self.weak);

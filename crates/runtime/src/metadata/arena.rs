@@ -17,6 +17,8 @@ pub(super) const PAGE_SIZE: usize = 4 << 10;
 
 carried! {
     static SPACE_TOP: AtomicUsize = AtomicUsize::new(METADATA.start);
+    /// What a snapshot's writer has set aside and left empty.
+    static UNUSED: AtomicUsize = AtomicUsize::new(0);
 }
 
 pub type ArenaRef = Ptr<Arena>;
@@ -45,7 +47,7 @@ impl Arena {
 
     /// The bytes that all arenas together have taken, and not given back.
     pub fn total_size() -> usize {
-        Self::permanent_end() - METADATA.start + mortal::size()
+        Self::permanent_end() - METADATA.start - UNUSED.load(Ordering::Relaxed) + mortal::size()
     }
 
     /// The bytes between the permanent and the mortal arenas, which either kind can take in any size.
@@ -53,7 +55,11 @@ impl Arena {
         mortal::floor().saturating_sub(Self::permanent_end())
     }
 
-    pub(super) fn permanent_end() -> usize {
+    pub(crate) fn note_unused(size: usize) {
+        UNUSED.store(size, Ordering::Relaxed);
+    }
+
+    pub(crate) fn permanent_end() -> usize {
         SPACE_TOP.load(Ordering::SeqCst)
     }
 

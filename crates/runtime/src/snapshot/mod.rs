@@ -45,6 +45,7 @@ pub fn all_methods() -> impl Iterator<Item = MethodRef> {
 /// The world must never start again, since the threads' references are left dangling. No stopped thread may be in
 /// the middle of anything but waiting for work.
 pub unsafe fn save(world: &World<'_>, archive: &mut Builder<'static>) {
+    assert!(cold_arena().is_some(), "only a draft is saved, since its classes are all permanent");
     // SAFETY: passed on to the caller.
     let heap = unsafe { memory::freeze(world) };
     intern::stash(world.caller());
@@ -54,10 +55,12 @@ pub unsafe fn save(world: &World<'_>, archive: &mut Builder<'static>) {
     // SAFETY: these ranges are mapped for good, and nothing changes them any more.
     let bytes =
         |range: std::ops::Range<usize>| unsafe { std::slice::from_raw_parts(range.start as *const u8, range.len()) };
+    let metadata = bytes(METADATA.start..Arena::permanent_end());
+    let runs = places::used_runs(metadata);
+    Arena::note_unused(metadata.len() - runs.iter().map(|run| run.len()).sum::<usize>());
+    runs.into_iter().for_each(|run| archive.add(&places::name_of(run), run));
     // SAFETY: as above.
     archive.add(STATICS, unsafe { &*carried::section() }.to_vec());
-    let metadata = bytes(METADATA.start..METADATA.start + Arena::total_size());
-    places::used_runs(metadata).into_iter().for_each(|run| archive.add(&places::name_of(run), run));
     archive.add(OBJECTS, bytes(heap.objects));
     archive.add(OBJECT_INDEX, heap.index);
     CELLS.iter().zip(root::used_cells()).for_each(|(name, cells)| archive.add(name, bytes(cells)));

@@ -40,6 +40,7 @@ pub fn trials() -> Vec<Trial> {
     });
     let others = [
         Trial::test("startup::fresh::seeds", seeds),
+        Trial::test("startup::compile_first", || check(calix_java(), "-Xcomp", "hello", true)),
         Trial::test("startup::module_options", module_options),
         Trial::test("startup::warm_up_matches_its_source", warm_up_matches_its_source),
     ];

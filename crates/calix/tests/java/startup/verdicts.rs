@@ -37,8 +37,10 @@ const MAIN: &str = r#"
     }
 
     class Subject extends other.Parent {
-        static General widen(Special special) { return special; }
-        static int read(other.Parent parent) { return parent.shared; }
+        static General use(other.Parent parent, Special special) {
+            parent.shared++;
+            return special;
+        }
     }
 
     class General {}
