@@ -7,9 +7,10 @@ use crate::boot::{describe_exception, start_time};
 use crate::options::options;
 
 type Reply = Result<Vec<u8>, String>;
+type Diagnostic = fn(&mut Thread) -> Reply;
 
 /// The commands of `jcmd`.
-const DIAGNOSTICS: [(&str, fn(&mut Thread) -> Reply); 9] = [
+const DIAGNOSTICS: [(&str, Diagnostic); 9] = [
     ("GC.heap_info", heap_info),
     ("GC.run", |t| {
         t.collect_garbage();
