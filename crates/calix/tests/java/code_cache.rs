@@ -11,22 +11,32 @@ use libtest_mimic::{Failed, Trial};
 use tempfile::TempDir;
 
 use crate::process::{self, DEFAULT_TIMEOUT};
-use crate::{SCRATCH, calix_java, calix_with_cache, javac, repository, stock};
+use crate::programs::Program;
+use crate::{SCRATCH, cache, calix_java, calix_with_cache, javac, repository, stock};
 
 type Test = fn(&Scene) -> Result<(), Failed>;
 
 const SECTION: &str = "code and profiles";
 /// Gives each method of `Warm` code of its own, at the same call in every run.
 const SEPARATELY: [&str; 3] = ["-Xbatch", "-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Warm::*"];
+/// Programs of the general suite whose code rests on facts of every kind.
+const RERUN: [&str; 5] = [
+    "core/HandlesAndCallSites",
+    "core/HiddenClassesAndProxies",
+    "jit/DeoptVirtualObjects",
+    "jit/InvalidateInlined",
+    "jit/UnsettledFacts",
+];
 const SECRETS: [u64; 2] = [0x5ec2_e7c0_de9b_a5e1, 0x1bad_5eed_f00d_cafe];
 
 pub fn trials() -> Vec<Trial> {
-    let tests: [(&str, Test); 11] = [
+    let tests: [(&str, Test); 12] = [
         ("reuse", reuse),
         ("every_exit", every_exit),
         ("stale_class", stale_class),
         ("changed_superclass", changed_superclass),
         ("changed_constants_and_hierarchy", changed_constants_and_hierarchy),
+        ("redefined", redefined),
         ("damage", damage),
         ("newer_processor", newer_processor),
         ("options", options),
@@ -35,7 +45,18 @@ pub fn trials() -> Vec<Trial> {
         ("secrets_folded", secrets_folded),
     ];
     let trial = |(name, test): (&str, Test)| Trial::test(format!("code_cache::{name}"), move || test(&Scene::new()?));
-    tests.map(trial).into()
+    let rerun = |name| Trial::test(format!("code_cache::{name}"), move || rerun(name));
+    tests.map(trial).into_iter().chain(RERUN.map(rerun)).collect()
+}
+
+fn rerun(name: &str) -> Result<(), Failed> {
+    let program = Program::new(repository().join("tests/java").join(name).with_extension("java"));
+    let options = ["-Xbatch", "-XX:CompileThreshold=1000", "-XX:+PrintCounters", "-XX:+AbortVMOnCompilationFailure"];
+    program.run(&options)?;
+    Cache::new(cache().to_owned(), u64::MAX).wait()?;
+    let counters = program.run(&options)?.stderr;
+    assert!(counters.contains("CacheHits: ") && !counters.contains("CacheHits: 0"), "{counters}");
+    Ok(())
 }
 
 fn reuse(scene: &Scene) -> Result<(), Failed> {
@@ -93,6 +114,18 @@ fn changed_constants_and_hierarchy(scene: &Scene) -> Result<(), Failed> {
     }
     assert!(log.has("Warm::step", "Warm.STEP has another value") && !log.restored().contains(&"Warm::bound"));
     scene.run(&[]).map(drop)
+}
+
+fn redefined(scene: &Scene) -> Result<(), Failed> {
+    let [manifest, jar] = ["manifest", "agent.jar"].map(|name| scene.cache.path().join(name));
+    fs::write(&manifest, "Premain-Class: Rewriter\nCan-Redefine-Classes: true\n")?;
+    process::succeed(stock("jar").arg("cfm").args([&jar, &manifest]))?;
+    let agent = format!("-javaagent:{}", jar.display());
+    for _ in 0..2 {
+        scene.run_with(&[], |java| java.env("JAVA_TOOL_OPTIONS", &agent))?;
+        scene.run(&[])?;
+    }
+    Ok(())
 }
 
 fn damage(scene: &Scene) -> Result<(), Failed> {
@@ -192,7 +225,7 @@ impl Scene {
     fn new() -> Result<Self, Failed> {
         static CLASSES: LazyLock<Result<PathBuf, Failed>> = LazyLock::new(|| {
             let folder = Path::new(SCRATCH).join("code-cache-classes");
-            let files = ["Warm", "Base", "Secrets"].map(|name| sources().join(name).with_extension("java"));
+            let files = ["Warm", "Base", "Secrets", "Rewriter"].map(|name| sources().join(name).with_extension("java"));
             process::succeed(javac().arg("-d").arg(&folder).args(files)).map(|_| folder)
         });
         let scene = Self { classes: tempfile::tempdir_in(SCRATCH)?, cache: tempfile::tempdir_in(SCRATCH)? };
