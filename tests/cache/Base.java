@@ -1,1 +1,3 @@
-class Base {}
+class Base extends Exception {
+    private static final long serialVersionUID = 1;
+}

@@ -42,6 +42,8 @@ public class Warm {
     }
 
     static class Derived extends Base {
+        private static final long serialVersionUID = 1;
+
         int own = 7;
     }
 
@@ -96,6 +98,13 @@ public class Warm {
             } catch (IOException e) {
                 throw new ClassNotFoundException(name, e);
             }
+        }
+    }
+
+    /** It verifies only while {@code Base} is an exception. */
+    static class Thrower {
+        static void raise() throws Exception {
+            throw new Base();
         }
     }
 
@@ -162,6 +171,11 @@ public class Warm {
         report("surprised", Warm::surprised);
         for (int copy = 0; copy < 2; copy++) {
             report("plugin", (IntUnaryOperator) new Isolating().loadClass("Warm$Plugin").getConstructor().newInstance());
+        }
+        try {
+            Thrower.raise();
+        } catch (Exception | VerifyError e) {
+            System.out.println(e.getClass());
         }
         switch (args.length == 0 ? "" : args[0]) {
             case "exit" -> System.exit(3);

@@ -1,4 +1,4 @@
-/** Moves the fields of its subclasses. */
+/** Moves the fields of its subclasses, and can no longer be thrown. */
 class Base {
     long first = 1;
     int second = 2;

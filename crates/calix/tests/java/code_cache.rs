@@ -60,6 +60,7 @@ fn rerun(name: &str) -> Result<(), Failed> {
 }
 
 fn reuse(scene: &Scene) -> Result<(), Failed> {
+    scene.cache().clear()?;
     let cold = scene.run(&[])?;
     assert!(cold.restored().is_empty() && cold.has("Warm::surprised", "made not entrant"), "{}", cold.0);
     let warm = scene.run(&[])?;
@@ -68,6 +69,11 @@ fn reuse(scene: &Scene) -> Result<(), Failed> {
     }
     assert_eq!(warm.restored().iter().filter(|&&method| method == "Warm$Plugin::applyAsInt").count(), 2);
     assert!(warm.has("Warm::surprised", "optimized") && !warm.has("Warm::surprised", "made not"), "{}", warm.0);
+
+    let mut java = calix_java();
+    let counters = process::succeed(scene.launch(java.args(SEPARATELY).arg("-XX:+PrintCounters"), "Warm"))?.stderr;
+    assert!(counters.contains("ClassesVerified: 0\n"), "{counters}");
+    scene.cache().wait()?;
 
     let sizes = [(); 3].map(|()| scene.run(&[]).and_then(|_| Ok(fs::metadata(scene.entry()?)?.len())).ok());
     assert!(sizes[2].is_some() && sizes[2] <= sizes[1], "{sizes:?}");
@@ -88,13 +94,20 @@ fn stale_class(scene: &Scene) -> Result<(), Failed> {
     let (mut bytes, time) = (fs::read(&path)?, fs::metadata(&path)?.modified()?);
     let literal = bytes.windows(4).position(|bytes| bytes == 0x123_4567_u32.to_be_bytes()).ok_or("no literal")?;
     bytes[literal] += 1;
-    fs::write(&path, bytes)?;
+    fs::write(&path, &bytes)?;
     File::open(&path)?.set_modified(time)?;
     let log = scene.run(&[])?;
     for method in ["Warm::salted", "Warm$Plugin::applyAsInt"] {
         assert!(log.has(method, "refused: Warm$Salt has changed"), "{method} in\n{}", log.0);
     }
     assert!(log.restored().contains(&"Warm::own") && scene.run(&[])?.restored().contains(&"Warm::salted"));
+
+    // Only a parser that does not trust the file objects to this name.
+    let name = bytes.windows(5).position(|bytes| bytes == b"value").ok_or("no name")?;
+    bytes[name] = b';';
+    fs::write(&path, bytes)?;
+    let outcome = process::run(scene.launch(calix_java().args(SEPARATELY), "Warm"), DEFAULT_TIMEOUT)?;
+    assert!(outcome.stderr.contains("ClassFormatError"), "{}", outcome.stderr);
     Ok(())
 }
 
@@ -212,7 +225,7 @@ fn secrets_folded(scene: &Scene) -> Result<(), Failed> {
     Ok(())
 }
 
-/// A copy of the classes, and an empty cache.
+/// A copy of the classes, and a cache that has only the JDK's layer.
 struct Scene {
     classes: TempDir,
     cache: TempDir,
@@ -231,6 +244,10 @@ impl Scene {
         let scene = Self { classes: tempfile::tempdir_in(SCRATCH)?, cache: tempfile::tempdir_in(SCRATCH)? };
         for file in fs::read_dir(CLASSES.clone()?)?.flatten() {
             fs::copy(file.path(), scene.classes.path().join(file.file_name()))?;
+        }
+        scene.cache().create_folder()?;
+        for layer in Cache::new(cache().to_owned(), u64::MAX).entries().iter().filter(|it| !is_application(&it.path)) {
+            fs::hard_link(&layer.path, scene.cache().folder().join(layer.path.file_name().unwrap_or_default()))?;
         }
         Ok(scene)
     }
@@ -260,9 +277,7 @@ impl Scene {
     }
 
     fn entry(&self) -> Result<PathBuf, Failed> {
-        let is_application =
-            |path: &PathBuf| path.file_name().is_some_and(|name| name.as_encoded_bytes()[..3] == *b"app");
-        Ok(self.cache().entries().into_iter().map(|entry| entry.path).find(is_application).ok_or("no entry")?)
+        Ok(self.cache().entries().into_iter().map(|entry| entry.path).find(|path| is_application(path)).ok_or("no entry")?)
     }
 
     fn expected_of_secrets(&self, secret: u64) -> Result<String, Failed> {
@@ -300,6 +315,10 @@ impl Log {
         let lines = self.0.lines().filter(|line| line.ends_with("from the cache"));
         lines.filter_map(|line| line.split_whitespace().nth(3)).collect()
     }
+}
+
+fn is_application(entry: &Path) -> bool {
+    entry.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"app"))
 }
 
 fn sources() -> PathBuf {
