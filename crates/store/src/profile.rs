@@ -64,7 +64,7 @@ impl StoredProfile {
         let mut out = Encoder::default();
         out.number(self.is_hot.into());
         out.number(rough(self.invocations));
-        out.size(self.compiled_size.map_or(0, |nodes| nodes + 1));
+        out.number(self.compiled_size.map_or(0, |nodes| rough(nodes as u64) + 1));
         out.list(&self.failed, |out, &(bci, reason)| [bci.into(), reason as u64].into_iter().for_each(|n| out.number(n)));
         out.list(&self.counts, |out, (bci, counted, counts)| {
             [u64::from(*bci), *counted as u64].into_iter().for_each(|number| out.number(number));

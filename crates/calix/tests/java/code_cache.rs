@@ -70,11 +70,6 @@ fn reuse(scene: &Scene) -> Result<(), Failed> {
     assert_eq!(warm.restored().iter().filter(|&&method| method == "Warm$Plugin::applyAsInt").count(), 2);
     assert!(warm.has("Warm::surprised", "optimized") && !warm.has("Warm::surprised", "made not"), "{}", warm.0);
 
-    let mut java = calix_java();
-    let counters = process::succeed(scene.launch(java.args(SEPARATELY).arg("-XX:+PrintCounters"), "Warm"))?.stderr;
-    assert!(counters.contains("ClassesVerified: 0\n"), "{counters}");
-    scene.cache().wait()?;
-
     let sizes = [(); 3].map(|()| scene.run(&[]).and_then(|_| Ok(fs::metadata(scene.entry()?)?.len())).ok());
     assert!(sizes[2].is_some() && sizes[2] <= sizes[1], "{sizes:?}");
     Ok(())

@@ -7,7 +7,7 @@ use std::io::IsTerminal;
 
 use calix_ir::RemarkKind;
 use calix_runtime::{MethodRef, flags};
-use calix_tiers::listener::{Activity, Counts, EventKind, short_method_name};
+use calix_tiers::listener::{Activity, CacheVerdict, Counts, EventKind, short_method_name};
 use rustc_hash::FxHashSet;
 
 use self::excerpt::Excerpt;
@@ -56,6 +56,7 @@ impl<'a> Terminal<'a> {
         self.endless_waits(journal);
         self.summary(journal, ranking);
         self.refusals();
+        self.stored_code(journal);
         self.guest_functions(ranking);
         let mut events = events_of(journal);
         events.retain(|event| event.guest.is_none());
@@ -233,6 +234,18 @@ impl<'a> Terminal<'a> {
                 (Style::Strong, "cache: "),
                 (Style::Plain, &format!("and {}.", counted(rest as u64, "more refusal"))),
             ]);
+        }
+    }
+
+    fn stored_code(&mut self, journal: &Journal) {
+        let count = |is_counted: fn(&CacheVerdict) -> bool| {
+            journal.events.keys().filter(|event| matches!(&event.kind, EventKind::Cache(it) if is_counted(it))).count()
+        };
+        let valid = count(|verdict| *verdict == CacheVerdict::Valid);
+        let refused = count(|verdict| matches!(verdict, CacheVerdict::Refused(_)));
+        if valid + refused > 0 {
+            let text = format!("{} came from it, and {refused} more did not fit.", counted(valid as u64, "compilation"));
+            self.line(&[(Style::Strong, "cache: "), (Style::Plain, &text)]);
         }
     }
 

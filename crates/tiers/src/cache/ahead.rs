@@ -22,7 +22,7 @@ use crate::replacements;
 /// The thread needs a stack as large as a compiler thread's.
 pub fn compile_ahead(t: &mut Thread, methods: &[MethodRef], deadline: Instant) -> Vec<u8> {
     let is_eligible = |method: &MethodRef| {
-        let runs_its_bytecode = method.body().is_some() && !replacements::stays_interpreted(*method);
+        let runs_its_bytecode = method.body().is_some() && replacements::find(*method).is_none();
         runs_its_bytecode && method.holder.is_linked() && !method.is_class_initializer()
     };
     let methods: Vec<_> = methods.iter().copied().filter(is_eligible).collect();
