@@ -23,6 +23,8 @@ const MAGIC: &[u8; 8] = b"CALIXARC";
 /// Covers this file's layout. What is inside a section may change with any build, whose id is in the key.
 const VERSION: u32 = 1;
 const PREFIX: usize = MAGIC.len() + 3 * size_of::<u32>();
+/// The kernel may cache one large write as one unit, and then map all of it for a process that touches one byte.
+const PIECE: usize = 4 * PAGE;
 
 pub struct Archive {
     file: File,
@@ -190,7 +192,7 @@ impl<'a> Builder<'a> {
         let words = [VERSION, table.len() as u32, crc32fast::hash(&table)].map(u32::to_le_bytes);
         let header = [MAGIC, words.as_flattened(), &table].concat();
         let mut parts = [header.as_slice()].into_iter().chain(self.sections.iter().map(|(_, bytes)| &**bytes));
-        parts.try_for_each(|part| out.write_all(part).and_then(|()| out.write_all(padding(part))))
+        parts.try_for_each(|part| part.chunks(PIECE).chain([padding(part)]).try_for_each(|piece| out.write_all(piece)))
     }
 }
 
