@@ -14,7 +14,7 @@ mod zlib;
 
 pub use build::{Options, USAGE, build};
 pub use format::{JAVA_HOME, Launch, Main};
-pub use running::Image;
+pub use running::{Draft, Image};
 
 /// The error is a sentence for the user, without its full stop.
 type Result<T = ()> = std::result::Result<T, String>;

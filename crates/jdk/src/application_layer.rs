@@ -24,6 +24,10 @@ pub(crate) fn open() {
     if !(flags().archive_application && flags().compile && flags().optimize) || property(COMMAND).is_empty() {
         return;
     }
+    // An image stands alone, and leaves nothing on the machine.
+    if calix_runtime::bundle::installed().is_some() {
+        return;
+    }
     let refuse = |why| note_refusal("the application's layer", why);
     let Ok(entry) = Cache::of_user().and_then(|cache| Ok((cache, key()?))).map_err(refuse) else { return };
     let (cache, key) = ENTRY.get_or_init(|| entry);

@@ -1,13 +1,14 @@
 //! `calix image`, and the `java` command that an image stands for.
 
-use std::env;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::process::ExitCode;
+use std::{env, thread};
 
-use calix_image::{Image, JAVA_HOME, Launch, Main, Options, USAGE};
+use calix_image::{Draft, Image, JAVA_HOME, Launch, Main, Options, USAGE};
 
 use super::command::{Action, Command, Mode, Program};
+use super::jni::Vm;
 use super::{Bytes, arguments, as_text, conclude, launch};
 use crate::{home, jdk};
 
@@ -34,6 +35,9 @@ pub fn build(arguments: Vec<OsString>) -> ExitCode {
 /// Runs the program in this executable. All arguments are the program's.
 pub fn run() -> ExitCode {
     conclude(Image::install().map_err(error).and_then(|image| {
+        if let Some(draft) = image.draft().map_err(error)? {
+            return prepare(draft);
+        }
         let Launch { mut vm_options, main, name } = image.launch().clone();
         let arguments: Vec<Bytes> = env::args_os().skip(1).map(OsString::into_vec).collect();
         vm_options.push([COMMAND_PROPERTY, &[std::slice::from_ref(&name), &arguments].concat().join(&b' ')].concat());
@@ -43,15 +47,17 @@ pub fn run() -> ExitCode {
             Main::Module => Mode::Module,
         };
         let action = Action::Run(Program { mode, name, arguments });
-        let status = launch::launch(
-            JAVA_HOME.into(),
-            Command { vm_options, action, is_dry_run: Image::is_draft(), ..Command::default() },
-        );
-        if Image::is_draft() {
-            image.prepare().map_err(error)?;
-        }
-        status
+        launch::launch(JAVA_HOME.into(), Command { vm_options, action, ..Command::default() })
     }))
+}
+
+/// Returns only after a failure.
+fn prepare(draft: Draft) -> Result<ExitCode, String> {
+    calix_jdk::set_java_home(JAVA_HOME.into());
+    let thread = thread::Builder::new().name("main".into()).stack_size(Draft::STACK_SIZE);
+    let main = thread.spawn(move || Vm::create(&draft.vm_options()).map(|_| draft.finish()));
+    let failure = main.ok().and_then(|main| main.join().ok()?);
+    Err(error(failure.unwrap_or_else(|| "Could not create the Java Virtual Machine".to_owned())))
 }
 
 /// `None` asks for help.

@@ -9,6 +9,7 @@ mod explain;
 mod explained;
 mod generated;
 mod home;
+mod images;
 mod launcher;
 mod modes;
 mod optimizer;
@@ -34,6 +35,7 @@ fn main() -> ExitCode {
         embedding::trials(),
         home::trials(),
         explain::trials(),
+        images::trials(),
         launcher::trials(),
         modes::trials(),
         optimizer::trials(),

@@ -9,7 +9,7 @@ use libtest_mimic::{Failed, Trial};
 
 use crate::process::{self, Outcome};
 use crate::subject::files;
-use crate::{SCRATCH, calix_java, java_home, javac, repository, stock};
+use crate::{SCRATCH, cache, calix_java, calix_with_cache, java_home, javac, repository, stock};
 
 const QUERIES: &[&str] = &[
     "query.Main",
@@ -45,6 +45,8 @@ pub fn trials() -> Vec<Trial> {
         compiled("lifetimes", &["Lifetimes"]),
         compiled("query", QUERIES),
         Trial::test("truffle::module_path", module_path),
+        Trial::test("truffle::image", || image(&[])),
+        Trial::test("truffle::image_of_closed_world", || image(&["--closed-world"])),
         Trial::test("truffle::older_release", || unknown_release("24.2.2")),
         Trial::test("truffle::newer_release", || unknown_release("25.1.3")),
         Trial::test("truffle::glue_matches_its_source", glue_matches_its_source),
@@ -57,6 +59,19 @@ fn module_path() -> Result<(), Failed> {
     let paths = ["-p".into(), modules.join(":"), "-cp".into(), classes()?.display().to_string()];
     let modules = ["--add-modules=org.graalvm.polyglot", "--enable-native-access=org.graalvm.truffle"];
     is_compiled(&compare(&[STRICT], &[&paths[..], &modules.map(String::from)].concat(), &["SimpleLanguage"])?)
+}
+
+/// The image runs where neither a JDK, nor Calix, nor its jars, nor a home folder can be seen.
+fn image(options: &[&str]) -> Result<(), Failed> {
+    let (root, (main, arguments)) = (tempfile::tempdir_in(SCRATCH)?, QUERIES.split_at(1));
+    let mut build = calix_with_cache(cache());
+    build.args(["image", "--compile-time=1", "-o"]).arg(root.path().join("query"));
+    process::succeed(build.args([options, QUIET, COMPILE_EARLY, &[STRICT]].concat()).args(class_path()?).args(main))?;
+    let mut alone = Command::new(repository().join("tests/image/alone"));
+    let outcome = process::succeed(alone.arg(root.path()).arg("/query").args(arguments))?;
+    let expected = process::succeed(stock("java").args(QUIET).args(class_path()?).args(QUERIES))?;
+    process::compare(&expected.stdout, &outcome.stdout, || outcome.stderr.clone())?;
+    is_compiled(&outcome)
 }
 
 fn glue_matches_its_source() -> Result<(), Failed> {

@@ -4,7 +4,7 @@ use calix_classfile::bytecode::{Condition, Instruction, InvokeKind, instructions
 use calix_classfile::{Code, Constant, ConstantPool, Member, ReferenceKind};
 
 use super::reflection::Clues;
-use super::{Analysis, Cause, Class, Fact, MemberId, Pattern, Text, can_override};
+use super::{Analysis, CALLED, Cause, Class, Fact, MemberId, Pattern, Text, can_override, rank};
 
 /// A method whose instructions are being followed.
 struct Scan<'p> {
@@ -22,7 +22,7 @@ impl<'p> Analysis<'p> {
         self.apply_method_rules(method, false, fact);
         let Some(code) = &class.file.methods[usize::from(method.index)].code else { return self.enter_native(method) };
         let mut scan = Scan { class, fact, clues: Clues::default(), dynamic: Vec::new() };
-        let cuts = self.cuts(method);
+        let (cuts, weights) = (self.cuts(method), rank::Weights::of(code.bytes));
         let (mut dead_until, mut tests_assertions) = (0, false);
         for decoded in instructions(code.bytes).flatten() {
             if decoded.bci < dead_until || cuts.iter().any(|cut| names(class, decoded.instruction, cut)) {
@@ -38,6 +38,7 @@ impl<'p> Analysis<'p> {
             tests_assertions = matches!(decoded.instruction, Instruction::GetStatic(index)
                 if class.is_jdk && !self.jdk_asserts
                     && class.file.pool.member(index).is_some_and(|field| field.name == b"$assertionsDisabled"));
+            self.weight = weights.at(decoded.bci);
             self.follow(&mut scan, decoded.instruction);
         }
         self.mention_in_tables(&scan, code);
@@ -108,7 +109,7 @@ impl<'p> Analysis<'p> {
 
     fn use_method(&mut self, scan: &Scan<'p>, kind: ReferenceKind, named: &'p Class, method: MemberId) {
         use ReferenceKind::*;
-        let (cause, access) = (Cause::Because("is called by", scan.fact), self.access_of(method));
+        let (cause, access) = (Cause::Because(CALLED, scan.fact), self.access_of(method));
         if !scan.class.is_jdk {
             self.apply_method_rules(method, true, scan.fact);
             if self.is_skipped(method) {

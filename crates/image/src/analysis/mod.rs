@@ -15,13 +15,12 @@ mod code;
 mod native;
 mod pattern;
 mod program;
+mod rank;
 mod reflection;
 mod rules;
 #[cfg(test)]
 mod tests;
 mod why;
-
-use std::collections::hash_map::Entry;
 
 use calix_classfile::AccessFlags;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -59,14 +58,20 @@ pub enum Cause {
     },
 }
 
+const CALLED: &str = "is called by";
+
 pub struct Analysis<'p> {
     pub program: &'p Program<'p>,
-    causes: FxHashMap<Fact, Cause>,
+    /// With the position of each in `facts`.
+    causes: FxHashMap<Fact, (u32, Cause)>,
     /// All facts in the order of their discovery. Those from `next` on have not been followed.
     facts: Vec<Fact>,
     next: usize,
     /// For each type, the calls on it and the instantiated classes below it.
     dispatch: FxHashMap<ClassId, (Vec<MemberId>, Vec<&'p Class>)>,
+    edges: Vec<rank::Edge>,
+    /// How likely the instruction is that is being followed.
+    weight: f32,
     /// The string constants of all methods that can run.
     pub strings: FxHashSet<Text>,
     /// The application's methods that list the members of classes which the analysis cannot tell.
@@ -86,6 +91,8 @@ impl<'p> Analysis<'p> {
             facts: Vec::new(),
             next: 0,
             dispatch: FxHashMap::default(),
+            edges: Vec::new(),
+            weight: rank::PLAIN,
             strings: FxHashSet::default(),
             blind_spots: Vec::new(),
             libraries,
@@ -135,10 +142,16 @@ impl<'p> Analysis<'p> {
     }
 
     fn add(&mut self, fact: Fact, cause: Cause) {
-        if let Entry::Vacant(entry) = self.causes.entry(fact) {
-            entry.insert(cause);
+        let &mut (to, _) = self.causes.entry(fact).or_insert_with(|| {
             self.facts.push(fact);
-        }
+            (self.facts.len() as u32 - 1, cause)
+        });
+        let (from, weight) = match (fact, cause) {
+            (Fact::Runs(_) | Fact::Dispatched(..), Cause::Because(CALLED, caller)) => (caller, self.weight),
+            (Fact::Runs(method), Cause::Selected { call, .. }) => (call, self.weight_of_target(method)),
+            _ => return,
+        };
+        self.edges.push(rank::Edge { from: self.causes[&from].0, to, weight });
     }
 
     fn with_class(&mut self, id: ClassId, follow: fn(&mut Self, &'p Class)) {

@@ -62,14 +62,10 @@ impl Rules {
         rules
     }
 
+    /// All that some rule keeps.
     #[cfg(test)]
     pub fn patterns(&self) -> impl Iterator<Item = &Pattern> {
-        let about_methods = self.about_methods.iter().map(|(pattern, _)| pattern);
-        [&self.always, &self.fields, &self.whole, &self.targets]
-            .into_iter()
-            .chain(&self.consequences)
-            .flatten()
-            .chain(about_methods)
+        self.consequences.iter().flatten().chain(&self.always)
     }
 
     fn effects(&mut self, class: &Class, method: MemberId) -> impl Iterator<Item = Effect> {

@@ -38,7 +38,7 @@ impl Analysis<'_> {
         let mut text = self.describe(fact);
         let mut lead = "\n  ";
         loop {
-            let (line, next) = match self.causes[&fact] {
+            let (line, next) = match self.causes[&fact].1 {
                 Cause::Root(reason) => return format!("{text}{lead}{reason}.\n"),
                 // Another fact about the same thing.
                 Cause::Because("", next) => {

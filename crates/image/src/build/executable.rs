@@ -1,7 +1,8 @@
-//! The file that is being written. It has a name of its own until it is complete.
+//! The file that is being written. It lies in memory until it is complete, so a build that is killed leaves nothing.
 
 use std::fs::{self, File};
-use std::io::{BufWriter, Seek, SeekFrom, Write};
+use std::io::{BufWriter, Seek, Write};
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::process::{self, Command, Stdio};
@@ -12,16 +13,14 @@ use calix_archive::{Builder, PAGE};
 use super::{failure, map_file};
 use crate::Result;
 use crate::elf::Elf;
-use crate::format::{PREPARING, STARTS};
-use crate::running::EXECUTABLE;
+use crate::format::{PREPARING, Plan, STARTS};
+use crate::running::{EXECUTABLE, memory_file};
 
 pub struct Executable {
     output: PathBuf,
-    draft: PathBuf,
-    /// Where the draft writes the prepared VM.
-    prepared: PathBuf,
+    draft: File,
     /// The offset of [`STARTS`] in the file.
-    starts: u64,
+    starts: usize,
     pub runtime_size: usize,
 }
 
@@ -31,75 +30,73 @@ impl Executable {
         if output.file_name().is_none() || output.metadata().is_ok_and(|it| !it.is_file()) {
             return Err(failure("write", output)("it is not a plain file"));
         }
+        // Better to fail now than after the work.
+        create_beside(output).and_then(|(path, _)| fs::remove_file(path)).map_err(failure("write", output))?;
         let elf = Elf::parse(map_file(EXECUTABLE.as_ref())?);
         let copy = elf.and_then(|elf| elf.stripped().zip(elf.offset_of(address_in_file(&STARTS))));
         let (mut runtime, starts) = copy.ok_or("This build of Calix cannot copy itself")?;
         runtime.resize(runtime.len().next_multiple_of(PAGE), 0);
-        let beside = |ending: &str| {
-            std::path::absolute(output.with_file_name(format!(".calix-image-{}{ending}", process::id())))
-        };
-        let (draft, prepared) = beside("").and_then(|it| Ok((it, beside(".vm")?))).map_err(failure("write", output))?;
-        let mut file =
-            File::options().write(true).create_new(true).mode(0o777).open(&draft).map_err(failure("write", output))?;
-        let executable = Executable {
-            output: output.to_owned(),
-            draft,
-            prepared,
-            starts: starts as u64,
-            runtime_size: runtime.len(),
-        };
-        file.write_all(&runtime).map_err(failure("write", output))?;
-        Ok(executable)
+        let draft = memory_file(c"draft").and_then(|mut draft| draft.write_all(&runtime).map(|()| draft));
+        let draft = draft.map_err(failure("write", output))?;
+        Ok(Executable { output: output.to_owned(), draft, starts, runtime_size: runtime.len() })
     }
 
     /// Returns the size that the archive takes.
     pub fn add_files(&self, archive: &Builder) -> Result<usize> {
-        self.append(0, |out| archive.write_to(out))?;
-        let end = self.open().and_then(|file| self.set_start(&file, 1, PREPARING).and_then(|()| file.metadata()));
-        Ok(end.map_err(failure("write", &self.output))?.len() as usize - self.runtime_size)
+        self.append(0, |out| archive.write_to(out))
     }
 
-    /// Runs the draft, which boots, gets ready for the program, and saves itself. Returns what it has saved.
-    pub fn prepare(&self) -> Result<File> {
-        let mut draft = Command::new(&self.draft);
-        draft.arg(&self.prepared).stdin(Stdio::null()).stdout(io::stderr());
-        let status = draft.env_remove("JAVA_TOOL_OPTIONS").env_remove("_JAVA_OPTIONS").status();
-        let status = status.map_err(failure("run a draft of", &self.output))?;
-        let saved = File::open(&self.prepared).ok().filter(|_| status.success());
-        let mut saved = saved.ok_or_else(|| format!("The image's VM could not be prepared ({status})"))?;
-        self.append(1, |out| io::copy(&mut saved, out).map(drop))?;
-        Ok(saved)
+    /// Runs the draft, which boots, gets ready for the program, and saves itself. Returns that, and its size.
+    pub fn prepare(&self, plan: &Plan) -> Result<(File, usize)> {
+        let path = |file: &File| format!("/proc/{}/fd/{}", process::id(), file.as_raw_fd());
+        let ended = memory_file(c"prepared").and_then(|saved| {
+            self.set_start(1, PREPARING)?;
+            let mut draft = Command::new(path(&self.draft));
+            // What the draft sees may get into the image. Only the user's own initializers have a right to that.
+            if plan.initialized.is_empty() {
+                draft.env_clear();
+            }
+            draft.env_remove("JAVA_TOOL_OPTIONS").env_remove("_JAVA_OPTIONS").env("LC_ALL", "C.UTF-8");
+            let mut child = draft.arg(path(&saved)).stdin(Stdio::piped()).stdout(io::stderr()).spawn()?;
+            child.stdin.take().expect("it is piped").write_all(&plan.encode())?;
+            Ok((child.wait()?, saved))
+        });
+        let (status, mut saved) = ended.map_err(failure("run a draft of", &self.output))?;
+        if !status.success() || saved.metadata().is_ok_and(|it| it.len() == 0) {
+            return Err(format!("The image's VM could not be prepared ({status})"));
+        }
+        let size = self.append(1, |out| io::copy(&mut saved, out).map(drop))?;
+        Ok((saved, size))
     }
 
-    pub fn finish(self) -> Result {
-        fs::rename(&self.draft, &self.output).map_err(failure("write", &self.output))
+    /// An older file may be running, so it is replaced and not overwritten.
+    pub fn finish(mut self) -> Result {
+        let written = create_beside(&self.output).and_then(|(path, mut file)| {
+            let copied = self.draft.rewind().and_then(|()| io::copy(&mut self.draft, &mut file));
+            drop(file);
+            copied.and_then(|_| fs::rename(&path, &self.output)).inspect_err(|_| _ = fs::remove_file(&path))
+        });
+        written.map_err(failure("write", &self.output))
     }
 
-    fn append(&self, archive: usize, write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>) -> Result {
-        let appended = self.open().and_then(|mut file| {
-            let start = file.seek(SeekFrom::End(0))?;
-            let mut out = BufWriter::new(&file);
-            write(&mut out).and_then(|()| out.flush())?;
-            self.set_start(&file, archive, start)
+    fn append(&self, archive: usize, write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>) -> Result<usize> {
+        let mut out = BufWriter::new(&self.draft);
+        let appended = out.stream_position().and_then(|start| {
+            write(&mut out)?;
+            self.set_start(archive, start)?;
+            Ok((out.stream_position()? - start) as usize)
         });
         appended.map_err(failure("write", &self.output))
     }
 
-    /// It is closed between the steps, because the kernel runs no file that is open for writing.
-    fn open(&self) -> io::Result<File> {
-        File::options().write(true).open(&self.draft)
-    }
-
-    fn set_start(&self, file: &File, archive: usize, start: u64) -> io::Result<()> {
-        file.write_all_at(&start.to_ne_bytes(), self.starts + (archive * size_of::<u64>()) as u64)
+    fn set_start(&self, archive: usize, start: u64) -> io::Result<()> {
+        self.draft.write_all_at(&start.to_ne_bytes(), (self.starts + archive * size_of::<u64>()) as u64)
     }
 }
 
-impl Drop for Executable {
-    fn drop(&mut self) {
-        // After a success, or an early failure, there is nothing to remove.
-        let _ = (fs::remove_file(&self.draft), fs::remove_file(&self.prepared));
-    }
+fn create_beside(output: &Path) -> io::Result<(PathBuf, File)> {
+    let path = output.with_file_name(format!(".calix-image-{}", process::id()));
+    File::options().write(true).create_new(true).mode(0o777).open(&path).map(|file| (path, file))
 }
 
 /// Whether a file is an image, or Calix itself.

@@ -18,7 +18,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::{io, ptr, slice, thread};
 
-use calix_archive::{Archive, Builder, Key};
+use calix_archive::{Archive, Builder, Key, Refusal};
 
 pub use self::options::{Options, USAGE};
 use self::{
@@ -26,7 +26,7 @@ use self::{
 };
 use crate::Result;
 use crate::analysis::{Analysis, Fact, Pattern, Program, Text};
-use crate::format::{self, Launch, Tree};
+use crate::format::{self, Launch, Plan, Tree};
 use crate::zlib::Compressor;
 
 /// The sizes of the image's parts, by name.
@@ -41,7 +41,7 @@ pub fn build(options: &Options, java_home: &Path, launch: &Launch) -> Result {
     let read = |origin| world.read(origin);
     let mut program = Program::new(&read);
 
-    let sizes = thread::scope(|scope| {
+    let packed = thread::scope(|scope| {
         // An open world has the whole JDK whatever the analysis finds, so both can go on at once.
         let modules =
             (executable.is_some() && !options.is_closed).then(|| scope.spawn(|| world.jdk.pack_modules(None)));
@@ -51,22 +51,42 @@ pub fn build(options: &Options, java_home: &Path, launch: &Launch) -> Result {
         describe(&analysis, options, &progress)?;
         let Some(executable) = &executable else { return Ok(None) };
         progress.step("Packing");
+        let plan = plan::plan(&world.application, &analysis, options);
+        if plan.is_none() && !options.initialize.is_empty() {
+            return Err(
+                "No class can be initialized at build time under an agent or a custom system class loader".into()
+            );
+        }
         let modules = modules.map(|worker| worker.join().expect("packing does not fail")).transpose()?;
-        pack(&world, &analysis, modules, options, executable).map(Some)
+        pack(&world, &analysis, modules, options, executable).map(|sizes| Some((sizes, plan)))
     });
-    let (Some(mut sizes), Some(executable), Some(output)) = (sizes?, executable, &options.output) else {
+    let (Some((mut sizes, plan)), Some(executable), Some(output)) = (packed?, executable, &options.output) else {
         return Ok(());
     };
 
-    progress.step("Booting the VM and compiling");
-    let prepared = executable.prepare()?;
-    let length = prepared.metadata().map_err(failure("write", output))?.len() as usize;
-    let prepared = Archive::open(prepared, 0).map_err(failure("write", output))?;
-    let code = prepared.sections().find(|&(name, _)| name == format::CODE).map_or(0, |(_, size)| size);
-    sizes.extend([("Loaded classes and heap", length - code), ("Compiled code", code)]);
+    progress.step("Loading classes and compiling");
+    match plan {
+        Some(plan) => sizes.extend(prepare(&executable, &plan, &progress)?),
+        None => progress.note("An agent or a custom system class loader must see every class, so this is left out."),
+    }
     executable.finish()?;
     progress.finish(output.display(), &sizes);
     Ok(())
+}
+
+fn prepare(executable: &Executable, plan: &Plan, progress: &Progress) -> Result<Sizes> {
+    let unreadable = |why: Refusal| format!("Cannot read the prepared VM: {why}");
+    let (file, length) = executable.prepare(plan)?;
+    let prepared = Archive::open(file, 0).map_err(unreadable)?;
+    let code = prepared.bytes(format::CODE).map_err(unreadable)?.len();
+    match prepared.bytes(format::EXCUSE).map(String::from_utf8_lossy) {
+        Ok(why) if !plan.initialized.is_empty() => {
+            return Err(format!("The initialized classes cannot be saved: {why}"));
+        }
+        Ok(why) => progress.note(format_args!("The image will boot the JDK at each start: {why}.")),
+        Err(_) => {}
+    }
+    Ok(vec![("Loaded classes and heap", length - code), ("Compiled code", code)])
 }
 
 fn describe(analysis: &Analysis, options: &Options, progress: &Progress) -> Result {
@@ -122,7 +142,6 @@ fn pack(
     let (files, data) = tree.finish();
     let data_size = data.len();
     archive.add(format::LAUNCH, launch.encode());
-    archive.add(format::PLAN, plan::plan(analysis, options).encode());
     archive.add(format::REMOVALS, closure.finish());
     archive.add(format::FILES, files);
     archive.add(format::DATA, data);

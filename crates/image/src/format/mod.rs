@@ -29,8 +29,9 @@ pub const LAUNCH: &str = "launch";
 pub const FILES: &str = "files";
 pub const DATA: &str = "data";
 pub const REMOVALS: &str = "removals";
-pub const PLAN: &str = "plan";
 pub const CODE: &str = "compiled code";
+/// Why the second archive has no VM in it.
+pub const EXCUSE: &str = "excuse";
 
 /// Where the two archives start in the executable. The builder changes these words in its copy of Calix.
 ///
@@ -49,11 +50,12 @@ pub struct Launch {
     pub name: Vec<u8>,
 }
 
+/// The numbers are those of `sun.launcher.LauncherHelper`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Main {
-    Class,
-    Jar,
-    Module,
+    Class = 1,
+    Jar = 2,
+    Module = 3,
 }
 
 impl Launch {
@@ -69,7 +71,7 @@ impl Launch {
         let mut from = Decoder::new(bytes);
         Some(Launch {
             vm_options: from.list(|from| Some(from.bytes()?.to_vec()))?,
-            main: *[Main::Class, Main::Jar, Main::Module].get(from.size()?)?,
+            main: *[Main::Class, Main::Jar, Main::Module].get(from.size()?.checked_sub(1)?)?,
             name: from.bytes()?.to_vec(),
         })
     }

@@ -1,5 +1,6 @@
 //! The image from the inside: it finds what follows its code, and serves that to the VM and the JDK.
 
+mod draft;
 mod libraries;
 mod natives;
 mod redirect;
@@ -14,9 +15,12 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use calix_archive::{Archive, Refusal};
 use calix_classfile::{MethodDescriptor, mutf8};
+use calix_jdk::snapshot::{self, Source};
 use calix_runtime::bundle::{self, Bundle};
 use calix_runtime::{MethodRef, NativeFn};
 
+pub use self::draft::Draft;
+pub use self::redirect::memory_file;
 use crate::Result;
 use crate::format::{self, File, Files, Kind, Launch, Removals};
 use crate::jimage::Jimage;
@@ -39,25 +43,25 @@ impl Image {
         start_of(0) != format::ABSENT
     }
 
-    pub fn is_draft() -> bool {
-        start_of(1) == format::PREPARING
-    }
-
-    pub fn prepare(&self) -> Result {
-        let plan = archive(0).and_then(|archive| archive.bytes(format::PLAN)).map_err(|why| why.to_string())?;
-        format::Plan::decode(plan).ok_or("The plan is damaged")?;
-        let path = std::env::args_os().nth(1).ok_or("A draft is run by its builder")?;
-        let builder = calix_archive::Builder::new(calix_archive::Key::new("image"));
-        fs::File::create_new(path).and_then(|mut file| builder.write_to(&mut file)).map_err(|why| why.to_string())
-    }
-
     /// Makes the VM of this process take its JDK from the image.
     pub fn install() -> Result<&'static Image> {
-        let image =
-            Image::open().map_err(|why| format!("This executable cannot read itself at {EXECUTABLE}: {why}"))?;
+        let unreadable = |why| format!("This executable cannot read itself at {EXECUTABLE}: {why}");
+        let image = Image::open().map_err(unreadable)?;
         let image = IMAGE.get_or_init(|| image);
         bundle::install(image);
+        if start_of(1) < format::PREPARING {
+            let prepared = archive(1).map_err(unreadable)?;
+            calix_tiers::cache::add_store(prepared.bytes(format::CODE).map_err(unreadable)?);
+            if prepared.bytes(format::EXCUSE).is_err() {
+                snapshot::start_from(Source::Given(prepared));
+            }
+        }
         Ok(image)
+    }
+
+    /// Present if this executable must prepare the VM for its builder, and not run the program.
+    pub fn draft(&'static self) -> Result<Option<Draft>> {
+        (start_of(1) == format::PREPARING).then(|| Draft::new(&self.launch)).transpose()
     }
 
     pub fn launch(&self) -> &Launch {

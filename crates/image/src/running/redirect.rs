@@ -60,18 +60,23 @@ pub fn copy_to_memory(file: File) -> io::Result<OwnedFd> {
     // It shows in `/proc`, and must be short.
     let name = file.path.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
     let name = CString::new(&name[..name.len().min(100)])?;
-    // SAFETY: the name is a C string, and the descriptor is new.
-    let mut copy = match unsafe { libc::memfd_create(name.as_ptr(), libc::MFD_CLOEXEC | libc::MFD_ALLOW_SEALING) } {
-        -1 => return Err(io::Error::last_os_error()),
-        // SAFETY: as above.
-        descriptor => unsafe { fs::File::from_raw_fd(descriptor) },
-    };
+    let mut copy = memory_file(&name)?;
     copy.write_all(&bytes)?;
     copy.rewind()?;
     let seals = libc::F_SEAL_WRITE | libc::F_SEAL_GROW | libc::F_SEAL_SHRINK;
     // SAFETY: the descriptor is open.
     unsafe { libc::fcntl(copy.as_raw_fd(), libc::F_ADD_SEALS, seals) };
     Ok(copy.into())
+}
+
+pub fn memory_file(name: &CStr) -> io::Result<fs::File> {
+    // SAFETY: the name is a C string, and the descriptor is new.
+    unsafe {
+        match libc::memfd_create(name.as_ptr(), libc::MFD_CLOEXEC | libc::MFD_ALLOW_SEALING) {
+            -1 => Err(io::Error::last_os_error()),
+            descriptor => Ok(fs::File::from_raw_fd(descriptor)),
+        }
+    }
 }
 
 /// # Safety

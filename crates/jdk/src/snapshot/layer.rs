@@ -29,7 +29,7 @@ pub(super) fn load() -> Result<Snapshot, Refusal> {
     if !flags().use_archives {
         return Err(Refusal::Unfit("-Xshare:off was given".into()));
     }
-    check_options()?;
+    check_options(&[])?;
     let (cache, key) = (Cache::of_user()?, key()?);
     let loaded = cache.load(&key).and_then(|archive| match archive.bytes(EXCUSE) {
         Ok(excuse) => Err(Refusal::Unfit(String::from_utf8_lossy(excuse).into_owned())),

@@ -15,18 +15,20 @@ use calix_archive::Archive;
 
 pub use self::layer::{WRITER_COMMAND, write_layer};
 pub(crate) use self::resume::{Snapshot, resume_jdk};
-pub use self::save::save;
+pub use self::save::{PRIVATE, save};
 pub use self::warm_up::{Baseline, warm_up};
 
 /// Sections of lines: the properties that the saved classes may have read, and those that the boot has removed.
 const PROPERTIES_READ: &str = "properties read";
 const PROPERTIES_REMOVED: &str = "properties removed";
+/// The properties that the saved VM was given, each as `key=value`. They end in zero bytes, since they may have lines.
+const PROPERTIES_GIVEN: &str = "properties given";
 
 /// Where the VM looks for a snapshot.
 pub enum Source {
     /// The JDK's layer in the user's cache. If that is missing, this executable is run with [`WRITER_COMMAND`].
     Cache,
-    /// One that this build of Calix has saved, with the same JDK and module options.
+    /// One that this build of Calix has saved, with the same JDK. Its module path, if any, cannot have changed.
     Given(Archive),
     /// Nowhere: this VM boots, and will be saved.
     Draft,

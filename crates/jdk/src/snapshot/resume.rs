@@ -5,7 +5,7 @@ use calix_runtime::classes::{self, BootPath};
 use calix_runtime::{Handle, Thread, Throws, Value, flags, snapshot};
 
 use super::statics::{self, APPLICATION_LOADER, INIT_LEVEL};
-use super::{PROPERTIES_READ, PROPERTIES_REMOVED};
+use super::{PROPERTIES_GIVEN, PROPERTIES_READ, PROPERTIES_REMOVED};
 use crate::boot::{self, java_home};
 use crate::natives::system::nano_time;
 use crate::options::options;
@@ -46,14 +46,15 @@ pub(crate) struct Snapshot {
 
 impl Snapshot {
     pub(super) fn accept(archive: Archive) -> Result<Snapshot, Refusal> {
-        check_options()?;
         let lines = |name: &str| str::from_utf8(archive.bytes(name)?).map_err(|_| Refusal::Damaged(name.to_owned()));
+        let saved: Vec<_> = lines(PROPERTIES_GIVEN)?.split('\0').map(str::to_owned).collect();
+        check_options(&saved)?;
         let read = lines(PROPERTIES_READ)?;
         let was_read = |key: &str| {
             let matches = |read: &str| key == read || read.ends_with('.') && key.starts_with(read);
-            !shapes_modules(key) && read.lines().chain(READ_INDIRECTLY).any(matches)
+            shapes_modules(key) || read.lines().chain(READ_INDIRECTLY).any(matches)
         };
-        if let Some((key, _)) = options().properties.iter().find(|(key, _)| was_read(key)) {
+        if let Some(key) = new_properties(&saved).find(|key| was_read(key)) {
             return Err(Refusal::Unfit(format!("the JDK reads the property {key} while it boots")));
         }
         if flags().max_heap_size.is_some_and(|limit| limit / HEAP_SHARE < snapshot::heap_size(&archive)) {
@@ -70,8 +71,18 @@ impl Snapshot {
     }
 }
 
-/// Refuses the options under which no snapshot is what a boot would have made.
-pub(super) fn check_options() -> Result<(), Refusal> {
+pub(super) fn given_properties() -> impl Iterator<Item = String> {
+    options().properties.iter().map(|(key, value)| format!("{key}={value}"))
+}
+
+/// The keys of the properties that a snapshot's VM was not given, or with another value.
+fn new_properties(saved: &[String]) -> impl Iterator<Item = &str> {
+    let properties = options().properties.iter().zip(given_properties());
+    properties.filter(|(_, given)| !saved.contains(given)).map(|((key, _), _)| key.as_str())
+}
+
+/// Refuses the options under which no snapshot with the `saved` properties is what a boot would have made.
+pub(super) fn check_options(saved: &[String]) -> Result<(), Refusal> {
     let options = options();
     let needs_a_boot = |key: &str| key.strip_prefix("jdk.module.").is_some_and(|name| NEED_A_BOOT.contains(&name));
     let changes_boot = |option: &&String| CHANGE_THE_BOOT.iter().any(|start| format!("{option};").starts_with(start));
@@ -80,7 +91,7 @@ pub(super) fn check_options() -> Result<(), Refusal> {
     }
     let reason = if !options.boot_class_path.is_empty() || !options.patches.is_empty() {
         "-Xbootclasspath/a and --patch-module change the JDK's classes"
-    } else if options.properties.iter().any(|(key, _)| needs_a_boot(key)) {
+    } else if new_properties(saved).any(needs_a_boot) {
         "a module path, and options that show the resolution of modules, need a boot"
     } else if options.assertions.may_reach_jdk() {
         "assertions are enabled in the JDK"

@@ -7,14 +7,14 @@ use calix_runtime::classes::loaded_classes;
 use calix_runtime::snapshot::{self, Fate, Rewinding};
 use calix_runtime::{BasicType, ClassRef, Handle, MethodRef, Obj, Thread, Throws, World, well_known};
 
-use super::resume::shapes_modules;
+use super::resume::{check_options, given_properties, shapes_modules};
 use super::statics::{self, APPLICATION_LOADER, INIT_LEVEL, Name, PROPERTIES};
-use super::{Baseline, PROPERTIES_READ, PROPERTIES_REMOVED};
+use super::{Baseline, PROPERTIES_GIVEN, PROPERTIES_READ, PROPERTIES_REMOVED};
 use crate::options::options;
 use crate::{boot, natives};
 
 /// The writer puts this in each property that tells of a user or a program. No saved text may contain it.
-pub(super) const PRIVATE: &str = "calix-private";
+pub const PRIVATE: &str = "calix-private";
 
 /// The starts of the names of classes that each process initializes for itself. A `;` marks a name's end.
 const FRESH: &[&str] = &[
@@ -130,6 +130,9 @@ pub fn save(
         let exception = t.catch(thrown);
         boot::describe_exception(t, exception)
     });
+    let given: Vec<_> = given_properties().collect();
+    let removed = check_options(&given).map_err(|why| why.to_string()).and(removed);
+    archive.add(PROPERTIES_GIVEN, given.join("\0").into_bytes());
     t.stop_the_world(|world| {
         let saved = removed.and_then(|removed| {
             archive.add(PROPERTIES_REMOVED, removed.join("\n").into_bytes());

@@ -29,6 +29,13 @@ const UNREHEARSED: [(&str, &[&str]); 7] = [
 /// The classes that were initialized before anything ran that depends on the process.
 pub struct Baseline(pub(super) FxHashSet<ClassRef>);
 
+impl Baseline {
+    /// For a snapshot without [`warm_up`], it must be taken right after the boot.
+    pub fn now() -> Baseline {
+        Baseline(loaded_classes().into_iter().filter(|class| class.is_initialized()).collect())
+    }
+}
+
 /// It must come right after the boot. The error describes an exception.
 pub fn warm_up(t: &mut Thread) -> Result<Baseline, String> {
     t.scope(|t| {
@@ -43,7 +50,7 @@ fn run(t: &mut Thread) -> Throws<Baseline> {
     let define = |bytes| classes::define_class(t, LoaderRef::boot(), bytes, Definition::default());
     let main = CLASSES.into_iter().map(define).collect::<Throws<Vec<_>>>()?[0];
     t.call(main.method("prepare", "()V"), &[])?;
-    let baseline = Baseline(loaded_classes().into_iter().filter(|class| class.is_initialized()).collect());
+    let baseline = Baseline::now();
     at_each_start(|| {
         rehearse_class_path(t)?;
         rehearse_launch(t)?;
