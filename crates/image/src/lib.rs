@@ -10,6 +10,7 @@ mod format;
 mod jimage;
 mod running;
 mod shrink;
+mod truffle;
 mod zlib;
 
 pub use build::{Options, USAGE, build};

@@ -74,6 +74,14 @@ fn image(options: &[&str]) -> Result<(), Failed> {
     is_compiled(&outcome)
 }
 
+fn unknown_release(release: &str) -> Result<(), Failed> {
+    let class_path = format!("{}:{}-{release}/*", classes()?.display(), jars().display());
+    let outcome = process::succeed(calix_java().args(QUIET).args(["-cp", &class_path, "OtherRelease"]))?;
+    let reason = format!("Calix compiles languages on Truffle 25.0.x, and this is {release}.");
+    assert_eq!((outcome.stdout.trim(), outcome.stderr.matches(&reason).count()), ("Interpreted 42", 1));
+    Ok(())
+}
+
 fn glue_matches_its_source() -> Result<(), Failed> {
     let (glue, built) = (repository().join("crates/truffle/glue"), tempfile::tempdir_in(SCRATCH)?);
     let mut build = Command::new(glue.join("build"));

@@ -28,6 +28,10 @@ impl<'p> Analysis<'p> {
             if decoded.bci < dead_until || cuts.iter().any(|cut| names(class, decoded.instruction, cut)) {
                 // The verifier still reads it.
                 self.mention_operand(&scan, decoded.instruction);
+                // An assertion ends here. Its first jump may lead further, past an `else`.
+                if decoded.instruction == Instruction::Throw {
+                    dead_until = 0;
+                }
                 continue;
             }
             if let (true, Instruction::IfZero { condition: Condition::Ne, target, .. }) =

@@ -1,20 +1,21 @@
 //! The file that is being written. It lies in memory until it is complete, so a build that is killed leaves nothing.
 
 use std::fs::{self, File};
-use std::io::{BufWriter, Seek, Write};
+use std::io::{BufWriter, Read, Seek, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::process::{self, Command, Stdio};
 use std::{io, mem};
 
-use calix_archive::{Builder, PAGE};
+use calix_archive::{Builder, Key, PAGE};
 
 use super::{failure, map_file};
 use crate::Result;
 use crate::elf::Elf;
-use crate::format::{PREPARING, Plan, STARTS};
+use crate::format::{COMPRESSED, PREPARING, Plan, STARTS};
 use crate::running::{EXECUTABLE, memory_file};
+use crate::zlib::Compressor;
 
 pub struct Executable {
     output: PathBuf,
@@ -46,8 +47,8 @@ impl Executable {
         self.append(0, |out| archive.write_to(out))
     }
 
-    /// Runs the draft, which boots, gets ready for the program, and saves itself. Returns that, and its size.
-    pub fn prepare(&self, plan: &Plan) -> Result<(File, usize)> {
+    /// Runs the draft, which boots, gets ready for the program, and saves itself. Returns what it has saved.
+    pub fn prepare(&self, plan: &Plan) -> Result<File> {
         let path = |file: &File| format!("/proc/{}/fd/{}", process::id(), file.as_raw_fd());
         let ended = memory_file(c"prepared").and_then(|saved| {
             self.set_start(1, PREPARING)?;
@@ -61,12 +62,26 @@ impl Executable {
             child.stdin.take().expect("it is piped").write_all(&plan.encode())?;
             Ok((child.wait()?, saved))
         });
-        let (status, mut saved) = ended.map_err(failure("run a draft of", &self.output))?;
+        let (status, saved) = ended.map_err(failure("run a draft of", &self.output))?;
         if !status.success() || saved.metadata().is_ok_and(|it| it.len() == 0) {
             return Err(format!("The image's VM could not be prepared ({status})"));
         }
-        let size = self.append(1, |out| io::copy(&mut saved, out).map(drop))?;
-        Ok((saved, size))
+        Ok(saved)
+    }
+
+    /// Returns the size that it takes.
+    pub fn add_prepared(&self, mut saved: &File, compresses: bool) -> Result<usize> {
+        self.append(1, |out| {
+            let mut bytes = Vec::new();
+            saved.read_to_end(&mut bytes)?;
+            let Some(packed) = compresses.then(|| Compressor::thorough().compress(&bytes, PAGE)).flatten() else {
+                return out.write_all(&bytes);
+            };
+            let mut wrapper = Builder::new(Key::new("image"));
+            wrapper.add(COMPRESSED[0], packed);
+            wrapper.add(COMPRESSED[1], bytes.len().to_ne_bytes().to_vec());
+            wrapper.write_to(out)
+        })
     }
 
     /// An older file may be running, so it is replaced and not overwritten.

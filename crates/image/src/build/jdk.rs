@@ -12,7 +12,7 @@ use super::{failure, map_file};
 use crate::Result;
 use crate::analysis::{Analysis, Fact, Text};
 use crate::elf::Elf;
-use crate::format::{JAVA_HOME, Tree};
+use crate::format::{JAVA_HOME, Tree, batches};
 use crate::jimage::{self, Content, Jimage, Resource};
 use crate::zlib::Compressor;
 
@@ -65,6 +65,19 @@ impl Jdk {
     pub fn libraries(&self) -> Result<Vec<(Text, Text)>> {
         let paths = self.files.iter().filter(|path| path.ends_with(b".so"));
         paths.map(|&path| Ok((file_name(path), map_file(&self.home.join(as_path(path)))?))).collect()
+    }
+
+    /// Writes most classes to the tree, and returns a `lib/modules` with the rest.
+    pub fn pack_closed(&self, mut fates: Vec<Fate>, tree: &mut Tree) -> Result<Vec<u8>> {
+        let of_base = self.resources.iter().zip(&mut fates).filter(|(file, _)| file.module == batches::MODULE);
+        let classes = of_base.filter_map(|(file, fate)| {
+            let Fate::Replaced(bytes) = fate else { return None };
+            let bytes = std::mem::take(bytes);
+            *fate = Fate::Removed;
+            Some(([&file.stem(), &b".class"[..]].concat(), bytes))
+        });
+        batches::write(classes.collect(), tree);
+        self.pack_modules(Some(fates))
     }
 
     /// Writes `lib/modules`. Without `fates`, all resources stay as they are.

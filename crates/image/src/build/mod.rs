@@ -24,10 +24,10 @@ pub use self::options::{Options, USAGE};
 use self::{
     application::Application, closed::Closure, executable::Executable, jdk::Jdk, report::Progress, world::World,
 };
-use crate::Result;
 use crate::analysis::{Analysis, Fact, Pattern, Program, Text};
 use crate::format::{self, Launch, Plan, Tree};
 use crate::zlib::Compressor;
+use crate::{Result, truffle};
 
 /// The sizes of the image's parts, by name.
 type Sizes = Vec<(&'static str, usize)>;
@@ -66,7 +66,7 @@ pub fn build(options: &Options, java_home: &Path, launch: &Launch) -> Result {
 
     progress.step("Loading classes and compiling");
     match plan {
-        Some(plan) => sizes.extend(prepare(&executable, &plan, &progress)?),
+        Some(plan) => sizes.extend(prepare(&executable, &plan, options.is_closed, &progress)?),
         None => progress.note("An agent or a custom system class loader must see every class, so this is left out."),
     }
     executable.finish()?;
@@ -74,9 +74,10 @@ pub fn build(options: &Options, java_home: &Path, launch: &Launch) -> Result {
     Ok(())
 }
 
-fn prepare(executable: &Executable, plan: &Plan, progress: &Progress) -> Result<Sizes> {
+fn prepare(executable: &Executable, plan: &Plan, is_closed: bool, progress: &Progress) -> Result<Sizes> {
     let unreadable = |why: Refusal| format!("Cannot read the prepared VM: {why}");
-    let (file, length) = executable.prepare(plan)?;
+    let file = executable.prepare(plan)?;
+    let length = executable.add_prepared(&file, is_closed)?;
     let prepared = Archive::open(file, 0).map_err(unreadable)?;
     let code = prepared.bytes(format::CODE).map_err(unreadable)?.len();
     match prepared.bytes(format::EXCUSE).map(String::from_utf8_lossy) {
@@ -86,7 +87,10 @@ fn prepare(executable: &Executable, plan: &Plan, progress: &Progress) -> Result<
         Ok(why) => progress.note(format_args!("The image will boot the JDK at each start: {why}.")),
         Err(_) => {}
     }
-    Ok(vec![("Loaded classes and heap", length - code), ("Compiled code", code)])
+    Ok(match is_closed {
+        true => vec![("Loaded classes, heap and code", length)],
+        false => vec![("Loaded classes and heap", length - code), ("Compiled code", code)],
+    })
 }
 
 fn describe(analysis: &Analysis, options: &Options, progress: &Progress) -> Result {
@@ -121,7 +125,7 @@ fn pack(
     let mut measure =
         |name, tree: &Tree| sizes.push((name, tree.size() - sizes[1..].iter().map(|it| it.1).sum::<usize>()));
 
-    let modules = modules.map_or_else(|| world.jdk.pack_modules(Some(closure.of_jdk(&world.jdk))), Ok)?;
+    let modules = modules.map_or_else(|| world.jdk.pack_closed(closure.of_jdk(&world.jdk), &mut tree), Ok)?;
     tree.add(format::MODULES.as_ref(), &modules, None);
     drop(modules);
     measure("The JDK's classes and resources", &tree);
@@ -136,12 +140,16 @@ fn pack(
     }
     let mut launch = world.application.launch.clone();
     pack_libraries(world, analysis, &mut launch, &mut tree)?;
+    pack_truffle_library(&world.application, &mut launch, &mut tree);
     measure("The application", &tree);
 
     let mut archive = Builder::new(Key::new("image"));
     let (files, data) = tree.finish();
     let data_size = data.len();
     archive.add(format::LAUNCH, launch.encode());
+    if world.application.parts.iter().flat_map(|part| &part.container.entries).any(|it| truffle::lists_resources(it)) {
+        archive.add(format::UNPACKS, Vec::new());
+    }
     archive.add(format::REMOVALS, closure.finish());
     archive.add(format::FILES, files);
     archive.add(format::DATA, data);
@@ -169,6 +177,16 @@ fn pack_libraries(world: &World, analysis: &Analysis, launch: &mut Launch, tree:
         launch.vm_options.push(option);
     }
     Ok(())
+}
+
+fn pack_truffle_library(application: &Application, launch: &mut Launch, tree: &mut Tree) {
+    let mut jars = application.parts.iter().map(|part| &part.container);
+    let library = jars.find_map(|jar| jar.read(jar.entries.iter().position(|&it| it == truffle::ATTACH_LIBRARY)?));
+    if let Some(library) = library {
+        let path = format!("{}/libtruffleattach.so", format::APPLICATION_LIBRARIES);
+        tree.add(path.as_ref(), &library, None);
+        launch.vm_options.insert(0, format!("-D{}={path}", truffle::ATTACH_PROPERTY).into_bytes());
+    }
 }
 
 /// The builder ends soon, so it never unmaps a file.

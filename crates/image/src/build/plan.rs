@@ -60,7 +60,11 @@ pub fn plan(application: &Application, analysis: &Analysis, options: &Options) -
         checks_main: main_jar.is_none_or(|jar| jar.container.attribute("Launcher-Agent-Class").is_none()),
         classes,
         initialized: named.map(|id| program.name(id)).collect(),
-        methods: methods.filter(|_| optimizes).collect(),
-        compile_time: Duration::from_secs_f64(options.compile_seconds.unwrap_or(by_default)),
+        methods: methods.collect(),
+        compile_time: Duration::from_secs_f64(if optimizes {
+            options.compile_seconds.unwrap_or(by_default)
+        } else {
+            0.0
+        }),
     })
 }

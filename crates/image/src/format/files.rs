@@ -45,6 +45,10 @@ impl<'a> Files<'a> {
         self.at(self.first_from(path)).filter(|file| file.path == path)
     }
 
+    pub fn last_up_to(&self, path: &[u8]) -> Option<File<'a>> {
+        self.find(path).or_else(|| self.at(self.first_from(path).checked_sub(1)?))
+    }
+
     /// The names in a folder.
     pub fn children(&self, folder: &File) -> Vec<&'a [u8]> {
         let prefix = [folder.path, b"/"].concat();

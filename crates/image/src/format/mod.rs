@@ -4,6 +4,7 @@
 //! Calix, stripped | archive: launch, files, data, removals | archive: the prepared VM, and its code
 //! ```
 
+pub mod batches;
 mod files;
 mod plan;
 mod removals;
@@ -30,6 +31,10 @@ pub const FILES: &str = "files";
 pub const DATA: &str = "data";
 pub const REMOVALS: &str = "removals";
 pub const CODE: &str = "compiled code";
+/// It is empty, and is there if a Truffle language has files to unpack.
+pub const UNPACKS: &str = "unpacks";
+/// In a closed world, the only sections of the second archive: the real one, and its size.
+pub const COMPRESSED: [&str; 2] = ["compressed", "size"];
 /// Why the second archive has no VM in it.
 pub const EXCUSE: &str = "excuse";
 

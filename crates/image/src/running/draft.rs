@@ -10,12 +10,20 @@ use std::process;
 use std::time::Instant;
 
 use calix_archive::{Builder, Key};
-use calix_jdk::snapshot::{self, Baseline};
+use calix_jdk::snapshot::{self, Baseline, Source};
 use calix_runtime::classes::{loaded_classes, try_load_class};
 use calix_runtime::{BasicType, ClassRef, LoaderRef, MethodRef, Symbol, Thread, Throws, well_known};
 
+use calix_tiers::snapshot::{at_each_start, link_ahead};
+
 use crate::Result;
 use crate::format::{self, Launch, Plan};
+
+/// The draft interprets all, but counts: the saved VM is laid out by what has run.
+const OPTIONS: [&str; 3] = ["-XX:CompileCommand=quiet", "-XX:CompileCommand=exclude,*::*", "-Xnoclassgc"];
+
+/// A method that is ready to run takes about twenty times the size of its bytecode.
+const MAX_LINKED_BYTECODE: usize = 400 << 10;
 
 pub struct Draft {
     plan: Plan<'static>,
@@ -33,6 +41,7 @@ impl Draft {
         let plan = io::stdin().read_to_end(&mut plan).ok().and_then(|_| Plan::decode(plan.leak()));
         let given = plan.zip(std::env::args_os().nth(1));
         let (plan, output) = given.ok_or("This is a draft of an image, from a build that did not end")?;
+        snapshot::start_from(Source::Draft);
         Ok(Draft { plan, launch, output: output.into() })
     }
 
@@ -44,9 +53,7 @@ impl Draft {
         let marked = personal.into_iter().filter(|key| !is_given(key));
         // An initializer may read a file by a relative path.
         let marked = marked.filter(|&key| key != "user.dir" || self.plan.initialized.is_empty());
-        let own = marked
-            .map(|key| format!("-D{key}=/{}", snapshot::PRIVATE))
-            .chain(["-XX:TieredStopAtLevel=1", "-Xnoclassgc"].map(String::from));
+        let own = marked.map(|key| format!("-D{key}=/{}", snapshot::PRIVATE)).chain(OPTIONS.map(String::from));
         self.launch.vm_options.iter().cloned().chain(own.map(String::into_bytes)).collect()
     }
 
@@ -68,6 +75,13 @@ impl Draft {
                 return "The program's classes could not be made ready".to_owned();
             }
         };
+        let mut room = MAX_LINKED_BYTECODE;
+        for &method in methods.iter().filter(|method| !method.holder.loader.is_privileged) {
+            if let Some(rest) = method.body().and_then(|body| room.checked_sub(body.code.len())) {
+                room = rest;
+                t.scope(|t| link_ahead(t, method));
+            }
+        }
         let code: &[u8] =
             calix_tiers::cache::compile_ahead(t, &methods, Instant::now() + self.plan.compile_time).leak();
         link_all(t);
@@ -90,10 +104,10 @@ impl Draft {
         }
     }
 
-    /// Returns the methods to compile.
+    /// Returns the planned methods.
     fn load(&self, t: &mut Thread) -> Throws<Vec<MethodRef>> {
         if self.plan.checks_main {
-            self.check_main(t)?;
+            at_each_start(|| self.check_main(t))?;
         }
         let loader =
             t.call_static("java/lang/ClassLoader", "getSystemClassLoader", "()Ljava/lang/ClassLoader;", &[])?;

@@ -8,10 +8,11 @@ mod redirect;
 use std::borrow::Cow;
 use std::ffi::{CStr, c_void};
 use std::fs;
+use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, OnceLock};
 
 use calix_archive::{Archive, Refusal};
 use calix_classfile::{MethodDescriptor, mutf8};
@@ -22,7 +23,7 @@ use calix_runtime::{MethodRef, NativeFn};
 pub use self::draft::Draft;
 pub use self::redirect::memory_file;
 use crate::Result;
-use crate::format::{self, File, Files, Kind, Launch, Removals};
+use crate::format::{self, File, Files, Kind, Launch, Removals, batches};
 use crate::jimage::Jimage;
 
 pub const EXECUTABLE: &str = "/proc/self/exe";
@@ -50,7 +51,7 @@ impl Image {
         let image = IMAGE.get_or_init(|| image);
         bundle::install(image);
         if start_of(1) < format::PREPARING {
-            let prepared = archive(1).map_err(unreadable)?;
+            let prepared = archive(1).and_then(expanded).map_err(unreadable)?;
             calix_tiers::cache::add_store(prepared.bytes(format::CODE).map_err(unreadable)?);
             if prepared.bytes(format::EXCUSE).is_err() {
                 snapshot::start_from(Source::Given(prepared));
@@ -77,12 +78,28 @@ impl Image {
             Some(Cow::Borrowed(bytes)) => Some(bytes).zip(Jimage::parse(bytes)),
             _ => None,
         };
+        let mut launch = Launch::decode(archive.bytes(format::LAUNCH)?).ok_or_else(|| damaged(format::LAUNCH))?;
+        if archive.bytes(format::UNPACKS).is_ok() && start_of(1) != format::PREPARING {
+            // It comes first, so that the user's own choice wins.
+            launch.vm_options.splice(..0, crate::truffle::cache_option());
+        }
         Ok(Image {
-            launch: Launch::decode(archive.bytes(format::LAUNCH)?).ok_or_else(|| damaged(format::LAUNCH))?,
+            launch,
             files,
             modules: modules.ok_or_else(|| damaged(format::MODULES))?,
             removals: Removals::new(archive.bytes(format::REMOVALS)?),
         })
+    }
+
+    fn batched_class(&self, name: &[u8]) -> Option<Vec<u8>> {
+        /// The next class is often a neighbour.
+        static LAST: Mutex<Option<(usize, Cow<[u8]>)>> = Mutex::new(None);
+
+        let (batch, mut last) = (batches::batch_for(&self.files, name)?, LAST.lock().unwrap());
+        if last.as_ref().is_none_or(|(index, _)| *index != batch.index) {
+            *last = Some((batch.index, batch.read()?));
+        }
+        batches::find(&last.as_ref()?.1, name).map(<[u8]>::to_vec)
     }
 
     /// `None` if the path leads to the machine's files. An image has no links, so `..` can be resolved by spelling.
@@ -116,10 +133,22 @@ fn archive(index: usize) -> std::result::Result<Archive, Refusal> {
     Ok(Archive::open(file, start_of(index))?.trusted())
 }
 
+fn expanded(archive: Archive) -> std::result::Result<Archive, Refusal> {
+    let [Ok(packed), Ok(size)] = format::COMPRESSED.map(|name| archive.bytes(name)) else { return Ok(archive) };
+    let bytes = size.try_into().ok().and_then(|size| crate::zlib::expand(packed, usize::from_ne_bytes(size)));
+    let mut file = memory_file(c"prepared")?;
+    file.write_all(&bytes.ok_or_else(|| Refusal::Damaged(format::COMPRESSED[0].to_owned()))?)?;
+    Ok(Archive::open(file, 0)?.trusted())
+}
+
 impl Bundle for Image {
     fn module_file(&self, module: &[u8], name: &[u8]) -> Option<Cow<'static, [u8]>> {
         let (_, modules) = self.modules;
-        modules.read(&modules.find(module, name)?)
+        match modules.find(module, name) {
+            Some(resource) => modules.read(&resource),
+            None if module == batches::MODULE => self.batched_class(name).map(Cow::Owned),
+            None => None,
+        }
     }
 
     fn file(&self, path: &Path) -> Option<Cow<'static, [u8]>> {
