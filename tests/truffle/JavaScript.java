@@ -40,6 +40,19 @@ public class JavaScript {
         function search(n) { rows: for (const a of odd(9)) for (let b = 0; ; b++) { if (b > a) continue rows; if (a * b > n % 40) return a + b; } }
         [warm(i => { const c = counter(i); c(); return c(); }), warm(search)].join()
         """,
+        // A failed guard goes back to the last effect, and repeats none.
+        """
+        const log = { calls: 0, last: 0 };
+        function bump(x) { log.calls++; let local = x; local += 2; const p = { x, local }; log.last = p.local * 3; local *= x; return p.x + local; }
+        [warm(bump), bump(2 ** 20), bump(2 ** 31 - 1), bump(0.5), bump("7"), warm(bump), log.calls, log.last].join()
+        """,
+        // Properties that share a place, in the same object or in another, and beyond an object's own fields.
+        """
+        function wide(k) { return { a: k, b: k + 0.5, c: [k], d: k + 1.5, e: k + 2.5, f: k + 3.5, g: k }; }
+        function mix(p, q, r) { let sum = 0; for (let i = 0; i < 4; i++) { sum += p.a + p.f + p.c[0]; q.f += i; q.a++; r.z += 2; r.list = [sum]; } return sum + p.f + r.z; }
+        function move(p) { const before = p.g; delete p.g; p.h = before + 1; p.g = p.h * 2; delete p.h; return p.g + before; }
+        [warm(i => { const p = wide(i); return mix(p, i % 3 ? p : wide(1), { z: i, list: null }); }), warm(i => move(wide(i)))].join()
+        """,
         // Regular expressions run on an interpreter whose iterations merge.
         """
         const words = ["abc12", "x-9", "", "aaab7", "12ab"];

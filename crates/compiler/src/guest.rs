@@ -15,6 +15,9 @@ pub trait Guest {
     fn treatment(&self, method: MethodId) -> Treatment;
     /// Whether making an instance is left to the interpreter.
     fn is_slow_exception(&self, class: ClassId) -> bool;
+    /// Whether a branch is taken, if it has nearly always gone one way in the lower tiers. That is over all the nodes
+    /// that share its method, so it is only good for laying out code.
+    fn habit(&self, method: MethodId, bci: u32) -> Option<bool>;
     /// Whether a frame descriptor knows already that its frames get materialized.
     fn is_marked_materialized(&self, descriptor: ObjectId) -> bool;
     /// If the call is to be inlined: the number that the callee goes by in its own calls. The root's is zero.

@@ -6,6 +6,7 @@ use calix_code::{Action, Reason};
 use calix_ir::{Case, Comparison, Node, Test};
 
 use super::Builder;
+use crate::phases::{HABIT, UNKNOWN};
 
 /// With fewer counts than this, a zero says too little.
 pub(super) const MATURE_COUNT: u64 = 24;
@@ -87,7 +88,11 @@ impl Builder<'_> {
         match (leaves(target), leaves(next)) {
             (true, false) => EXIT_PROBABILITY,
             (false, true) => 1.0 - EXIT_PROBABILITY,
-            _ => 0.5,
+            _ => match self.evaluation.as_ref().and_then(|evaluation| evaluation.guest.habit(method.id, self.at.bci)) {
+                Some(true) => HABIT,
+                Some(false) => 1.0 - HABIT,
+                None => UNKNOWN,
+            },
         }
     }
 

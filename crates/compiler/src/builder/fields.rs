@@ -60,7 +60,8 @@ impl Builder<'_> {
             order = Order::Opaque;
         }
         // To a guest, final is final.
-        let is_immutable = self.evaluation.is_some() && info.keeps_its_value && order == Order::Plain;
+        let is_final = info.keeps_its_value && !info.access.is_static();
+        let is_immutable = self.evaluation.is_some() && is_final && order == Order::Plain;
         let access = field_access(field, &info, if is_immutable { Order::Immutable } else { order });
         if let Some(value) =
             self.memory.value(bare, field).filter(|_| order == Order::Plain && self.e.settings.forwards_loads)

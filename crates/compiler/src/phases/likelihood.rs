@@ -7,7 +7,9 @@ use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
 /// What the builder gives both sides when it knows nothing.
-const UNKNOWN: f32 = 0.5;
+pub const UNKNOWN: f32 = 0.5;
+/// What it gives the side that the interpreter nearly always takes, in whichever node. It and its complement are exact.
+pub const HABIT: f32 = 0.9375;
 const SLOW_PATH: f32 = 0.02;
 /// How many blocks are searched for the branches that lead to one.
 const MAX_STEPS: usize = 16;
@@ -24,6 +26,7 @@ pub fn run(e: &mut Editor) -> bool {
             || !successors.is_empty() && successors.iter().all(|&next| is_slow[next]);
         if let &[first, second] = successors
             && is_slow[first] != is_slow[second]
+            && e.block(first).probability == UNKNOWN
         {
             settle(e, if is_slow[first] { first } else { second }, SLOW_PATH);
         }
@@ -53,10 +56,11 @@ pub fn hand_back(graph: &mut Graph, end: Block, probability: f32) {
     }
 }
 
-/// Gives one side of a branch its probability, unless it has one.
+/// Gives one side of a branch its probability, unless it has one that was counted for this very branch.
 fn settle(graph: &mut Graph, side: Block, probability: f32) {
     let from = graph.predecessors(side)[0];
-    if graph.op(graph.terminator(from)) == Op::Branch && graph.block(side).probability == UNKNOWN {
+    let is_guess = [UNKNOWN, HABIT, 1.0 - HABIT].contains(&graph.block(side).probability);
+    if graph.op(graph.terminator(from)) == Op::Branch && is_guess {
         for next in graph.block(from).successors.clone() {
             graph.block_mut(next).probability = if next == side { probability } else { 1.0 - probability };
         }

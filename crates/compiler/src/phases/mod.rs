@@ -41,6 +41,8 @@ use std::time::Instant;
 
 use calix_ir::{Editor, Settings};
 
+pub(crate) use self::likelihood::{HABIT, UNKNOWN};
+
 /// A transformation of the graph.
 pub struct Phase {
     pub name: &'static str,

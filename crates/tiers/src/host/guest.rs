@@ -1,4 +1,4 @@
-//! The host of a partial evaluation, which takes more for constant than Java does, and knows no profiles.
+//! The host of a partial evaluation, which takes more for constant than Java does, and shows the builder no profiles.
 
 use std::cell::RefCell;
 use std::time::Duration;
@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 use super::vm::VmHost;
 use crate::guest::{CallSite, Marks, Supervisor, Task};
 use crate::listener::GuestNode;
+use crate::lower::profile::Profile;
 
 /// Compiled code that would make one of these leaves that to the interpreter.
 const SLOW_EXCEPTIONS: [&str; 12] = [
@@ -37,6 +38,7 @@ pub(super) struct Evaluation<'a> {
     pub assumptions: RefCell<Vec<ObjectId>>,
     /// What [`constant_dimensions`] has said.
     dimensions: RefCell<FxHashMap<FieldRef, Option<u8>>>,
+    profiles: RefCell<FxHashMap<MethodId, Option<Profile>>>,
     /// The thread's processor time at the start.
     started: Duration,
 }
@@ -48,6 +50,7 @@ impl<'a> Evaluation<'a> {
             supervisor,
             assumptions: RefCell::default(),
             dimensions: RefCell::default(),
+            profiles: RefCell::default(),
             started: processor_time(),
         }
     }
@@ -122,6 +125,15 @@ impl Guest for VmHost<'_> {
         let class = self.class_ref(class);
         class.is_subtype_of(well_known().throwable)
             && class.ancestry().any(|class| SLOW_EXCEPTIONS.iter().any(|&name| class.name == name))
+    }
+
+    fn habit(&self, method: MethodId, bci: u32) -> Option<bool> {
+        const ODDS: u64 = 50;
+
+        let mut profiles = self.evaluation().profiles.borrow_mut();
+        let profile = profiles.entry(method).or_insert_with(|| Profile::of(self.method_ref(method)));
+        let (taken, passed) = profile.as_ref()?.branch(bci)?;
+        (u64::from(taken.max(passed)) > ODDS * (u64::from(taken.min(passed)) + 1)).then_some(taken > passed)
     }
 
     fn is_marked_materialized(&self, descriptor: ObjectId) -> bool {
