@@ -6,9 +6,9 @@ use flate2::{Compress, Compression, Decompress, FlushCompress, FlushDecompress, 
 pub struct Compressor(Compress);
 
 impl Compressor {
-    /// For a whole JDK, where the time counts. Level 1 has fixed codes, and gives a third more.
+    /// For a whole JDK, where the time counts. The next level saves a sixth, and takes twice as long.
     pub fn quick() -> Compressor {
-        Compressor(Compress::new(Compression::new(2), true))
+        Compressor(Compress::new(Compression::fast(), true))
     }
 
     pub fn thorough() -> Compressor {

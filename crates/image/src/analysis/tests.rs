@@ -36,7 +36,9 @@ fn rules_name_what_the_vm_calls() {
     let rules = Rules::of_jdk();
     let crates = Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("the crate has neighbours");
     let mut missing = Vec::new();
-    for file in ["runtime", "tiers", "jdk"].iter().flat_map(|name| sources(crates.join(name).join("src"))) {
+    for file in
+        ["runtime/src", "tiers/src", "jdk/src/natives", "jdk/src/jni"].iter().flat_map(|it| sources(crates.join(it)))
+    {
         let text = fs::read_to_string(&file).expect("the source is text");
         for call in [".call_static(", ".call_method(", ".method("].iter().flat_map(|start| text.split(start).skip(1)) {
             let literals = call.split(';').next().unwrap_or_default().split('"').skip(1).step_by(2);

@@ -8,7 +8,7 @@ use super::container::Fate;
 use super::jdk::{Jdk, is_named};
 use super::world::class_name;
 use crate::analysis::{Analysis, ClassId, Fact, Origin, Text};
-use crate::format::Removals;
+use crate::format::{Removals, batches};
 use crate::jimage::Resource;
 use crate::shrink::shrink;
 
@@ -31,7 +31,7 @@ impl<'a> Closure<'a> {
     }
 
     /// One for each resource.
-    pub fn of_jdk(&mut self, jdk: &Jdk) -> Vec<Fate> {
+    pub fn of_jdk(&mut self, jdk: &Jdk, verifies_all: bool) -> Vec<Fate> {
         let (analysis, program) = (self.analysis, self.analysis.program);
         let running = analysis.facts().iter().filter_map(|fact| match *fact {
             Fact::Initialized(id) => Some(program.origin(id)),
@@ -54,7 +54,9 @@ impl<'a> Closure<'a> {
         let fates = jdk.resources.iter().enumerate().map(|(resource, file)| {
             let class = (!file.is_folder() && file.extension == b"class").then(|| program.id(&file.stem())).flatten();
             let stays = match class {
-                Some(id) => return self.of_class(id, Origin::Jdk { resource }),
+                Some(id) => {
+                    return self.of_class(id, Origin::Jdk { resource }, verifies_all || file.module != batches::MODULE);
+                }
                 None if file.is_folder() => lists_folders,
                 None if file.base == b"module-info" => true,
                 None => lies_in_use(file) || is_named(analysis, &file.file_name()),
@@ -96,7 +98,7 @@ impl<'a> Closure<'a> {
                 continue;
             }
             let folder = &file[..file.iter().rposition(|&byte| byte == b'/').map_or(0, |slash| slash + 1)];
-            fates[entry] = match self.of_class(id, Origin::Application { container, entry }) {
+            fates[entry] = match self.of_class(id, Origin::Application { container, entry }, true) {
                 Fate::Removed if part.role <= Role::Module && packages.insert(folder) => {
                     Fate::Renamed([folder, PLACEHOLDER].concat())
                 }
@@ -107,7 +109,7 @@ impl<'a> Closure<'a> {
     }
 
     /// Of the file at `origin`, which may be hidden by another of its name.
-    fn of_class(&mut self, id: ClassId, origin: Origin) -> Fate {
+    fn of_class(&mut self, id: ClassId, origin: Origin, is_verified: bool) -> Fate {
         let program = self.analysis.program;
         let name = program.name(id);
         match program.origin(id) {
@@ -121,7 +123,7 @@ impl<'a> Closure<'a> {
             return Fate::Removed;
         }
         let Some(class) = program.class(id) else { return Fate::Same };
-        let shrunk = shrink(self.analysis, class);
+        let shrunk = shrink(self.analysis, class, is_verified);
         self.digests.extend(shrunk.removed.into_iter().map(|member| Removals::digest(name, Some(member))));
         Fate::Replaced(shrunk.bytes)
     }

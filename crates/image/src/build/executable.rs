@@ -87,9 +87,9 @@ impl Executable {
     /// An older file may be running, so it is replaced and not overwritten.
     pub fn finish(mut self) -> Result {
         let written = create_beside(&self.output).and_then(|(path, mut file)| {
-            let copied = self.draft.rewind().and_then(|()| io::copy(&mut self.draft, &mut file));
+            let copied = self.draft.rewind().and_then(|()| copy_in_pieces(&self.draft, &mut file));
             drop(file);
-            copied.and_then(|_| fs::rename(&path, &self.output)).inspect_err(|_| _ = fs::remove_file(&path))
+            copied.and_then(|()| fs::rename(&path, &self.output)).inspect_err(|_| _ = fs::remove_file(&path))
         });
         written.map_err(failure("write", &self.output))
     }
@@ -106,6 +106,17 @@ impl Executable {
 
     fn set_start(&self, archive: usize, start: u64) -> io::Result<()> {
         self.draft.write_all_at(&start.to_ne_bytes(), (self.starts + archive * size_of::<u64>()) as u64)
+    }
+}
+
+/// The kernel caches a file in pieces as large as it was written in, and a fault maps a whole piece.
+fn copy_in_pieces(mut from: &File, to: &mut File) -> io::Result<()> {
+    let mut piece = [0; 4 * PAGE];
+    loop {
+        match from.read(&mut piece)? {
+            0 => return Ok(()),
+            length => to.write_all(&piece[..length])?,
+        }
     }
 }
 

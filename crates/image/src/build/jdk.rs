@@ -30,7 +30,7 @@ const UNUSED: [&str; 10] = [
     "libsaproc.so",
 ];
 
-/// Nearly every program loads these as it starts, so they are not compressed.
+/// Nearly every program loads these as it starts, so only a closed world compresses them.
 const CORE_LIBRARIES: [&[u8]; 5] = [b"libjava.so", b"libnio.so", b"libnet.so", b"libzip.so", b"libjimage.so"];
 
 pub struct Jdk {
@@ -130,7 +130,7 @@ impl Jdk {
             if is_wanted {
                 let bytes = map_file(&self.home.join(as_path(path)))?;
                 let stripped = Elf::parse(bytes).and_then(|elf| elf.stripped());
-                let compressor = (!CORE_LIBRARIES.contains(&name)).then_some(&mut compressor);
+                let compressor = (is_closed || !CORE_LIBRARIES.contains(&name)).then_some(&mut compressor);
                 tree.add(&Path::new(JAVA_HOME).join(as_path(path)), stripped.as_deref().unwrap_or(bytes), compressor);
             }
         }

@@ -125,7 +125,10 @@ fn pack(
     let mut measure =
         |name, tree: &Tree| sizes.push((name, tree.size() - sizes[1..].iter().map(|it| it.1).sum::<usize>()));
 
-    let modules = modules.map_or_else(|| world.jdk.pack_closed(closure.of_jdk(&world.jdk), &mut tree), Ok)?;
+    let names_verifier = |option: &Vec<u8>| option.starts_with(b"-Xverify") || option.starts_with(b"-XX:+BytecodeVer");
+    let verifies_all = world.application.launch.vm_options.iter().any(names_verifier);
+    let modules =
+        modules.map_or_else(|| world.jdk.pack_closed(closure.of_jdk(&world.jdk, verifies_all), &mut tree), Ok)?;
     tree.add(format::MODULES.as_ref(), &modules, None);
     drop(modules);
     measure("The JDK's classes and resources", &tree);

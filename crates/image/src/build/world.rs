@@ -88,9 +88,9 @@ impl World {
             libraries.add(path.file_name().unwrap_or_default().as_bytes().to_vec().leak(), map_file(path)?);
         }
         let vm_options = &self.application.launch.vm_options;
-        let enables_assertions = |option: &Vec<u8>| match option.split(|&byte| byte == b':').collect::<Vec<_>>()[..] {
-            [b"-esa" | b"-enablesystemassertions"] | [b"-ea" | b"-enableassertions", _] => true,
-            _ => false,
+        let enables_assertions = |option: &Vec<u8>| {
+            let parts: Vec<_> = option.split(|&byte| byte == b':').collect();
+            matches!(parts[..], [b"-esa" | b"-enablesystemassertions"] | [b"-ea" | b"-enableassertions", _])
         };
         let mut analysis = Analysis::new(program, libraries, vm_options.iter().any(enables_assertions));
 

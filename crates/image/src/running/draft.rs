@@ -125,7 +125,7 @@ impl Draft {
         let find = |[class, name, descriptor]: &[&[u8]; 3]| {
             classes.get(class)?.declared_method(Symbol::intern(name), Symbol::intern(descriptor))
         };
-        Ok(self.plan.methods.iter().filter_map(find).collect())
+        Ok(self.plan.methods.iter().filter_map(find).filter(|method| method.holder.is_linked()).collect())
     }
 
     /// The launcher reports a main class that is missing or unfit, and exits.

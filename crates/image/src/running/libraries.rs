@@ -74,7 +74,9 @@ pub fn stand_in(file: File) -> Option<&'static CStr> {
     }
     let descriptor = redirect::copy_to_memory(file).ok()?;
     let leak = |text: Vec<u8>| Some(&*Box::leak(CString::new(text).ok()?.into_boxed_c_str()));
-    let stand_in = leak(format!("/proc/self/fd/{}", descriptor.as_raw_fd()).into())?;
+    // A debugger opens each library by its name, and would take `self` for itself.
+    let process = std::fs::read_link("/proc/self").ok()?;
+    let stand_in = leak(format!("/proc/{}/fd/{}", process.display(), descriptor.as_raw_fd()).into())?;
     executables.push(Executable { path: leak(file.path.to_vec())?, stand_in, _descriptor: descriptor });
     Some(stand_in)
 }

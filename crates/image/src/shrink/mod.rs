@@ -30,9 +30,10 @@ pub struct Shrunk {
     pub removed: Vec<Signature>,
 }
 
-pub fn shrink(analysis: &Analysis, class: &Class) -> Shrunk {
+/// A class that will not be verified needs no stack maps.
+pub fn shrink(analysis: &Analysis, class: &Class, is_verified: bool) -> Shrunk {
     let file = &class.file;
-    let mut writer = Writer { pool: Pool::new(file), out: Vec::new(), removed: Vec::new(), class };
+    let mut writer = Writer { pool: Pool::new(file), out: Vec::new(), removed: Vec::new(), class, is_verified };
     writer.words([file.access.bits()]);
     writer.constants([file.this_class, file.super_class]);
     writer.counted(file.interfaces.iter(), |writer, index| writer.constants([index]));
@@ -83,6 +84,7 @@ pub fn operand(instruction: Instruction) -> Option<u16> {
 /// Writes all that follows the constant pool, and notes which constants that needs.
 struct Writer<'a> {
     class: &'a Class,
+    is_verified: bool,
     pool: Pool<'a>,
     out: Vec<u8>,
     removed: Vec<Signature>,
@@ -114,14 +116,18 @@ impl<'a> Writer<'a> {
         let access = match remains {
             Remains::Nothing => return false,
             Remains::Declaration if self.class.is_interface() => {
-                method.access - AccessFlags::STRICT | AccessFlags::ABSTRACT
+                (method.access - AccessFlags::STRICT) | AccessFlags::ABSTRACT
             }
             Remains::Declaration if !method.access.is_abstract() => method.access | AccessFlags::NATIVE,
             Remains::All | Remains::Declaration => method.access,
         };
         self.words([access.bits()]);
         self.constants([method.name, method.descriptor]);
-        self.attributes(|table| (remains == Remains::All).then(|| table.of_method(method)).unwrap_or_default());
+        self.attributes(|table| {
+            if remains == Remains::All {
+                table.of_method(method)
+            }
+        });
         true
     }
 
@@ -137,7 +143,7 @@ impl<'a> Writer<'a> {
             writer.constants([handler.catch_type]);
         });
         self.attributes(|table| {
-            if let Some(frames) = code.stack_map {
+            if let Some(frames) = code.stack_map.filter(|_| table.writer.is_verified) {
                 table.writer.pool.keep_for_frames(frames);
                 table.add("StackMapTable", |writer| writer.out.extend(frames));
             }
