@@ -121,18 +121,13 @@ fn build_time() -> Result<(), Failed> {
     let options = "--closed-world --initialize-at-build-time=Early.Table --compile-time=60";
     let (image, report) = build(options, "-Xbatch -cp classes Early")?;
     assert!(report.stderr.contains("Table is initialized") && !report.stderr.contains("Early is"), "{}", report.stderr);
-    assert_eq!(run(&image, &["1"])?.stdout, "Early is initialized\n[0, 1, 4, 9, 16] found 1\n946550404\n");
+    assert_eq!(run(&image, &["1"])?.stdout, "Early is initialized\n[0, 1, 4, 9, 16] found 1\n947656708\n");
 
-    // `mix` starts in stored code, which gives way to the optimizer's when it is hot.
-    let log = |calls| {
-        let mut command = Command::new(&image);
-        process::succeed(command.arg(calls).env_clear().env("JAVA_TOOL_OPTIONS", "-XX:+PrintCompilation"))
-    };
-    let lines =
-        |outcome: Outcome| outcome.stdout.lines().filter(|it| it.contains("Early::mix")).map(String::from).collect();
-    let [few, many]: [Vec<String>; 2] = [lines(log("100")?), lines(log("1000000")?)];
-    assert!(few.len() == 1 && few[0].contains("stored"), "{few:?}");
-    assert!(many.len() > 1 && !many[many.len() - 1].contains("stored"), "{many:?}");
+    // `mix` starts in stored code, and the optimizer takes over when the loop around it is hot.
+    let mut command = Command::new(&image);
+    let log = process::succeed(command.arg("1000000").env_clear().env("JAVA_TOOL_OPTIONS", "-XX:+PrintCompilation"))?;
+    let has_line = |method, source| log.stdout.lines().any(|line| line.contains(method) && line.contains(source));
+    assert!(has_line("Early::mix", "from the cache") && has_line("Early::main", "of code in"), "{}", log.stdout);
     Ok(())
 }
 

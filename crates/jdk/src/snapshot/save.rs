@@ -200,7 +200,8 @@ fn fate(class: ClassRef, baseline: &Baseline) -> Fate {
     // A library keeps the ids of fields and methods in its own variables, and is loaded by an initializer.
     let sets_up_library = |method: MethodRef| {
         let is_setup = method.name.starts_with(b"init") || method.name == "registerNatives";
-        method.is_native() && (is_setup || !is_early) && natives::find(method).is_none()
+        let is_bundled = || calix_runtime::bundle::installed().is_some_and(|bundle| bundle.native(method).is_some());
+        method.is_native() && (is_setup || !is_early) && natives::find(method).is_none() && !is_bundled()
     };
     if !class.loader.is_privileged || class.is_hidden() || is_among(CONSTANT) {
         Fate::Kept
