@@ -14,7 +14,11 @@ pub fn run(arguments: &[OsString]) -> ExitCode {
             ExitCode::SUCCESS
         }
         Ok((_, [])) => refuse(&format!("no program to run\n\n{USAGE}")),
-        Ok((options, arguments)) => java::run(arguments.to_vec(), None, Some(options)),
+        Ok((options, arguments)) => {
+            // A verdict must not depend on what earlier runs have learned.
+            let cold = options.has_expectations().then(|| "-XX:-AutoCreateSharedArchive".into());
+            java::run(cold.into_iter().chain(arguments.iter().cloned()).collect(), None, Some(options))
+        }
         Err(message) => refuse(&message),
     }
 }

@@ -35,6 +35,10 @@ pub struct Options {
 }
 
 impl Options {
+    pub fn has_expectations(&self) -> bool {
+        !self.expectations.is_empty()
+    }
+
     /// Takes the options from the front, and gives the rest, which are `java`'s.
     pub fn parse(mut arguments: &[OsString]) -> Result<(Self, &[OsString]), String> {
         let mut options = Self::default();

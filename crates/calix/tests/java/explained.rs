@@ -29,11 +29,11 @@ pub fn explain(options: &[&str], class_path: impl AsRef<OsStr>, argument: &str) 
     command
 }
 
-/// Ends a command line so that it runs the program, with compilations that do not depend on timing.
+/// Ends a command line so that it runs the program, with compilations that depend neither on timing nor on earlier runs.
 pub fn program<'a>(command: &'a mut Command, class_path: impl AsRef<OsStr>, argument: &str) -> &'a mut Command {
     command.args(["-Xbatch", "-XX:+AbortVMOnCompilationFailure", "-XX:CompileCommand=quiet"]);
     command.arg("-XX:CompileCommand=dontinline,shop.Subject::work").current_dir(SCRATCH);
-    command.arg("-cp").arg(class_path).args(["shop.Subject", argument])
+    command.arg("-XX:-AutoCreateSharedArchive").arg("-cp").arg(class_path).args(["shop.Subject", argument])
 }
 
 /// The number of the line that ends with this comment.

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::classes::{Directory, method_key};
 use super::ledger::{Fate, Ledger};
 use super::{APPLICATION, is_recording, processor, profiles};
-use crate::{host, optimized};
+use crate::{host, listener, optimized};
 
 /// Less effort than this, which takes about a millisecond, is cheaper to repeat than to store.
 const WORTHWHILE: usize = 2000;
@@ -33,7 +33,9 @@ impl Harvest {
     /// `None` if the run has learned too little and no write `is_due`. No class may be unloaded while the harvest exists.
     pub fn gather(is_due: bool) -> Option<Self> {
         let (&earlier, ledger) = (APPLICATION.get()?, Ledger::take());
-        (is_recording() && (is_due || ledger.effort >= WORTHWHILE)).then(|| Self {
+        // Looking at a program must not change what the next look shows.
+        let may_write = is_recording() && !listener::is_anyone_listening();
+        (may_write && (is_due || ledger.effort >= WORTHWHILE)).then(|| Self {
             earlier,
             ledger,
             classes: loaded_classes(),
