@@ -1,5 +1,7 @@
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
+import java.lang.reflect.Member;
+import java.util.stream.Stream;
 
 /** Touches what its arguments name, which no analysis can foresee. */
 public class Touch {
@@ -50,6 +52,7 @@ public class Touch {
         Class<?> type = Class.forName(words[1], false, ClassLoader.getSystemClassLoader());
         return switch (words[0]) {
             case "load" -> type;
+            case "list" -> members(type);
             case "initialize" -> Class.forName(words[1]);
             case "construct" -> type.getDeclaredConstructor();
             case "read" -> type.getDeclaredField(words[2]).get(null);
@@ -57,6 +60,11 @@ public class Touch {
             case "handle" -> MethodHandles.lookup().findStatic(type, words[2], MethodType.methodType(String.class)).invoke();
             default -> ((Base) allocate(type)).name();
         };
+    }
+
+    static Object members(Class<?> type) {
+        var members = Stream.<Member>concat(Stream.of(type.getDeclaredFields()), Stream.of(type.getDeclaredMethods()));
+        return members.map(Member::getName).sorted().toList();
     }
 
     static Object allocate(Class<?> type) throws ReflectiveOperationException {

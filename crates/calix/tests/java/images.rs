@@ -86,7 +86,7 @@ fn native_library() -> Result<(), Failed> {
 
 fn removals() -> Result<(), Failed> {
     let java = "--sun-misc-unsafe-memory-access=allow -cp classes Touch";
-    let (image, _) = build("--closed-world", java)?;
+    let (image, report) = build("--closed-world", java)?;
     let outcome = run(&image, &REMOVED.map(|(request, ..)| request))?;
     let errors = REMOVED.map(|(_, what, keep)| {
         format!("Error: The {what} was removed from this image by --closed-world. To save it, add --keep {keep}\n")
@@ -94,11 +94,8 @@ fn removals() -> Result<(), Failed> {
     check_in_order(&outcome.stdout, &errors.each_ref().map(String::as_str))?;
     same_as_stock(&image, java, &["load:Absent", "call:Touch:absent", "read:Touch:absent"])?;
 
-    // The saved VM holds `Touch` as it is, so these would be there to see.
-    let bytes = fs::read(&image)?;
-    let is_there =
-        ["theUnsafe", "unusedField", "unusedMethod", "text of the unused"].map(|text| contains(&bytes, text));
-    assert_eq!(is_there, [true, false, false, false]);
+    assert_eq!(run(&image, &["list:Touch"])?.stdout, "[allocate, main, members, touch]\n");
+    assert!(report.stderr.contains("Warning: Touch::members(Class) lists the members"), "{}", report.stderr);
 
     let cures = REMOVED.map(|(.., keep)| keep).join(",");
     compare(&format!("--closed-world --keep {cures}"), java, &REMOVED.map(|(request, ..)| request))

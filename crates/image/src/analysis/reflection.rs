@@ -6,7 +6,7 @@
 
 use calix_classfile::AccessFlags;
 
-use super::{Analysis, Cause, Class, Fact, MemberId, Text};
+use super::{Analysis, Cause, Class, ClassId, Fact, MemberId, Text};
 
 const SERIALIZABLE: &[u8] = b"java/io/Serializable";
 const OBJECT_STREAMS: [&[u8]; 2] = [b"java/io/ObjectOutputStream", b"java/io/ObjectInputStream"];
@@ -140,6 +140,9 @@ impl<'p> Analysis<'p> {
         let fact = Fact::Loaded(class.id);
         // Libraries often pass the class of a service around before they load it.
         self.load_providers(class, |provider| !provider.is_jdk, Cause::Because("provides", fact));
+        if let Some(generated) = self.generated_for(class) {
+            self.add(Fact::Initialized(generated), Cause::Because("is what Truffle has generated for", fact));
+        }
         if class.file.access.contains(AccessFlags::ANNOTATION) {
             class.methods().for_each(|it| self.add(Fact::Declared(it), Cause::Because("is an element of", fact)));
         }
@@ -153,6 +156,14 @@ impl<'p> Analysis<'p> {
         if self.serializes && !class.is_jdk {
             self.serialize(class);
         }
+    }
+
+    /// Truffle finds the code of a library, or of a class that exports one, by the class's simple name and `Gen`.
+    fn generated_for(&self, class: &Class) -> Option<ClassId> {
+        let name = Some(class.file.name).filter(|_| !class.is_jdk && class.file.annotations.visible.is_some())?;
+        let after_last = |sign| name.iter().rposition(|&byte| byte == sign).map_or(0, |at| at + 1);
+        let (package, simple) = (after_last(b'/'), after_last(b'/').max(after_last(b'$')));
+        self.program.id(&[&name[..package], &name[simple..], b"Gen"].concat())
     }
 
     pub(super) fn reflect_on_initialized(&mut self, class: &'p Class) {

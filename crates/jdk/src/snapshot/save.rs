@@ -80,6 +80,9 @@ const CONSTANT: &[&str] = &[
     "java/util/zip/ZipUtils",
 ];
 
+/// Classes that hide members from reflection. The JDK refuses a second registration, so they cannot start anew.
+const REGISTERED: &[&str] = &["jdk/internal/reflect/ConstantPool;", "sun/misc/Unsafe;"];
+
 /// Classes whose instances stand for something outside the heap.
 const BOUND_TO_THE_PROCESS: [&str; 5] = [
     "java/lang/Thread",
@@ -203,7 +206,7 @@ fn fate(class: ClassRef, baseline: &Baseline) -> Fate {
         let is_bundled = || calix_runtime::bundle::installed().is_some_and(|bundle| bundle.native(method).is_some());
         method.is_native() && (is_setup || !is_early) && natives::find(method).is_none() && !is_bundled()
     };
-    if !class.loader.is_privileged || class.is_hidden() || is_among(CONSTANT) {
+    if !class.loader.is_privileged || class.is_hidden() || is_among(CONSTANT) || is_among(REGISTERED) {
         Fate::Kept
     } else if is_among(FRESH) || class.methods.pointers().any(sets_up_library) {
         Fate::Fresh

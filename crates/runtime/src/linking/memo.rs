@@ -60,7 +60,8 @@ impl<T> Memo<T> {
     /// Throws the pending exception on, unless another thread's outcome stands.
     fn record_failure(&self, t: &mut Thread, thrown: Thrown) -> Throws<()> {
         let exception = t.catch(thrown);
-        if exception.obj(t).is_instance_of(well_known().linkage_error) {
+        // A VM that will be saved links what no program has asked for yet, and that may succeed when one does.
+        if exception.obj(t).is_instance_of(well_known().linkage_error) && !crate::snapshot::is_draft() {
             let root = Ptr::to(self.0).new_root(Some(exception.obj(t)));
             if !self.settle(root.address() | FAILED) {
                 root.set(None);

@@ -12,7 +12,7 @@ use calix_layout::space::{HEAP, METADATA};
 
 pub use self::carried::{Plain, Stash, plain};
 pub use self::places::begin_draft;
-pub(crate) use self::places::cold_arena;
+pub(crate) use self::places::{cold_arena, is_draft};
 pub use self::rewind::{Fate, Rewinding};
 use crate::metadata::Arena;
 use crate::objects::{intern, root};

@@ -24,6 +24,10 @@ pub fn begin_draft() {
     COLD.get_or_init(Arena::new).set_aside(16 << 20);
 }
 
+pub(crate) fn is_draft() -> bool {
+    COLD.get().is_some()
+}
+
 pub(crate) fn cold_arena() -> Option<&'static Arena> {
     COLD.get()
 }
