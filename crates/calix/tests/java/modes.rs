@@ -71,13 +71,19 @@ pub fn trials() -> Vec<Trial> {
     let mut trials: Vec<_> =
         MODES.iter().map(|mode| Trial::test(format!("modes::{}", mode.name), || check(&PROBE, mode))).collect();
     trials.push(Trial::test("modes::collect_at_every_allocation", || {
-        let mode = Mode {
+        let hello = Program::new(repository().join("tests/modes/Hello.java"));
+        let booting = Mode {
             name: "",
-            options: &["-XX:GCALotInterval=1", "-XX:+VerifyAfterGC"],
+            options: &["-XX:GCALotInterval=1", "-XX:+VerifyAfterGC", "-Xshare:off"],
             at_least: &[("HeapVerifications", 5000)],
             never: &[],
         };
-        check(&Program::new(repository().join("tests/modes/Hello.java")), &mode)
+        let from_snapshot = Mode {
+            options: &["-XX:GCALotInterval=1", "-XX:+VerifyAfterGC"],
+            at_least: &[("HeapVerifications", 200), ("ClassesFromSnapshot", 1)],
+            ..booting
+        };
+        check(&hello, &booting).and_then(|()| check(&hello, &from_snapshot))
     }));
     trials
 }
