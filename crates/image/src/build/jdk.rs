@@ -69,7 +69,9 @@ impl Jdk {
 
     /// Writes most classes to the tree, and returns a `lib/modules` with the rest.
     pub fn pack_closed(&self, mut fates: Vec<Fate>, tree: &mut Tree) -> Result<Vec<u8>> {
-        let of_base = self.resources.iter().zip(&mut fates).filter(|(file, _)| file.module == batches::MODULE);
+        // The JDK reads that one class as a resource, to define it in another loader.
+        let is_batched = |file: &Resource| file.module == batches::MODULE && file.base != b"Trampoline";
+        let of_base = self.resources.iter().zip(&mut fates).filter(|(file, _)| is_batched(file));
         let classes = of_base.filter_map(|(file, fate)| {
             let Fate::Replaced(bytes) = fate else { return None };
             let bytes = std::mem::take(bytes);
