@@ -5,10 +5,10 @@ use rustc_hash::FxHashSet;
 
 use super::application::{Part, Role};
 use super::container::Fate;
-use super::jdk::{Jdk, is_named};
+use super::jdk::{Jdk, is_batched, is_named};
 use super::world::class_name;
 use crate::analysis::{Analysis, ClassId, Fact, Origin, Text};
-use crate::format::{Removals, batches};
+use crate::format::Removals;
 use crate::jimage::Resource;
 use crate::shrink::shrink;
 
@@ -55,7 +55,7 @@ impl<'a> Closure<'a> {
             let class = (!file.is_folder() && file.extension == b"class").then(|| program.id(&file.stem())).flatten();
             let stays = match class {
                 Some(id) => {
-                    return self.of_class(id, Origin::Jdk { resource }, verifies_all || file.module != batches::MODULE);
+                    return self.of_class(id, Origin::Jdk { resource }, verifies_all || !is_batched(file));
                 }
                 None if file.is_folder() => lists_folders,
                 None if file.base == b"module-info" => true,

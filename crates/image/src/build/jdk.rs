@@ -69,8 +69,6 @@ impl Jdk {
 
     /// Writes most classes to the tree, and returns a `lib/modules` with the rest.
     pub fn pack_closed(&self, mut fates: Vec<Fate>, tree: &mut Tree) -> Result<Vec<u8>> {
-        // The JDK reads that one class as a resource, to define it in another loader.
-        let is_batched = |file: &Resource| file.module == batches::MODULE && file.base != b"Trampoline";
         let of_base = self.resources.iter().zip(&mut fates).filter(|(file, _)| is_batched(file));
         let classes = of_base.filter_map(|(file, fate)| {
             let Fate::Replaced(bytes) = fate else { return None };
@@ -138,6 +136,11 @@ impl Jdk {
         }
         Ok(())
     }
+}
+
+/// Whether a closed world's class is for the boot loader alone. The JDK defines one in another loader, from its file.
+pub fn is_batched(file: &Resource) -> bool {
+    file.module == batches::MODULE && file.base != b"Trampoline"
 }
 
 /// Whether reachable code has a string that ends with the name of a file.
