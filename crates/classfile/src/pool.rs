@@ -72,6 +72,27 @@ pub enum ReferenceKind {
     InvokeInterface,
 }
 
+impl Constant<'_> {
+    /// The type of a member or of a loadable value.
+    pub fn descriptor<'d>(self, of_name_and_type: impl FnOnce(u16) -> Option<&'d [u8]>) -> Option<&'d [u8]> {
+        match self {
+            Self::Field { name_and_type, .. }
+            | Self::Method { name_and_type, .. }
+            | Self::InterfaceMethod { name_and_type, .. }
+            | Self::Dynamic { name_and_type, .. }
+            | Self::InvokeDynamic { name_and_type, .. } => of_name_and_type(name_and_type),
+            Self::Integer(_) => Some(b"I"),
+            Self::Float(_) => Some(b"F"),
+            Self::Long(_) => Some(b"J"),
+            Self::Double(_) => Some(b"D"),
+            Self::Class { .. } | Self::String { .. } | Self::MethodHandle { .. } | Self::MethodType { .. } => {
+                Some(b"Ljava/lang/Object;")
+            }
+            Self::Unusable | Self::Utf8(_) | Self::NameAndType { .. } => None,
+        }
+    }
+}
+
 impl ReferenceKind {
     pub fn from_byte(byte: u8) -> Option<Self> {
         use ReferenceKind::*;
@@ -144,22 +165,7 @@ impl<'a> ConstantPool<'a> {
 
 impl crate::analysis::Descriptors for ConstantPool<'_> {
     fn descriptor(&self, index: u16) -> Option<&[u8]> {
-        match self.get(index) {
-            Constant::Field { name_and_type, .. }
-            | Constant::Method { name_and_type, .. }
-            | Constant::InterfaceMethod { name_and_type, .. }
-            | Constant::Dynamic { name_and_type, .. }
-            | Constant::InvokeDynamic { name_and_type, .. } => Some(self.name_and_type(name_and_type)?.1),
-            Constant::Integer(_) => Some(b"I"),
-            Constant::Float(_) => Some(b"F"),
-            Constant::Long(_) => Some(b"J"),
-            Constant::Double(_) => Some(b"D"),
-            Constant::Class { .. }
-            | Constant::String { .. }
-            | Constant::MethodHandle { .. }
-            | Constant::MethodType { .. } => Some(b"Ljava/lang/Object;"),
-            Constant::Unusable | Constant::Utf8(_) | Constant::NameAndType { .. } => None,
-        }
+        self.get(index).descriptor(|index| Some(self.name_and_type(index)?.1))
     }
 }
 

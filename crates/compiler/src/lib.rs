@@ -12,6 +12,7 @@ pub mod phases;
 mod summaries;
 
 use std::fmt;
+use std::panic::{self, AssertUnwindSafe};
 
 use calix_code::{ClassId, Dependency, MethodId, ObjectId};
 use calix_ir::{Graph, Position, Remark, Remarks};
@@ -45,6 +46,14 @@ pub fn compile(host: &dyn Host, request: &Request) -> Result<Compilation, Bailou
     let Remarks { heard: remarks, receivers, graphs, .. } = editor.remarks;
     let graphs = graphs.unwrap_or_default();
     Ok(Compilation { graph: editor.graph, dependencies, remarks, receivers, graphs, built_nodes })
+}
+
+/// Turns a panic into its message. What `work` has touched must be thrown away then.
+pub fn catch_panic<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+    panic::catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
+        let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
+        message.unwrap_or("a panic").to_owned()
+    })
 }
 
 pub struct Request {

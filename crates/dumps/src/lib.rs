@@ -17,6 +17,7 @@ use std::path::Path;
 use std::{fs, io};
 
 pub use listing::{Line, Listing};
+pub use names::replace_words;
 pub use report::report;
 pub use source_map::{Scope, SourceMap};
 

@@ -84,16 +84,20 @@ impl Names<'_> {
 
     /// Puts names in the place of the ids in some of the text form.
     pub fn spell_out(self, text: &str) -> String {
-        let spell = |piece: &str| {
-            let word = piece.trim_end_matches(is_separator);
-            self.of_id(word).map_or_else(|| piece.to_owned(), |name| name + &piece[word.len()..])
-        };
-        text.split_inclusive(is_separator).map(spell).collect()
+        replace_words(text, |word| self.of_id(word))
     }
 
     fn short(self, subject: Subject) -> Option<String> {
         self.0.name(subject).map(|name| printable(&name))
     }
+}
+
+pub fn replace_words(text: &str, replacement: impl Fn(&str) -> Option<String>) -> String {
+    let replace = |piece: &str| {
+        let word = piece.trim_end_matches(is_separator);
+        replacement(word).map_or_else(|| piece.to_owned(), |name| name + &piece[word.len()..])
+    };
+    text.split_inclusive(is_separator).map(replace).collect()
 }
 
 pub fn is_separator(c: char) -> bool {

@@ -65,7 +65,9 @@ impl StoredProfile {
         out.number(self.is_hot.into());
         out.number(rough(self.invocations));
         out.number(self.compiled_size.map_or(0, |nodes| rough(nodes as u64) + 1));
-        out.list(&self.failed, |out, &(bci, reason)| [bci.into(), reason as u64].into_iter().for_each(|n| out.number(n)));
+        out.list(&self.failed, |out, &(bci, reason)| {
+            [bci.into(), reason as u64].into_iter().for_each(|n| out.number(n))
+        });
         out.list(&self.counts, |out, (bci, counted, counts)| {
             [u64::from(*bci), *counted as u64].into_iter().for_each(|number| out.number(number));
             out.list(counts, |out, &count| out.number(rough(count)));
@@ -84,7 +86,8 @@ impl StoredProfile {
 
     pub fn decode(bytes: &[u8]) -> Option<Self> {
         let from = &mut Decoder::new(bytes);
-        let row = |from: &mut Decoder| Some((Twin { key: ClassKey::decode(from)?, rank: narrow(from)? }, narrow(from)?));
+        let row =
+            |from: &mut Decoder| Some((Twin { key: ClassKey::decode(from)?, rank: narrow(from)? }, narrow(from)?));
         let counts = |from: &mut Decoder| (0..from.size()?).map(|_| from.number()).collect::<Option<Counts>>();
         Some(Self {
             is_hot: from.number()? != 0,
@@ -93,7 +96,10 @@ impl StoredProfile {
             failed: from.list(|from| Some((narrow(from)?, variant(from, Reason::ALL)?)))?,
             counts: from.list(|from| Some((narrow(from)?, variant(from, Counted::ALL)?, counts(from)?)))?,
             types: from.list(|from| {
-                Some((narrow(from)?, StoredTypes { rows: from.list(row)?, others: narrow(from)?, nulls: narrow(from)? }))
+                Some((
+                    narrow(from)?,
+                    StoredTypes { rows: from.list(row)?, others: narrow(from)?, nulls: narrow(from)? },
+                ))
             })?,
         })
     }

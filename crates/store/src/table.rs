@@ -88,7 +88,9 @@ impl<'a> Table<'a> {
             index.push((slot(item.method.holder.name, item.method.index), bytes.len() as u32));
             let mut one = Encoder::default();
             item.method.holder.encode(&mut one);
-            [item.method.index, item.age.into(), item.is_outgrown.into()].into_iter().for_each(|n| one.number(n.into()));
+            [item.method.index, item.age.into(), item.is_outgrown.into()]
+                .into_iter()
+                .for_each(|n| one.number(n.into()));
             one.bytes(item.bytes);
             bytes.extend(one.finish());
         }

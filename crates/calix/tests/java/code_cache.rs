@@ -272,7 +272,13 @@ impl Scene {
     }
 
     fn entry(&self) -> Result<PathBuf, Failed> {
-        Ok(self.cache().entries().into_iter().map(|entry| entry.path).find(|path| is_application(path)).ok_or("no entry")?)
+        Ok(self
+            .cache()
+            .entries()
+            .into_iter()
+            .map(|entry| entry.path)
+            .find(|path| is_application(path))
+            .ok_or("no entry")?)
     }
 
     fn expected_of_secrets(&self, secret: u64) -> Result<String, Failed> {

@@ -36,7 +36,6 @@ mod unswitch;
 mod vectorize;
 
 use std::fmt;
-use std::panic::{self, AssertUnwindSafe};
 use std::time::Instant;
 
 use calix_ir::{Editor, Settings};
@@ -233,10 +232,7 @@ fn step(editor: &mut Editor, phase: &Phase, options: &Options) -> Result<bool, F
     let fail = |message| Failure { phase: phase.name, message };
     let start = options.trace.then(Instant::now);
     editor.remarks.phase = phase.name;
-    let changed = panic::catch_unwind(AssertUnwindSafe(|| (phase.run)(editor))).map_err(|payload| {
-        let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
-        fail(text.unwrap_or("a panic").to_owned())
-    })?;
+    let changed = crate::catch_panic(|| (phase.run)(editor)).map_err(fail)?;
     if let Some(start) = start {
         eprintln!("; after {} ({:?})\n{}", phase.name, start.elapsed(), editor.graph);
     }

@@ -15,7 +15,6 @@ mod transcript;
 mod words;
 
 use std::fmt::{self, Display, Write};
-use std::panic::{self, AssertUnwindSafe};
 
 use calix_code::CompiledMethod;
 use calix_compiler::{Host, Request};
@@ -112,10 +111,7 @@ impl Job {
             let _ = write!(report, "{}", Listing::new(host, &self.request, graph, &code));
             Ok(CompiledMethod { dependencies: compilation.dependencies, ..code })
         };
-        let outcome = panic::catch_unwind(AssertUnwindSafe(compile)).unwrap_or_else(|payload| {
-            let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
-            Err(message.unwrap_or("a panic").to_owned())
-        });
+        let outcome = calix_compiler::catch_panic(compile).flatten();
         match outcome {
             Ok(code) => {
                 format!("{} bytes of code, fingerprint {:016x}", code.bytes.len(), fingerprint(&format!("{code:?}")))

@@ -244,7 +244,8 @@ impl<'a> Terminal<'a> {
         let valid = count(|verdict| *verdict == CacheVerdict::Valid);
         let refused = count(|verdict| matches!(verdict, CacheVerdict::Refused(_)));
         if valid + refused > 0 {
-            let text = format!("{} came from it, and {refused} more did not fit.", counted(valid as u64, "compilation"));
+            let text =
+                format!("{} came from it, and {refused} more did not fit.", counted(valid as u64, "compilation"));
             self.line(&[(Style::Strong, "cache: "), (Style::Plain, &text)]);
         }
     }

@@ -157,17 +157,6 @@ impl Pool {
 
 impl Descriptors for Pool {
     fn descriptor(&self, index: u16) -> Option<&[u8]> {
-        match self.get(index) {
-            Constant::Integer(_) => Some(b"I"),
-            Constant::Float(_) => Some(b"F"),
-            Constant::Long(_) => Some(b"J"),
-            Constant::Double(_) => Some(b"D"),
-            Constant::Class { .. }
-            | Constant::String { .. }
-            | Constant::MethodHandle { .. }
-            | Constant::MethodType { .. } => Some(b"Ljava/lang/Object;"),
-            Constant::Unusable | Constant::Utf8(_) | Constant::NameAndType { .. } => None,
-            _ => Some(self.utf8(self.name_and_type(index)?.1)),
-        }
+        self.get(index).descriptor(|index| Some(self.utf8(self.name_and_type(index)?.1)))
     }
 }

@@ -93,7 +93,11 @@ fn result_of(class: ClassRef, instruction: Instruction, operands: &[Origin]) -> 
             let (holder, (name, _)) =
                 (class.pool.class_name(class.pool.member_class_index(index)), class.pool.name_and_descriptor(index));
             let is_unsafe = holder == "jdk/internal/misc/Unsafe" || holder == "sun/misc/Unsafe";
-            if is_unsafe && LAYOUT_QUERIES.iter().any(|&query| name == query) { Origin::Layout } else { Origin::Unknown }
+            if is_unsafe && LAYOUT_QUERIES.iter().any(|&query| name == query) {
+                Origin::Layout
+            } else {
+                Origin::Unknown
+            }
         }
         _ => Origin::Unknown,
     }

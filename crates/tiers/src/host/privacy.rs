@@ -28,11 +28,8 @@ const STRUCTURAL: [&str; 10] = [
     "java/util/stream/StreamOpFlag",
 ];
 /// Those among them that hold values of the program's.
-const BEARERS: [&str; 3] = [
-    "java/lang/invoke/BoundMethodHandle$",
-    "java/lang/invoke/SegmentVarHandle",
-    "java/lang/invoke/SerializedLambda",
-];
+const BEARERS: [&str; 3] =
+    ["java/lang/invoke/BoundMethodHandle$", "java/lang/invoke/SegmentVarHandle", "java/lang/invoke/SerializedLambda"];
 /// More of the JDK's static finals that are the same in every run.
 const FIXED: [(&str, &str); 1] = [("java/util/concurrent/ConcurrentHashMap", "ASHIFT")];
 
@@ -66,7 +63,13 @@ pub(super) enum Exposure {
 
 impl Privacy {
     /// Whether the compiler may know that a field of `object` holds `value`.
-    pub fn tells_field(&self, object: ObjectId, field: FieldRef, value: Constant, length: impl Fn() -> Option<i32>) -> bool {
+    pub fn tells_field(
+        &self,
+        object: ObjectId,
+        field: FieldRef,
+        value: Constant,
+        length: impl Fn() -> Option<i32>,
+    ) -> bool {
         if self.policy.get() == Policy::Indifferent {
             return true;
         }
@@ -75,7 +78,8 @@ impl Privacy {
             let is_shape_public = || {
                 field.is_static() && field.access.intersects(AccessFlags::ENUM | AccessFlags::SYNTHETIC)
                     || is_structural(field.holder)
-                    || field.is_static() && length().is_some_and(|n| self.ask_literals(field, |it| it.has_length(field, n)))
+                    || field.is_static()
+                        && length().is_some_and(|n| self.ask_literals(field, |it| it.has_length(field, n)))
             };
             if exposure == Some(Exposure::Contents) || is_jdks(field.holder, "java/lang/Boolean") {
                 self.expose(held, Exposure::Contents);

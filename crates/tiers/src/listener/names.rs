@@ -16,14 +16,7 @@ pub struct Names {
 impl Names {
     /// Puts a name in the place of each id, such as `field3`, in the text form of a graph, a node or a dependency.
     pub fn spell_out(&self, text: &str) -> String {
-        let is_separator = |c: char| !c.is_ascii_alphanumeric();
-        let mut spelled = String::with_capacity(text.len());
-        for piece in text.split_inclusive(is_separator) {
-            let word = piece.trim_end_matches(is_separator);
-            spelled.push_str(self.name_of(word).as_deref().unwrap_or(word));
-            spelled.push_str(&piece[word.len()..]);
-        }
-        spelled
+        calix_dumps::replace_words(text, |word| self.name_of(word))
     }
 
     fn name_of(&self, id: &str) -> Option<String> {

@@ -62,7 +62,9 @@ impl HeadStart {
             Offer::Later if is_entry => landing.grant((heat.invocations / 2).clamp(1, MAX_PAUSE) as u32),
             _ if grace > 0 => landing.grant(grace),
             // Only the entry learns whether the whole method may still get stored code.
-            Offer::Nothing if (is_entry || !self.has_code.load(Relaxed)) && self.was_hot(method) => return Advice::Proceed(heat.with_head_start()),
+            Offer::Nothing if (is_entry || !self.has_code.load(Relaxed)) && self.was_hot(method) => {
+                return Advice::Proceed(heat.with_head_start());
+            }
             _ => {}
         }
         if grace > 0 { Advice::Interpret } else { Advice::Proceed(heat) }

@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 use std::fmt::Display;
-use std::panic::{self, AssertUnwindSafe};
 use std::time::Instant;
 
 use calix_runtime::{CompileCommand, Counter, MethodRef, Thread, flags};
@@ -85,20 +84,13 @@ fn keeping(entry: Entry, is_improvement: bool) -> Keeping {
 }
 
 /// Runs a compilation of `method`, and turns a panic into its message.
-pub fn contain<R>(
-    t: &mut Thread,
-    method: MethodRef,
-    compile: impl FnOnce(&mut Thread) -> R,
-) -> Result<R, String> {
+pub fn contain<R>(t: &mut Thread, method: MethodRef, compile: impl FnOnce(&mut Thread) -> R) -> Result<R, String> {
     CURRENT.set(Some(method));
-    let outcome = panic::catch_unwind(AssertUnwindSafe(|| compile(t)));
+    let outcome = calix_compiler::catch_panic(|| compile(t));
     CURRENT.set(None);
     // A panic may have left the thread safe.
     t.safe(|| ());
-    outcome.map_err(|payload| {
-        let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
-        format!("the compiler panicked: {}", message.unwrap_or_default())
-    })
+    outcome.map_err(|message| format!("the compiler panicked: {message}"))
 }
 
 fn fail(id: CompilationId, entry: Entry, why: impl Display) {
