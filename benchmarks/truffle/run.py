@@ -137,7 +137,7 @@ def ruby(suite: Path) -> Table:
     folder = suite / "benchmarks/Ruby"
     jruby: Command = [jdk("java"), "-Xss16m", "-cp", f"{jars('jruby')}/*", "org.jruby.Main", "--disable-gems"]
     jruby += ["-Xcompile.invokedynamic=true", HERE / "peers/jruby.rb"]
-    return Table("Ruby", {**are_we_fast_yet("ruby", folder), "JRuby": peer(jruby, folder, 5)})
+    return Table("Ruby", {**are_we_fast_yet("ruby", folder), "JRuby": peer(jruby, folder, 4)})
 
 
 def python(suite: Path) -> Table:

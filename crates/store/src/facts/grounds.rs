@@ -5,8 +5,11 @@
 //! instances from others, so it is right wherever that class has none, and the facts about the class can go.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 use calix_code::{ClassId, CompiledMethod, Dependency, SiteKind, Target};
+use rustc_hash::FxHashMap;
 
 use super::Term;
 use super::terms::{Argument, ById};
@@ -23,35 +26,58 @@ pub(super) fn of<'f>(
     let mut is_needed = ById::<bool>::default();
     let needed = embedded(code).chain(probed.copied().filter(Term::is_id));
     let mut needed: Vec<Term> = needed.filter(|&id| !is_needed.replace(id, true)).collect();
-    let (mut is_named, mut waiting, mut ordered) = (ById::<bool>::default(), Vec::from_iter(facts), Vec::new());
-    is_named.replace(ROOT, true);
+    let mut order = Order::of(facts);
     loop {
-        let before = ordered.len();
-        waiting.retain(|&fact| {
-            let is_ready = fact.arguments.iter().all(|term| !term.is_id() || is_named.get(*term));
-            if is_ready {
-                fact.answer.iter().filter(|term| term.is_id()).for_each(|&id| _ = is_named.replace(id, true));
-                ordered.push(Cow::Borrowed(fact));
-            }
-            !is_ready
-        });
-        if ordered.len() > before && !waiting.is_empty() {
-            continue;
-        }
-        needed.retain(|&id| !is_named.get(id));
+        order.take_ready();
+        needed.retain(|&id| !order.is_named.get(id));
         if needed.is_empty() {
-            return Some(ordered);
+            return Some(order.taken);
         }
         // A class is looked up only when no path leads to it, since a twin may be taken for it.
-        let unnamed = || hinted.iter().copied().filter(|class| !is_named.get(class.term()));
+        let unnamed = || hinted.iter().copied().filter(|class| !order.is_named.get(class.term()));
         let selects_needed = |class: &ClassId| {
-            let mut selections = waiting.iter().filter(|fact| fact.question == Question::Select);
+            let mut selections = facts.iter().filter(|fact| fact.question == Question::Select);
             selections.any(|fact| fact.arguments[0] == class.term() && needed.contains(&fact.answer[0]))
         };
         let class = unnamed().find(|class| needed.contains(&class.term()));
         let class = class.or_else(|| unnamed().find(selects_needed)).or_else(|| unnamed().next())?;
-        ordered.push(Cow::Owned(look_up(class)?));
-        is_named.replace(class.term(), true);
+        order.take(Cow::Owned(look_up(class)?));
+    }
+}
+
+/// Always takes the earliest fact whose arguments are named. A question may make sense only given an earlier answer:
+/// an index into a constant pool means nothing until the class's fingerprint has held.
+struct Order<'f> {
+    facts: &'f [Fact],
+    taken: Vec<Cow<'f, Fact>>,
+    is_named: ById<bool>,
+    due: BinaryHeap<Reverse<usize>>,
+    waiting_for: FxHashMap<Term, Vec<usize>>,
+}
+
+impl<'f> Order<'f> {
+    fn of(facts: &'f [Fact]) -> Self {
+        let (taken, mut is_named, waiting_for) = (Vec::new(), ById::default(), FxHashMap::default());
+        is_named.replace(ROOT, true);
+        Self { facts, taken, is_named, due: (0..facts.len()).map(Reverse).collect(), waiting_for }
+    }
+
+    fn take_ready(&mut self) {
+        while let Some(Reverse(index)) = self.due.pop() {
+            let fact = &self.facts[index];
+            match fact.arguments.iter().find(|term| term.is_id() && !self.is_named.get(**term)) {
+                Some(&unnamed) => self.waiting_for.entry(unnamed).or_default().push(index),
+                None => self.take(Cow::Borrowed(fact)),
+            }
+        }
+    }
+
+    fn take(&mut self, fact: Cow<'f, Fact>) {
+        for id in fact.answer.iter().filter(|term| term.is_id()) {
+            self.is_named.replace(*id, true);
+            self.due.extend(self.waiting_for.remove(id).into_iter().flatten().map(Reverse));
+        }
+        self.taken.push(fact);
     }
 }
 
@@ -80,4 +106,32 @@ fn embedded(code: &CompiledMethod) -> impl Iterator<Item = Term> {
         methods.chain(site.virtual_objects().into_iter().map(|object| object.class.term()))
     });
     relocated.chain(depended_on).chain(deoptimized)
+}
+
+#[cfg(test)]
+mod tests {
+    use calix_code::MethodId;
+
+    use super::*;
+
+    #[test]
+    fn a_hinted_class_is_identified_before_its_constants_are_read() {
+        use Question::*;
+        let (class, method, index) = (ClassId(0).term(), MethodId(1).term(), Term::number(28));
+        let fact = |question, arguments: &[Term], answer: &[Term]| Fact {
+            question,
+            arguments: arguments.into(),
+            answer: answer.into(),
+        };
+        let facts = [
+            fact(Fingerprint, &[class], &[index]),
+            fact(ResolvedCallSite, &[ROOT, index], &[method]),
+            fact(MethodPlace, &[method], &[class, index]),
+            fact(ResolvedConstant, &[method, index], &[index]),
+        ];
+        let mut order = Order::of(&facts);
+        order.take_ready();
+        let questions: Vec<_> = order.taken.iter().map(|fact| fact.question).collect();
+        assert_eq!(questions, [ResolvedCallSite, MethodPlace, Fingerprint, ResolvedConstant]);
+    }
 }
