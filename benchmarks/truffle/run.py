@@ -136,8 +136,8 @@ def first_ten(suite: Path) -> Table:
 def ruby(suite: Path) -> Table:
     folder = suite / "benchmarks/Ruby"
     jruby: Command = [jdk("java"), "-Xss16m", "-cp", f"{jars('jruby')}/*", "org.jruby.Main", "--disable-gems"]
-    jruby += ["-Xcompile.invokedynamic=true", HERE / "peers/jruby.rb"]
-    return Table("Ruby", {**are_we_fast_yet("ruby", folder), "JRuby": peer(jruby, folder, 4)})
+    times = peer([*jruby, HERE / "peers/jruby.rb"], folder, 4)
+    return Table("Ruby", {**are_we_fast_yet("ruby", folder), "JRuby": times})
 
 
 def python(suite: Path) -> Table:
