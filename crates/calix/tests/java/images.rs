@@ -118,7 +118,10 @@ fn build_time() -> Result<(), Failed> {
     let options = "--closed-world --initialize-at-build-time=Early.Table --compile-time=60";
     let (image, report) = build(options, "-Xbatch -cp classes Early")?;
     assert!(report.stderr.contains("Table is initialized") && !report.stderr.contains("Early is"), "{}", report.stderr);
-    assert_eq!(run(&image, &["1"])?.stdout, "Early is initialized\n[0, 1, 4, 9, 16] found 1\n947656708\n");
+    assert_eq!(
+        run(&image, &["1"])?.stdout,
+        "Early is initialized\nDice is initialized\n[0, 1, 4, 9, 16] found 1\n947656708\n"
+    );
 
     // `mix` starts in stored code, and the optimizer takes over when the loop around it is hot.
     let mut command = Command::new(&image);

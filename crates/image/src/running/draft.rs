@@ -10,7 +10,7 @@ use std::process;
 use std::time::Instant;
 
 use calix_archive::{Builder, Key};
-use calix_jdk::snapshot::{self, Baseline, Source};
+use calix_jdk::snapshot::{self, Source};
 use calix_runtime::classes::{loaded_classes, try_load_class};
 use calix_runtime::{BasicType, ClassRef, LoaderRef, MethodRef, Symbol, Thread, Throws, well_known};
 
@@ -65,7 +65,12 @@ impl Draft {
     }
 
     fn prepare(&self, t: &mut Thread) -> String {
-        let baseline = if self.plan.warms_up { snapshot::warm_up(t) } else { Ok(Baseline::now()) };
+        let warmed = if self.plan.warms_up {
+            snapshot::warm_up(t)
+        } else {
+            snapshot::take_baseline();
+            Ok(())
+        };
         let methods = match t.scope(|t| self.load(t)) {
             Ok(methods) => methods,
             Err(thrown) => {
@@ -98,8 +103,8 @@ impl Draft {
             });
             self.write(&archive).inspect_err(|why| eprintln!("Error: {why}")).is_err().into()
         };
-        match baseline {
-            Ok(baseline) => snapshot::save(t, &baseline, with_code(), conclude),
+        match warmed {
+            Ok(()) => snapshot::save(t, with_code(), conclude),
             Err(why) => process::exit(conclude(Err(why))),
         }
     }

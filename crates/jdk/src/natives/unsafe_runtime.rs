@@ -11,6 +11,7 @@ use super::Natives;
 use super::reflect;
 use super::system::epoch_nanos;
 use crate::jni::allocate_object;
+use crate::snapshot::may_be_rewound;
 
 pub(super) const NATIVES: &[Natives] = &[
     natives!("jdk/internal/misc/Unsafe" {
@@ -20,7 +21,7 @@ pub(super) const NATIVES: &[Natives] = &[
         "staticFieldBase0" => |t: &mut Thread, _: Handle, field: Handle| Ok(field_of(t, field, true)?.holder),
         "arrayBaseOffset0" => |t: &mut Thread, _: Handle, class: ClassRef| Ok(array(t, class)?.shape.size as i32),
         "arrayIndexScale0" => index_scale,
-        "shouldBeInitialized0" => |_: &mut Thread, _: Handle, class: ClassRef| !class.is_initialized(),
+        "shouldBeInitialized0" => should_be_initialized,
         "ensureClassInitialized0" => |t: &mut Thread, _: Handle, class: ClassRef| class.initialize(t),
         "allocateInstance" => |t: &mut Thread, _: Handle, class: ClassRef| allocate_object(t, class),
         "defineClass0" => define_class,
@@ -31,6 +32,11 @@ pub(super) const NATIVES: &[Natives] = &[
     }),
     natives!("jdk/internal/misc/ScopedMemoryAccess" { "closeScope0" => close_scope }),
 ];
+
+/// A method handle checks at each call for as long as this is true. One that goes into a snapshot must keep its check.
+fn should_be_initialized(_: &mut Thread, _: Handle, class: ClassRef) -> bool {
+    !class.is_initialized() || may_be_rewound(class)
+}
 
 fn field_of(t: &mut Thread, reflected: Handle, is_static: bool) -> Throws<FieldRef> {
     let field = Some(reflect::field_of(reflected.obj(t))).filter(|field| field.is_static() == is_static);

@@ -94,8 +94,11 @@ pub fn write_layer(arguments: Vec<OsString>) -> ! {
     jni::invocation::boot(t);
     let archive = Builder::new(key().unwrap_or_else(|why| give_up(why.to_string())));
     // This may fail for want of a thread or a file, which the next writer may have.
-    let Ok(baseline) = warm_up(t).inspect_err(|why| eprintln!("{why}")) else { std::process::exit(1) };
-    save(t, &baseline, archive, |archive| {
+    if let Err(why) = warm_up(t) {
+        eprintln!("{why}");
+        std::process::exit(1)
+    }
+    save(t, archive, |archive| {
         let mut out = BufWriter::new(io::stdout());
         let written = archive.unwrap_or_else(|why| give_up(why)).write_to(&mut out).and_then(|()| out.flush());
         written.is_err().into()

@@ -3,6 +3,7 @@
 //! The runtime and the tiers save and restore the VM. This module sees to the JDK's own state, of which nothing that
 //! belongs to a process, a user or a machine may be saved.
 
+mod fate;
 mod layer;
 mod resume;
 mod save;
@@ -13,10 +14,12 @@ use std::sync::Mutex;
 
 use calix_archive::Archive;
 
+pub(crate) use self::fate::may_be_rewound;
+pub use self::fate::take_baseline;
 pub use self::layer::{WRITER_COMMAND, write_layer};
 pub(crate) use self::resume::{Snapshot, resume_jdk};
 pub use self::save::{PRIVATE, save};
-pub use self::warm_up::{Baseline, warm_up};
+pub use self::warm_up::warm_up;
 
 /// Sections of lines: the properties that the saved classes may have read, and those that the boot has removed.
 const PROPERTIES_READ: &str = "properties read";

@@ -4,84 +4,18 @@ use std::collections::BTreeSet;
 
 use calix_archive::Builder;
 use calix_runtime::classes::loaded_classes;
-use calix_runtime::snapshot::{self, Fate, Rewinding};
-use calix_runtime::{BasicType, ClassRef, Handle, MethodRef, Obj, Thread, Throws, World, well_known};
+use calix_runtime::snapshot::{self, Rewinding};
+use calix_runtime::{BasicType, ClassRef, Handle, Obj, Thread, Throws, World, well_known};
 
+use super::fate::fate;
 use super::resume::{check_options, given_properties, shapes_modules};
 use super::statics::{self, APPLICATION_LOADER, INIT_LEVEL, Name, PROPERTIES};
-use super::{Baseline, PROPERTIES_GIVEN, PROPERTIES_READ, PROPERTIES_REMOVED};
+use super::{PROPERTIES_GIVEN, PROPERTIES_READ, PROPERTIES_REMOVED};
+use crate::boot;
 use crate::options::options;
-use crate::{boot, natives};
 
 /// The writer puts this in each property that tells of a user or a program. No saved text may contain it.
 pub const PRIVATE: &str = "calix-private";
-
-/// The starts of the names of classes that each process initializes for itself. A `;` marks a name's end.
-const FRESH: &[&str] = &[
-    // Properties
-    "jdk/internal/util/StaticProperty",
-    "jdk/internal/util/SystemProps",
-    "jdk/internal/loader/NativeLibraries$LibraryPaths",
-    "jdk/internal/loader/URLClassPath",
-    "java/util/Arrays$LegacyMergeSort",
-    "sun/launcher/",
-    // The locale and the time zone
-    "java/util/Locale;",
-    "java/util/TimeZone;",
-    // Files
-    "java/io/File;",
-    "java/io/DefaultFileSystem",
-    "java/io/FileSystem;",
-    "sun/nio/fs/",
-    "jdk/internal/jimage/",
-    // Threads and signals
-    "java/lang/Thread$Thread",
-    "java/lang/Terminator",
-    "java/lang/Shutdown",
-    "java/lang/ApplicationShutdownHooks",
-    "jdk/internal/misc/Signal;",
-    "jdk/internal/ref/CleanerFactory",
-    "java/util/concurrent/ForkJoinPool",
-    // Seeds, and the size of the heap
-    "java/util/Random;",
-    "java/util/SplittableRandom",
-    "java/nio/Bits",
-];
-
-/// The same for classes that are kept whenever they were initialized. What their initializers make is constant.
-const CONSTANT: &[&str] = &[
-    "java/lang/invoke/",
-    "java/lang/CharacterData",
-    "java/lang/StringBuffer",
-    "java/lang/StringUTF16",
-    "java/io/ByteArray",
-    "java/math/BigDecimal;",
-    "java/math/BigInteger;",
-    "java/math/MathContext",
-    "java/math/RoundingMode",
-    "java/nio/CharBuffer",
-    "java/nio/HeapCharBuffer",
-    "java/nio/IntBuffer",
-    "java/nio/LongBuffer",
-    "java/nio/file/StandardOpenOption",
-    "java/time/Duration",
-    "java/time/Instant",
-    "java/time/LocalDate",
-    "java/time/Period",
-    "java/time/temporal/",
-    "java/util/BitSet",
-    "java/util/Collections$",
-    "java/util/IdentityHashMap",
-    "java/util/concurrent/TimeUnit",
-    "java/util/concurrent/atomic/Atomic",
-    "java/util/concurrent/locks/",
-    "java/util/jar/Attributes$Name",
-    "java/util/zip/ZipCoder",
-    "java/util/zip/ZipUtils",
-];
-
-/// Classes that hide members from reflection. The JDK refuses a second registration, so they cannot start anew.
-const REGISTERED: &[&str] = &["jdk/internal/reflect/ConstantPool;", "sun/misc/Unsafe;"];
 
 /// Classes whose instances stand for something outside the heap.
 const BOUND_TO_THE_PROCESS: [&str; 5] = [
@@ -125,7 +59,6 @@ const READ_PROPERTIES_AGAIN: [&str; 7] = [
 /// object that belongs to this process is still reachable, it gets an error that tells how.
 pub fn save(
     t: &mut Thread,
-    baseline: &Baseline,
     mut archive: Builder<'static>,
     finish: impl FnOnce(Result<Builder<'static>, String>) -> i32,
 ) -> ! {
@@ -139,7 +72,7 @@ pub fn save(
     t.stop_the_world(|world| {
         let saved = removed.and_then(|removed| {
             archive.add(PROPERTIES_REMOVED, removed.join("\n").into_bytes());
-            save_stopped(world, baseline, &mut archive)
+            save_stopped(world, &mut archive)
         });
         std::process::exit(finish(saved.map(|()| archive)))
     })
@@ -184,37 +117,16 @@ fn field(t: &Thread, object: Handle, name: &str) -> Option<Handle> {
     t.ref_field(object, object.class(t).field(name).offset)
 }
 
-fn save_stopped(world: &World<'_>, baseline: &Baseline, archive: &mut Builder<'static>) -> Result<(), String> {
+fn save_stopped(world: &World<'_>, archive: &mut Builder<'static>) -> Result<(), String> {
     let t = world.caller();
     CLEARED.into_iter().for_each(|name| statics::clear(t, name));
     statics::set(t, INIT_LEVEL, 0);
-    let rewound = Rewinding::plan(world, |class| fate(class, baseline), objection)?.carry_out();
+    let rewound = Rewinding::plan(world, fate, objection)?.carry_out();
     archive.add(PROPERTIES_READ, properties_read().join("\n").into_bytes());
     calix_tiers::snapshot::prepare(world, &|class| rewound.contains(&class));
     // SAFETY: the process ends before the world starts again, and the caller of `save` vouches for the threads.
     unsafe { snapshot::save(world, archive) };
     Ok(())
-}
-
-fn fate(class: ClassRef, baseline: &Baseline) -> Fate {
-    let name = format!("{};", class.name);
-    let is_among = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
-    let is_early = baseline.0.contains(&class);
-    // A library keeps the ids of fields and methods in its own variables, and is loaded by an initializer.
-    let sets_up_library = |method: MethodRef| {
-        let is_setup = method.name.starts_with(b"init") || method.name == "registerNatives";
-        let is_bundled = || calix_runtime::bundle::installed().is_some_and(|bundle| bundle.native(method).is_some());
-        method.is_native() && (is_setup || !is_early) && natives::find(method).is_none() && !is_bundled()
-    };
-    if !class.loader.is_privileged || class.is_hidden() || is_among(CONSTANT) || is_among(REGISTERED) {
-        Fate::Kept
-    } else if is_among(FRESH) || class.methods.pointers().any(sets_up_library) {
-        Fate::Fresh
-    } else if is_early {
-        Fate::Kept
-    } else {
-        Fate::Expendable
-    }
 }
 
 fn objection(object: Obj<'_>) -> Option<String> {

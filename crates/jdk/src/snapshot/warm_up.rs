@@ -1,10 +1,10 @@
 //! Runs `warm-up/WarmUp.java`, so that a snapshot holds what most programs begin with.
 
-use calix_runtime::classes::{self, Definition, loaded_classes};
-use calix_runtime::{BasicType, ClassRef, LoaderRef, Thread, Throws, well_known};
+use calix_runtime::classes::{self, Definition};
+use calix_runtime::{BasicType, LoaderRef, Thread, Throws, well_known};
 use calix_tiers::snapshot::{at_each_start, link_ahead};
-use rustc_hash::FxHashSet;
 
+use super::fate::take_baseline;
 use super::resume::new_class_path;
 use super::statics::{self, APPLICATION_LOADER};
 use crate::boot;
@@ -26,18 +26,8 @@ const UNREHEARSED: [(&str, &[&str]); 7] = [
     ("sun/launcher/LauncherHelper", &["getMainClassFromJar", "addExportsIfPresent", "addExportsOrOpens"]),
 ];
 
-/// The classes that were initialized before anything ran that depends on the process.
-pub struct Baseline(pub(super) FxHashSet<ClassRef>);
-
-impl Baseline {
-    /// For a snapshot without [`warm_up`], it must be taken right after the boot.
-    pub fn now() -> Baseline {
-        Baseline(loaded_classes().into_iter().filter(|class| class.is_initialized()).collect())
-    }
-}
-
 /// It must come right after the boot. The error describes an exception.
-pub fn warm_up(t: &mut Thread) -> Result<Baseline, String> {
+pub fn warm_up(t: &mut Thread) -> Result<(), String> {
     t.scope(|t| {
         run(t).map_err(|thrown| {
             let exception = t.catch(thrown);
@@ -46,11 +36,11 @@ pub fn warm_up(t: &mut Thread) -> Result<Baseline, String> {
     })
 }
 
-fn run(t: &mut Thread) -> Throws<Baseline> {
+fn run(t: &mut Thread) -> Throws<()> {
     let define = |bytes| classes::define_class(t, LoaderRef::boot(), bytes, Definition::default());
     let main = CLASSES.into_iter().map(define).collect::<Throws<Vec<_>>>()?[0];
     t.call(main.method("prepare", "()V"), &[])?;
-    let baseline = Baseline::now();
+    take_baseline();
     at_each_start(|| {
         rehearse_class_path(t)?;
         rehearse_launch(t)?;
@@ -63,7 +53,7 @@ fn run(t: &mut Thread) -> Throws<Baseline> {
         let methods = class.methods.pointers().filter(|method| names.iter().any(|name| method.name == *name));
         at_each_start(|| methods.for_each(|method| link_ahead(t, method)));
     }
-    Ok(baseline)
+    Ok(())
 }
 
 /// Reads a class from a jar through a loader like the application's. The slashes in its name then stop its definition.
