@@ -85,7 +85,8 @@ fn parse_seconds(value: &OsStr) -> Result<Duration, String> {
 /// With the name forgotten, the next argument would be overwritten, and that is often the program.
 fn parse_file(value: &OsStr) -> Result<PathBuf, String> {
     let file = PathBuf::from(value);
-    let is_program = file.extension().is_some_and(|end| end == "java" || end == "jar" || end == "class");
+    let is_program =
+        file.extension().is_some_and(|end| ["java", "jar", "class"].iter().any(|it| end.eq_ignore_ascii_case(it)));
     if is_program || value.as_bytes().starts_with(b"-") {
         return Err("expected the name of the file to write".to_owned());
     }

@@ -234,7 +234,7 @@ impl Parser {
         if self.mode.is_none() && !has_class_path {
             self.set_class_path(b".");
         }
-        let is_source = name.ends_with(b".java") && as_path(&name).exists();
+        let is_source = name.to_ascii_lowercase().ends_with(b".java") && as_path(&name).exists();
         let mode = self.mode.unwrap_or(if is_source { Mode::Source } else { Mode::Class });
         match mode {
             Mode::Jar => {

@@ -39,6 +39,7 @@ const CASES: &[(&str, Case)] = &[
     ("manifest_gap", fails(MANIFEST, b"Manifest-Version: 1.0\n\nMain-Class: Show\n", "empty line")),
     ("manifest_colon", fails(MANIFEST, b"Main-Class:Show\n", "one space")),
     ("source_crlf", works("déjà vu/One.java", SOURCE)),
+    ("source_in_capitals", works("One.JAVA", SOURCE)),
     ("source_in_c", Case { locale: "C", ..fails("déjà vu/One.java", SOURCE, "LC_ALL=C.UTF-8") }),
     ("source_mark", fails("One.java", b"\xef\xbb\xbfvoid main() {}", "One.java starts with a byte-order mark")),
 ];
@@ -59,7 +60,7 @@ fn check(case: &Case) -> Result<(), Failed> {
             succeed(stock("jar").args(["cfM", "a.jar", MANIFEST, "-C", "classes", "."]).current_dir(&folder))?;
             vec!["-jar".into(), "a.jar".into()]
         }
-        source if source.ends_with(".java") => vec![source.into()],
+        source if source.contains("One.") => vec![source.into()],
         file => vec![format!("@{file}")],
     };
     let run = |mut java: Command| -> Result<Outcome, Failed> {
