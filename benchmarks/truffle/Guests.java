@@ -19,6 +19,8 @@ import org.graalvm.polyglot.Value;
  * and milliseconds for each.
  */
 public final class Guests {
+    private static final Duration WINDOW = Duration.ofMillis(400);
+
     private final Context context;
     private final ByteArrayOutputStream output = new ByteArrayOutputStream();
     private final Path folder;
@@ -44,7 +46,7 @@ public final class Guests {
             };
             double time = arguments[1].equals("first")
                     ? Timer.firstTen(iteration)
-                    : Timer.warmed(iteration, Duration.ofSeconds(Long.parseLong(arguments[1])));
+                    : Timer.warmed(iteration, WINDOW, Duration.ofSeconds(Long.parseLong(arguments[1])));
             System.out.printf(Locale.ROOT, "%s %.6f%n", parts[0], time);
             guest.context.close();
         }

@@ -125,7 +125,7 @@ fn classes() -> Result<PathBuf, Failed> {
         for folder in ["tests/truffle", "examples/query", "benchmarks/truffle"] {
             compile.args(files(&repository().join(folder), "java")?);
         }
-        process::succeed(&mut compile)?;
+        process::succeed(compile.arg(repository().join("benchmarks/Timer.java")))?;
         Ok(classes)
     });
     CLASSES.clone()

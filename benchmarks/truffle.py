@@ -2,7 +2,6 @@
 """Checks and times Truffle languages on Calix, beside Calix without partial evaluation and beside their peers."""
 
 import argparse
-import subprocess
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -10,10 +9,9 @@ from functools import cache
 from pathlib import Path
 from statistics import geometric_mean
 
-HERE = Path(__file__).resolve().parent
-ROOT = HERE.parents[1]
-WORK = ROOT / "target/benchmarks/truffle"
-CALIX = ROOT / "target/release/calix"
+from common import BENCHMARKS, CALIX, ROOT, WORK, Command, graal_options, jars, jdk, markdown, run
+
+HERE = BENCHMARKS / "truffle"
 
 # The suite's own sizes would keep the interpreters busy for hours.
 SIZES = {
@@ -39,7 +37,6 @@ QUERIES = {
 }
 WARM_UP_SECONDS = 20
 
-Command = list[str | Path]
 Times = dict[str, float]
 
 
@@ -51,41 +48,19 @@ class Table:
 
     def __str__(self) -> str:
         calix, *others = self.columns.values()
-        rows = [[self.title, *self.columns], ["---"] * (1 + len(self.columns))]
+        rows = [[self.title, *self.columns]]
         rows += [[name, *(f"{times[name]:.4g}" for times in self.columns.values())] for name in calix]
         means = (geometric_mean(times[name] / calix[name] for name in calix) for times in others)
         rows.append(["Mean time over Calix's", "1", *(f"{mean:.2f}" for mean in means)])
-        return "".join(f"| {' | '.join(row)} |\n" for row in rows)
-
-
-def run(command: Command) -> subprocess.CompletedProcess[str]:
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    if done.returncode != 0 or "fallback runtime" in done.stderr:
-        sys.exit(f"FAIL: {' '.join(map(str, command))}\n{done.stdout}{done.stderr}")
-    return done
-
-
-@cache
-def jdk(tool: str) -> Path:
-    return Path(run([CALIX, "jdk"]).stdout.strip()) / "bin" / tool
-
-
-def jars(profile: str) -> Path:
-    folder = WORK / profile
-    if not folder.exists():
-        partial = folder.with_suffix(".partial")
-        goal = ["dependency:copy-dependencies", "-DincludeTypes=jar", f"-DoutputDirectory={partial}"]
-        run(["mvn", "--batch-mode", "--file", HERE / "pom.xml", f"-P{profile}", *goal])
-        partial.rename(folder)
-    return folder
+        return markdown(rows)
 
 
 @cache
 def classes() -> Path:
-    sources = [*HERE.glob("*.java"), *(ROOT / "examples/query").glob("*.java")]
+    sources = [BENCHMARKS / "Timer.java", *HERE.glob("*.java"), *(ROOT / "examples/query").glob("*.java")]
     class_path = f"{jars('query')}/*:{jars('processor')}/*"
-    run([jdk("javac"), "-proc:full", "-cp", class_path, "-d", WORK / "classes", *sources])
-    return WORK / "classes"
+    run([jdk("javac"), "-proc:full", "-cp", class_path, "-d", WORK / "classes/truffle", *sources])
+    return WORK / "classes/truffle"
 
 
 def vms(language: str) -> dict[str, Command]:
@@ -93,11 +68,10 @@ def vms(language: str) -> dict[str, Command]:
     common += ["--enable-native-access=org.graalvm.truffle", "--sun-misc-unsafe-memory-access=allow"]
     strict = ["-Dpolyglot.engine.AllowExperimentalOptions=true", "-Dpolyglot.engine.CompilationFailureAction=Throw"]
     fallback = ["-Dtruffle.UseFallbackRuntime=true", "-Dpolyglot.engine.WarnInterpreterOnly=false"]
-    graal = ["-XX:+UnlockExperimentalVMOptions", "-XX:+EnableJVMCI", f"--upgrade-module-path={jars('graal')}"]
     return {
         "Calix": [CALIX, "java", *common, *strict],
         "Fallback": [CALIX, "java", *common, *fallback],
-        "Graal": [jdk("java"), *common, *graal],
+        "Graal": [jdk("java"), *common, *graal_options()],
     }
 
 
@@ -207,8 +181,6 @@ def main() -> None:
         if folder is None or not folder.is_dir():
             parser.error(f"the table {name} needs --{option} with a folder")
         jobs.append((make, folder.resolve()))
-    if not CALIX.exists():
-        parser.error("run `cargo build --release` first")
     print("Milliseconds for an iteration\n")
     for make, folder in jobs:
         print(make(folder), flush=True)

@@ -1,9 +1,9 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- The jars that `run` needs, a profile for each folder. -->
+<!-- The jars that the runners need, a profile for each folder. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>calix</groupId>
-  <artifactId>truffle-benchmarks</artifactId>
+  <artifactId>benchmarks</artifactId>
   <version>0</version>
   <packaging>pom</packaging>
   <profiles>
@@ -65,6 +65,18 @@
       <id>jruby</id>
       <dependencies>
         <dependency><groupId>org.jruby</groupId><artifactId>jruby-complete</artifactId><version>10.0.4.0</version></dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>apps</id>
+      <dependencies>
+        <dependency><groupId>org.clojure</groupId><artifactId>clojure</artifactId><version>1.12.3</version></dependency>
+        <dependency><groupId>com.h2database</groupId><artifactId>h2</artifactId><version>2.3.232</version></dependency>
+        <dependency><groupId>org.apache.lucene</groupId><artifactId>lucene-analysis-common</artifactId><version>10.3.1</version></dependency>
+        <dependency><groupId>org.apache.lucene</groupId><artifactId>lucene-queryparser</artifactId><version>10.3.1</version></dependency>
+        <dependency><groupId>org.mozilla</groupId><artifactId>rhino</artifactId><version>1.8.0</version></dependency>
+        <dependency><groupId>xalan</groupId><artifactId>xalan</artifactId><version>2.7.3</version></dependency>
+        <dependency><groupId>xalan</groupId><artifactId>serializer</artifactId><version>2.7.3</version></dependency>
       </dependencies>
     </profile>
   </profiles>
