@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::{Atomic, Binary, Block, Comparison, Control, Graph, Node, Op, Order, Place, Type};
+use crate::{Atomic, Binary, Block, Comparison, Control, Graph, Kind, Lane, Node, Op, Order, Place, Slot, Type};
 
 macro_rules! require {
     ($condition:expr, $($message:tt)*) => {
@@ -139,7 +139,17 @@ fn check_operands(graph: &Graph, node: Node) -> Result<(), String> {
         (Op::Convert(_) | Op::KeepAlive | Op::Return, [x]) => is_value(x),
         (Op::State(frame), _) => types.len() >= usize::from(frame.locals + frame.stack) && !types.contains(&Condition),
         (Op::Virtual { shape, .. }, values) => {
-            graph.shape(shape).slots.iter().map(|slot| slot.kind.ty()).eq(values.iter().copied())
+            let slots = &graph.shape(shape).slots;
+            let fits = |(slot, &value): (&Slot, _)| match value {
+                Vector(species) => slot.field.is_none() && Lane::of(slot.kind) == Some(species.lane),
+                Mask(_) => slot.field.is_none() && slot.kind == Kind::Boolean,
+                _ => slot.kind.ty() == value,
+            };
+            slots.len() == values.len() && slots.iter().zip(values).all(fits)
+        }
+        (Op::Vector(op), inputs) => op.fits(inputs, ty),
+        (Op::VectorLoad(access) | Op::VectorStore(access), inputs) => {
+            access.fits(inputs, ty) && fits_place(access.first.place, access.split(inputs).address)
         }
         (Op::Box(shape), &[value]) => graph.shape(shape).slots[0].kind.ty() == value,
         (Op::VirtualAgain(_) | Op::Checkpoint, []) => true,
@@ -150,7 +160,7 @@ fn check_operands(graph: &Graph, node: Node) -> Result<(), String> {
         (Op::Store { access, .. } | Op::Atomic(_, access), [address @ .., value]) => {
             fits_place(access.place, address) && *value == access.kind.ty()
         }
-        (Op::Call { .. } | Op::Leaf { .. } | Op::Vector(_), arguments) => arguments.iter().all(is_value),
+        (Op::Call { .. } | Op::Leaf { .. } | Op::Kernel(_), arguments) => arguments.iter().all(is_value),
         (
             Op::ArrayLength | Op::ClassOf | Op::InstanceOf { .. } | Op::MonitorEnter | Op::MonitorExit | Op::Unwind,
             [Ref],

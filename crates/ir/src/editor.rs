@@ -162,6 +162,11 @@ impl Editor<'_> {
         node
     }
 
+    /// A number of any type, from its bits.
+    pub fn number(&mut self, ty: Type, bits: i64) -> Node {
+        if ty.is_integer() { self.integer(ty, bits) } else { self.intern(Op::Const(bits), &[], None, Stamp::of(ty)) }
+    }
+
     pub fn int(&mut self, value: i32) -> Node {
         self.integer(Type::Int, value.into())
     }
@@ -179,6 +184,7 @@ impl Editor<'_> {
         match ty {
             Type::Int | Type::Long => self.integer(ty, 0),
             Type::Ref => self.null(),
+            Type::Vector(_) | Type::Mask(_) => self.splat(ty, 0),
             _ => self.intern(Op::Const(0), &[], None, Stamp::of(ty)),
         }
     }

@@ -8,7 +8,7 @@ use crate::{Binary, Kind, Op, Type};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct KernelId(pub(crate) u32);
 
-/// What an [`Op::Vector`] does. Each step is done for all lanes before the next begins.
+/// What an [`Op::Kernel`] does. Each step is done for all lanes before the next begins.
 ///
 /// The node's inputs are the number of iterations, a multiple of the lanes; then an array and a first index for each
 /// *stream* of adjacent elements; then the scalars.

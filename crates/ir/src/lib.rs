@@ -24,6 +24,7 @@ mod simplify;
 mod stamp;
 mod summary;
 mod text;
+mod vector;
 
 pub use access::{Access, Atomic, Kind, Place, Property};
 pub use control::{Control, Loop, LoopData};
@@ -44,6 +45,7 @@ pub use simplify::infer;
 pub use stamp::{IntStamp, Nullness, RefStamp, Stamp, Type};
 pub use summary::{Escape, Leak, Role, Summaries, Summary};
 pub use text::parse;
+pub use vector::{AccessInputs, Bounded, Lane, LanesId, Species, Vector, VectorAccess, VectorUnit};
 
 use calix_code::named_enum;
 use cranelift_entity::{EntityRef, SecondaryMap};

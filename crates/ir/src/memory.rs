@@ -84,9 +84,10 @@ impl Op {
             Self::Load(access) if access.order.is_ordered() => Some(access.alias()),
             Self::Store { access, .. } if access.order.rules().store_load => Some(Alias::Any),
             Self::Store { access, .. } => Some(access.alias()),
+            Self::VectorStore(access) => Some(access.first.alias()),
             Self::Fence(order) if order.rules().acquires => Some(Alias::Any),
             Self::Leaf { effect: LeafEffect::Writes(element), .. } => Some(Alias::array(element)),
-            Self::Leaf { effect: LeafEffect::Any, .. } | Self::Vector(_) => Some(Alias::Any),
+            Self::Leaf { effect: LeafEffect::Any, .. } | Self::Kernel(_) => Some(Alias::Any),
             Self::Atomic(..) | Self::MonitorEnter | Self::Call { .. } | Self::SpinWait => Some(Alias::Any),
             _ => None,
         }

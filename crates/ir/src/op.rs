@@ -2,7 +2,7 @@
 
 use calix_code::{Action, BoxCache, ClassId, FieldId, MethodId, ObjectId, Reason, Resume, Stub};
 
-use crate::{Access, Atomic, KernelId, Kind, Order, named_enum};
+use crate::{Access, Atomic, KernelId, Kind, LanesId, Order, Vector, VectorAccess, named_enum};
 
 /// An operation with its immediate operands. The type of its result is in the node's stamp.
 ///
@@ -16,6 +16,8 @@ pub enum Op {
     Object(ObjectId),
     Class(ClassId),
     Method(MethodId),
+    /// A vector or a mask.
+    Lanes(LanesId),
     /// A condition that is always true or always false.
     Truth(bool),
     /// A dead slot of a frame state.
@@ -53,6 +55,8 @@ pub enum Op {
     },
     /// `(base: ref or null, offset: long)`: an address, which only a leaf call may use. It is formed at that call.
     AddressOf,
+    /// As each [`Vector`] lists.
+    Vector(Vector),
 
     // Conditions. They float too, but are no values: each branch, guard or select tests its own anew.
     /// `(x, y)` of one type. It is false if either is NaN.
@@ -75,7 +79,8 @@ pub enum Op {
     State(Frame),
     /// `(values..)`, one for each slot of the shape: an object that was not allocated, and that deoptimization makes.
     /// Only states and other virtual objects use it. Within one state and its callers, one number is one object. A
-    /// lock on it was not taken.
+    /// lock on it was not taken. A vector in the slot of an element fills the array from there on, and so does a mask,
+    /// with booleans.
     Virtual {
         number: u32,
         shape: ShapeId,
@@ -108,6 +113,10 @@ pub enum Op {
         access: Access,
         barrier: bool,
     },
+    /// `(address.., [indices], [mask])`
+    VectorLoad(VectorAccess),
+    /// `(address.., value, [indices], [mask])`
+    VectorStore(VectorAccess),
     /// `(address.., value)` or `(address.., expected, value)`. It is a full fence; a reference gets its barrier.
     Atomic(Atomic, Access),
     /// `()`, or until escape analysis is done `(object)`: the one whose constructor ends here.
@@ -142,7 +151,7 @@ pub enum Op {
         effect: LeafEffect,
     },
     /// `(count, streams.., scalars..)`: a loop over arrays of primitives, as its [`Kernel`](crate::Kernel) says.
-    Vector(KernelId),
+    Kernel(KernelId),
     /// The exception, in the second successor of a call; only anchors may precede it.
     Exception,
     /// `(value)`: keeps it computed, and an object reachable, until here.
@@ -176,10 +185,8 @@ pub enum Op {
 impl Op {
     #[inline]
     pub fn is_constant(self) -> bool {
-        matches!(
-            self,
-            Self::Const(_) | Self::Object(_) | Self::Class(_) | Self::Method(_) | Self::Truth(_) | Self::Undefined
-        )
+        use Op::*;
+        matches!(self, Const(_) | Object(_) | Class(_) | Method(_) | Lanes(_) | Truth(_) | Undefined)
     }
 
     #[inline]
@@ -196,7 +203,7 @@ impl Op {
             || self.is_condition()
             || matches!(self, Unary(_) | Binary(_) | Divide(_) | FusedMultiplyAdd | Convert(_) | Select | Cast)
             || matches!(self, ThreeWay { .. } | ArrayLength | ClassOf | Metadata { .. } | AddressOf | State(_))
-            || matches!(self, Virtual { .. } | VirtualAgain(_))
+            || matches!(self, Vector(_) | Virtual { .. } | VirtualAgain(_))
     }
 
     #[inline]
@@ -225,7 +232,7 @@ impl Op {
             Self::Load(access) => !access.order.is_ordered(),
             Self::Leaf { effect, .. } => !matches!(effect, LeafEffect::Writes(_) | LeafEffect::Any),
             Self::Phi | Self::Parameter(_) | Self::OsrValue(_) | Self::Anchor | Self::Exception | Self::New(_) => true,
-            Self::Box(_) => true,
+            Self::Box(_) | Self::VectorLoad(_) => true,
             _ => self.floats(),
         }
     }

@@ -93,6 +93,10 @@ pub struct Flags {
     pub disabled_phases: Vec<String>,
     /// `-XX:LoopUnrollLimit`
     pub loop_unroll_limit: Option<usize>,
+    /// `-XX:UseAVX`: the newest kind of AVX that code may use, if the processor has it.
+    pub use_avx: u8,
+    /// `-XX:MaxVectorSize`, in bytes.
+    pub max_vector_size: Option<u32>,
     /// `-XX:+PrintCounters`
     pub print_counters: bool,
     /// `-XX:+DumpPerfMap`
@@ -157,6 +161,8 @@ impl Default for Flags {
             verify_compiler: false,
             disabled_phases: Vec::new(),
             loop_unroll_limit: None,
+            use_avx: 3,
+            max_vector_size: None,
             print_counters: false,
             perf_map: false,
             jitdump_folder: None,

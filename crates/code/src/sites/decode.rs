@@ -175,7 +175,10 @@ impl Reader<'_> {
         let code = self.integer();
         let payload = code >> tag::BITS;
         match code & ((1 << tag::BITS) - 1) {
-            tag::DEAD => Value::Dead,
+            tag::DEAD if payload == 0 => Value::Dead,
+            tag::DEAD => {
+                Value::Lanes { slot: (payload >> 16) as u32, first: payload as u8, count: (payload >> 8) as u8 }
+            }
             tag::PRIMITIVE => Value::Primitive(Location::from_code(payload)),
             tag::REFERENCE => Value::Reference(Location::from_code(payload)),
             tag::COMPRESSED => Value::Compressed(Location::from_code(payload)),

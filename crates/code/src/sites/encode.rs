@@ -128,6 +128,9 @@ impl Writer<'_> {
     fn value(&mut self, value: Value) {
         let (tag, payload) = match value {
             Value::Dead => (tag::DEAD, 0),
+            Value::Lanes { slot, first, count } => {
+                (tag::DEAD, u64::from(slot) << 16 | u64::from(u16::from_le_bytes([first, count])))
+            }
             Value::Primitive(location) => (tag::PRIMITIVE, location.code()),
             Value::Reference(location) => (tag::REFERENCE, location.code()),
             Value::Compressed(location) => (tag::COMPRESSED, location.code()),

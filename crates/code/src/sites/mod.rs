@@ -76,6 +76,12 @@ pub enum Value {
     Object(ObjectId),
     /// An index into the site's virtual objects.
     Virtual(u32),
+    /// A part of a vector or mask: `count` bits of a [slot](Location::Slot), from bit `first` up. It has at least one.
+    Lanes {
+        slot: u32,
+        first: u8,
+        count: u8,
+    },
 }
 
 crate::named_enum! {
@@ -167,6 +173,7 @@ pub struct VirtualField {
 /// The low bits of a value's first integer.
 mod tag {
     pub const BITS: u32 = 3;
+    /// With a payload, lanes.
     pub const DEAD: u64 = 0;
     pub const PRIMITIVE: u64 = 1;
     pub const REFERENCE: u64 = 2;

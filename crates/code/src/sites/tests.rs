@@ -11,6 +11,7 @@ fn every_value() -> FrameValues {
         locals: vec![
             Value::Dead,
             Value::Primitive(Location::FloatRegister(15)),
+            Value::Lanes { slot: 300, first: 32, count: 1 },
             Value::Reference(Location::Slot(70_000)),
             Value::Compressed(Location::Register(14)),
             Value::Null,

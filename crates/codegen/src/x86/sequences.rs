@@ -24,7 +24,7 @@ impl Assembler {
 
     /// The registers may be the same.
     pub fn compress(&mut self, to: Reg, reference: Reg) {
-        if to != reference && self.cpu() == Cpu::V3 {
+        if to != reference && self.cpu() >= Cpu::V3 {
             // The bits that come around are zero, as objects are aligned.
             return self.rorx(S64, to, reference, SHIFT as u8);
         }

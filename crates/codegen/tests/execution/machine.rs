@@ -355,6 +355,9 @@ impl Machine {
         let values = values.map(|value| match value {
             Value::Dead | Value::Null => 0,
             Value::Constant(bits) => bits,
+            Value::Lanes { slot, first, count } => {
+                read::<i64>(saved.address_of(Location::Slot(slot))) >> first & (u64::MAX >> (64 - count)) as i64
+            }
             Value::Object(object) => i64::from(object.0) + 1,
             Value::Primitive(location) => read(saved.address_of(location)),
             Value::Reference(location) => self.number_of(read(saved.address_of(location))),

@@ -38,7 +38,7 @@ mod vectorize;
 use std::fmt;
 use std::time::Instant;
 
-use calix_ir::{Editor, Settings};
+use calix_ir::{Editor, Settings, VectorUnit};
 
 pub(crate) use self::likelihood::{HABIT, UNKNOWN};
 
@@ -149,6 +149,10 @@ pub struct Options {
     pub disabled: Vec<String>,
     /// Overrides [`Settings::unroll_limit`]. Zero leaves every loop in its shape.
     pub unroll_limit: Option<usize>,
+    /// What the machine can do with vectors. Without one, the graph has none.
+    pub vector_unit: Option<&'static dyn VectorUnit>,
+    /// Overrides [`Settings::max_vector_size`].
+    pub max_vector_size: Option<u32>,
     /// Print the graph at first, and after each phase with the time that it took.
     pub trace: bool,
 }
@@ -164,6 +168,8 @@ impl Options {
             elides_locks: self.allows("elide-locks"),
             unroll_limit: self.unroll_limit.unwrap_or(Settings::default().unroll_limit),
             has_guest_frames: false,
+            vector_unit: self.vector_unit,
+            max_vector_size: self.max_vector_size.unwrap_or(Settings::default().max_vector_size),
         }
     }
 

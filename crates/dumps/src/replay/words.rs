@@ -9,7 +9,7 @@ use calix_classfile::{AccessFlags, BasicType, FieldType, Handler, MethodDescript
 use calix_code::*;
 use calix_codegen::Cpu;
 use calix_compiler::*;
-use calix_ir::{ClassFacts, Constant, Kind, Subject};
+use calix_ir::{ClassFacts, Constant, Kind, Subject, VectorUnit};
 use smallvec::{Array, SmallVec};
 
 pub type Words<'a> = Peekable<SplitAsciiWhitespace<'a>>;
@@ -49,7 +49,7 @@ macro_rules! structs {
 structs! {
     Request { method, osr, wants_remarks, wants_graphs, phases }
     Osr { bci, classes }
-    phases::Options { verify, disabled, trace, unroll_limit }
+    phases::Options { verify, disabled, trace, unroll_limit, vector_unit, max_vector_size }
     calix_codegen::Options { cpu, verify, count_polls, origins }
 
     ClassInfo<'_> { name, is_initialized, is_primitive, is_instantiable, has_finalizer }
@@ -92,7 +92,7 @@ macro_rules! enums {
 }
 
 enums! {
-    Cpu { V2, V3 }
+    Cpu { V2, V3, V4 }
     Implementation<'_> { Bytecode(body), InvokeBasic, LinkToMember { is_static }, Opaque }
     Constant { Int(x), Long(x), Float(x), Double(x), Null, Object(id), NoMetadata, Class(id), Method(id) }
     Subject { Class(id), Method(id), Field(id) }
@@ -124,6 +124,7 @@ single_words! { |value, word|
     f32, f64 => value.to_bits(), word.parse().ok().map(Self::from_bits);
     AccessFlags, VmAnnotations => value.bits(), word.parse().ok().map(Self::from_bits_retain);
     Kind, Reason => value, Self::from_name(word);
+    &'static dyn VectorUnit => value.size(), Cpu::ALL.map(Cpu::vector_unit).into_iter().find(|unit| word.parse() == Ok(unit.size()));
     BasicType => char::from(value.tag()), Self::from_tag(*word.as_bytes().first()?);
     ClassId => value, word.strip_prefix("class")?.parse().ok().map(Self);
     MethodId => value, word.strip_prefix("method")?.parse().ok().map(Self);

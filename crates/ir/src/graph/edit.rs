@@ -5,7 +5,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::{Block, BlockData, Graph, Inputs, Node, NodeData, Position, PositionData};
-use crate::{Case, Kernel, KernelId, Op, Shape, ShapeId, Stamp, SwitchId};
+use crate::{Case, Kernel, KernelId, LanesId, Op, Shape, ShapeId, Stamp, SwitchId};
 
 impl Graph {
     pub fn new_block(&mut self) -> Block {
@@ -31,6 +31,15 @@ impl Graph {
     pub fn new_kernel(&mut self, kernel: Kernel) -> KernelId {
         self.kernels.push(kernel);
         KernelId(self.kernels.len() as u32 - 1)
+    }
+
+    /// Equal lanes get one id.
+    pub(crate) fn intern_lanes(&mut self, lanes: Box<[i64]>) -> LanesId {
+        let index = self.lanes.iter().position(|known| *known == lanes).unwrap_or_else(|| {
+            self.lanes.push(lanes);
+            self.lanes.len() - 1
+        });
+        LanesId(index as u32)
     }
 
     pub fn new_switch(&mut self, cases: &[Case]) -> SwitchId {

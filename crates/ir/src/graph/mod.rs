@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub use self::undo::Undo;
-use crate::{Case, Kernel, KernelId, Op, Shape, ShapeId, Stamp, SwitchId, Type};
+use crate::{Case, Kernel, KernelId, LanesId, Op, Shape, ShapeId, Stamp, SwitchId, Type, VectorUnit};
 
 /// An operation, and the value that it gives.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -57,6 +57,7 @@ pub struct Graph {
     positions: PrimaryMap<Position, PositionData>,
     switches: Vec<Box<[Case]>>,
     kernels: Vec<Kernel>,
+    lanes: Vec<Box<[i64]>>,
     shapes: Vec<Arc<Shape>>,
     shape_ids: FxHashMap<Arc<Shape>, ShapeId>,
 }
@@ -78,6 +79,10 @@ pub struct Settings {
     pub unroll_limit: usize,
     /// The frames of a Truffle language are among the objects, and are worth far more effort than others.
     pub has_guest_frames: bool,
+    /// Without one, the graph has no vectors.
+    pub vector_unit: Option<&'static dyn VectorUnit>,
+    /// In bytes. The unit has a limit too.
+    pub max_vector_size: u32,
 }
 
 impl Default for Settings {
@@ -90,6 +95,8 @@ impl Default for Settings {
             elides_locks: true,
             unroll_limit: 60,
             has_guest_frames: false,
+            vector_unit: None,
+            max_vector_size: u32::MAX,
         }
     }
 }
@@ -135,6 +142,7 @@ impl Graph {
             positions: PrimaryMap::with_capacity(512),
             switches: Vec::new(),
             kernels: Vec::new(),
+            lanes: Vec::new(),
             shapes: Vec::new(),
             shape_ids: FxHashMap::default(),
         };
@@ -279,6 +287,10 @@ impl Graph {
 
     pub fn shape(&self, shape: ShapeId) -> &Shape {
         &self.shapes[shape.0 as usize]
+    }
+
+    pub fn lanes_of(&self, id: LanesId) -> &[i64] {
+        &self.lanes[id.0 as usize]
     }
 
     pub fn kernel(&self, id: KernelId) -> &Kernel {

@@ -11,17 +11,13 @@ mod objects;
 use calix_layout::object::MAX_ARRAY_LENGTH;
 
 use crate::fold::fold;
-use crate::{Binary, Conversion, Editor, Graph, IntStamp, Kind, Node, Op, Oracle, Stamp, Test, Type, Unary};
+use crate::{Binary, Conversion, Editor, Graph, IntStamp, Kind, Node, Op, Oracle, Stamp, Test, Type, Unary, Vector};
 
 impl Editor<'_> {
     /// The simplest node for a pure value of type `ty`.
     pub fn pure(&mut self, op: Op, inputs: &[Node], ty: Type) -> Node {
         if let Some(bits) = self.fold_constants(op, inputs, ty) {
-            return if ty.is_integer() {
-                self.integer(ty, bits)
-            } else {
-                self.intern(Op::Const(bits), &[], None, Stamp::of(ty))
-            };
+            return self.number(ty, bits);
         }
         let stamp = infer(op, inputs, ty, |input| self.stamp(input), self.oracle);
         if let Some(constant) = self.only_value(stamp) {
@@ -35,6 +31,7 @@ impl Editor<'_> {
             (Op::Divide(op), &[x, y, check]) => self.simplify_division(op, x, y, check),
             (Op::Convert(conversion), &[x]) => self.simplify_conversion(conversion, x, ty),
             (Op::Select, &[condition, x, y]) => self.simplify_select(condition, x, y),
+            (Op::Vector(op), _) => self.simplify_vector(op, inputs, ty),
             (Op::ArrayLength, &[array]) => self.simplify_length(array),
             (Op::ClassOf, &[object]) => self.simplify_class_of(object),
             (Op::Metadata { offset, kind }, &[pointer, _]) => self.constant_metadata(pointer, offset, kind),
@@ -122,6 +119,13 @@ pub fn infer(op: Op, inputs: &[Node], ty: Type, stamp_of: impl Fn(Node) -> Stamp
         (Op::Convert(Conversion::ZeroExtend), &[x]) => Stamp::Integer(integer(x).zero_extended()),
         (Op::Convert(Conversion::Numeric), &[x]) => match stamp_of(x) {
             Stamp::Integer(stamp) => Stamp::Integer(stamp.converted(ty)),
+            _ => Stamp::of(ty),
+        },
+        (Op::Vector(op), &[x]) => match (op, stamp_of(x).ty().species()) {
+            (Vector::MaskToBits, Some(species)) if species.count() < 64 => {
+                Stamp::Integer(IntStamp::range(ty, 0, (1 << species.count()) - 1))
+            }
+            (Vector::Extract(_) | Vector::Reduce(_), Some(species)) => Stamp::of_kind(species.lane.kind()),
             _ => Stamp::of(ty),
         },
         (Op::ThreeWay { .. }, _) => Stamp::int_range(-1, 1),

@@ -2,28 +2,60 @@
 
 mod integer;
 
+use std::fmt;
+
 use calix_code::ClassId;
 
 pub use integer::IntStamp;
 
-use crate::{Kind, Oracle, named_enum};
+use crate::{Kind, Oracle, Species, named_enum};
 
-named_enum! {
-    pub enum Type {
-        Int,
-        Long,
-        Float,
-        Double,
-        Ref,
-        /// A pointer to a class or a method.
-        Meta,
-        Condition,
-        /// No value: effects, checks and frame states.
-        Void,
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    Int,
+    Long,
+    Float,
+    Double,
+    Ref,
+    /// A pointer to a class or a method.
+    Meta,
+    Condition,
+    /// No value: effects, checks and frame states.
+    Void,
+    Vector(Species),
+    /// Its species is one of integers.
+    Mask(Species),
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Vector(species) => species.fmt(f),
+            Self::Mask(species) => write!(f, "Mask_{species}"),
+            _ => write!(f, "{self:?}"),
+        }
     }
 }
 
 impl Type {
+    pub fn from_name(name: &str) -> Option<Self> {
+        use Type::*;
+        ([Int, Long, Float, Double, Ref, Meta, Condition, Void].into_iter().find(|ty| ty.to_string() == name))
+            .or_else(|| Species::from_name(name).map(Species::vector))
+            .or_else(|| Species::from_name(name.strip_prefix("Mask_")?).map(Species::mask))
+    }
+
+    /// That of a vector or a mask.
+    #[inline]
+    pub fn species(self) -> Option<Species> {
+        if let Self::Vector(species) | Self::Mask(species) = self { Some(species) } else { None }
+    }
+
+    #[inline]
+    pub fn is_mask(self) -> bool {
+        matches!(self, Self::Mask(_))
+    }
+
     #[inline]
     pub fn is_integer(self) -> bool {
         matches!(self, Self::Int | Self::Long)

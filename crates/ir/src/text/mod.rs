@@ -16,6 +16,7 @@
 mod kernel;
 mod parse;
 mod print;
+mod vectors;
 
 pub use parse::parse;
 

@@ -170,7 +170,11 @@ impl<'t> Parser<'_, 't> {
             "New" => Op::New(ClassId(w.id("class")?)),
             "Call" => Op::Call { on_throw: w.take(OnThrow::from_name)?, callee: w.callee()? },
             "Leaf" => Op::Leaf { stub: w.take(Stub::from_name)?, effect: w.effect()? },
-            "Vector" => Op::Vector(self.editor.new_kernel(w.kernel()?)),
+            "Lanes" => Op::Lanes(self.editor.intern_lanes(std::iter::from_fn(|| w.number()).collect())),
+            "Vector" => Op::Vector(w.vector()?),
+            "VectorLoad" => Op::VectorLoad(w.vector_access()?),
+            "VectorStore" => Op::VectorStore(w.vector_access()?),
+            "Kernel" => Op::Kernel(self.editor.new_kernel(w.kernel()?)),
             "Switch" => {
                 let cases = std::iter::from_fn(|| Some(Case { key: w.number()?, successor: w.number()? }));
                 Op::Switch(self.editor.new_switch(&cases.collect::<Vec<_>>()))
@@ -280,7 +284,7 @@ impl<'t> Words<'t> {
         self.take(Action::from_name).unwrap_or(Action::Recompile)
     }
 
-    fn access(&mut self) -> Option<Access> {
+    pub(super) fn access(&mut self) -> Option<Access> {
         let kind = self.take(Kind::from_name)?;
         let place = match self.id("field") {
             Some(field) => {

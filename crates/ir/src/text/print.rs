@@ -35,9 +35,14 @@ impl Graph {
     /// A node's operation with its immediate operands, or the value of a constant, as the text form has it.
     pub fn label(&self, node: Node) -> impl Display {
         let op = self.op(node);
-        let is_operand = op.is_constant() && !op.is_condition();
+        let is_operand = is_literal(op);
         fmt::from_fn(move |f| if is_operand { write_operand(f, self, node) } else { write_op(f, self, op) })
     }
+}
+
+/// Whether it is written in place of a name.
+fn is_literal(op: Op) -> bool {
+    op.is_constant() && !matches!(op, Op::Truth(_) | Op::Lanes(_))
 }
 
 struct Printer<'a, 'f> {
@@ -50,7 +55,7 @@ impl Printer<'_, '_> {
     fn floating(&mut self, node: Node) -> fmt::Result {
         let node = self.graph.resolve(node);
         let op = self.graph.op(node);
-        let has_line = op.floats() && (!op.is_constant() || op.is_condition());
+        let has_line = op.floats() && !is_literal(op);
         if has_line && !std::mem::replace(&mut self.printed[node], true) { self.line(node) } else { Ok(()) }
     }
 
@@ -141,7 +146,13 @@ fn write_op(f: &mut Formatter<'_>, graph: &Graph, op: Op) -> fmt::Result {
         Op::Call { callee, on_throw } => write!(f, "Call[{on_throw} {callee}]"),
         Op::Leaf { stub, effect: LeafEffect::Writes(kind) } => write!(f, "Leaf[{stub} Writes {kind}]"),
         Op::Leaf { stub, effect } => write!(f, "Leaf[{stub} {effect:?}]"),
-        Op::Vector(id) => write!(f, "Vector[{}]", graph.kernel(id)),
+        Op::Kernel(id) => write!(f, "Kernel[{}]", graph.kernel(id)),
+        Op::Lanes(id) => {
+            write!(f, "Lanes[{}]", Vec::from_iter(graph.lanes_of(id).iter().map(i64::to_string)).join(" "))
+        }
+        Op::Vector(op) => write!(f, "Vector[{op}]"),
+        Op::VectorLoad(access) => write!(f, "VectorLoad[{access}]"),
+        Op::VectorStore(access) => write!(f, "VectorStore[{access}]"),
         Op::Switch(id) => {
             let cases: Vec<_> = graph.cases(id).iter().map(|case| format!("{} {}", case.key, case.successor)).collect();
             write!(f, "Switch[{}]", cases.join(" "))

@@ -98,6 +98,12 @@ fn setter(name: &str) -> Option<Setter> {
         "OptimizePtrCompare" => Switch(|o, on| switch_phases(o, on, &["pointer-comparison"])),
         "UseLoopInvariantCodeMotion" => Switch(|o, on| switch_phases(o, on, &["hoist", "promote", "peel"])),
         "UseSuperWord" => Switch(|o, on| switch_phases(o, on, &["vectorize"])),
+        "UseAVX" => Number(|o, level| set(&mut o.flags.use_avx, level.try_into().ok().filter(|&level| level <= 3)?)),
+        "MaxVectorSize" => Number(|o, size| {
+            // As on the stock JVM, a size that no vector has means the largest.
+            let size = u32::try_from(size).ok()?;
+            set(&mut o.flags.max_vector_size, Some(size).filter(|&size| size == 0 || size.is_power_of_two()))
+        }),
         "LoopUnrollLimit" => Number(|o, limit| set(&mut o.flags.loop_unroll_limit, Some(limit))),
         "PrintCounters" => Switch(|o, on| o.flags.print_counters = on),
         "DumpPerfMap" | "DumpPerfMapAtExit" => Switch(|o, on| o.flags.perf_map = on),
@@ -160,6 +166,7 @@ pub(super) fn apply(options: &mut Options, setting: &str) -> Result<(), OptionEr
 fn range_complaint(name: &str, value: &str) -> Option<String> {
     let (kind, value, range) = match name {
         "TieredStopAtLevel" => ("intx", parse_size(value)?.to_string(), "0 ... 4"),
+        "UseAVX" => ("int", parse_size(value)?.to_string(), "0 ... 3"),
         "ThreadStackSize" => ("intx", parse_size(value)?.to_string(), "0 ... 1048576"),
         "MaxRAMPercentage" => ("double", format!("{:.6}", value.parse::<f64>().ok()?), "0.000000 ... 100.000000"),
         _ => return None,

@@ -9,7 +9,6 @@ mod profiles;
 
 use std::sync::OnceLock;
 
-use calix_codegen::Cpu;
 use calix_runtime::{Counter, Flags, MethodRef, flags};
 use calix_store::{Item, Store, Table};
 
@@ -76,7 +75,7 @@ fn usable(bytes: &'static [u8]) -> Option<Store<'static>> {
 }
 
 fn processor() -> u8 {
-    Cpu::host() as u8
+    crate::cpu() as u8
 }
 
 fn namesakes(table: Table<'static>, method: MethodRef) -> impl Iterator<Item = (usize, Item<'static>)> {

@@ -19,7 +19,6 @@ mod waits;
 use std::time::Instant;
 
 use calix_code::{CompiledMethod, Reason};
-use calix_codegen::Cpu;
 use calix_compiler::{Host, phases};
 use calix_dumps::replay::{Job, Transcript};
 use calix_dumps::{Listing, SourceMap};
@@ -131,7 +130,7 @@ fn recorded<'h>(vm: &'h VmHost<'_>, request: &Request<'_>) -> Transcript<'h> {
 
 fn back_end() -> calix_codegen::Options {
     let (verify, count_polls) = (flags().verify_compiler, flags().deoptimize_a_lot);
-    calix_codegen::Options { verify, count_polls, ..Default::default() }
+    calix_codegen::Options { cpu: crate::cpu(), verify, count_polls, ..Default::default() }
 }
 
 fn translate(host: &VmHost<'_>, request: &Request<'_>) -> calix_compiler::Request {
@@ -146,9 +145,11 @@ fn translate(host: &VmHost<'_>, request: &Request<'_>) -> calix_compiler::Reques
             .disabled_phases
             .iter()
             .cloned()
-            .chain((!Cpu::host().has_vector_loops()).then(|| "vectorize".into()))
+            .chain((!(crate::cpu() != calix_codegen::Cpu::V2)).then(|| "vectorize".into()))
             .collect(),
         unroll_limit: flags().loop_unroll_limit,
+        vector_unit: Some(crate::cpu().vector_unit()),
+        max_vector_size: flags().max_vector_size,
         trace: request.print && flags().print_phases,
     };
     let wants_remarks = request.print || request.detail >= Detail::Remarks;

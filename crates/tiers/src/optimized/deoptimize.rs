@@ -231,12 +231,14 @@ impl<'t> Reader<'t> {
     }
 
     fn fill(&self, object: Obj<'_>, &VirtualField { offset, size, value }: &VirtualField) {
-        match (value, size) {
-            (Value::Dead | Value::Primitive(_) | Value::Constant(_), 1) => object.set(offset, self.bits(value) as u8),
-            (Value::Dead | Value::Primitive(_) | Value::Constant(_), 2) => object.set(offset, self.bits(value) as u16),
-            (Value::Dead | Value::Primitive(_) | Value::Constant(_), 4) => object.set(offset, self.bits(value) as u32),
-            (Value::Dead | Value::Primitive(_) | Value::Constant(_), _) => object.set(offset, self.bits(value)),
-            _ => object.set_ref(offset, self.object(value)),
+        let is_primitive =
+            matches!(value, Value::Dead | Value::Primitive(_) | Value::Constant(_) | Value::Lanes { .. });
+        match size {
+            _ if !is_primitive => object.set_ref(offset, self.object(value)),
+            1 => object.set(offset, self.bits(value) as u8),
+            2 => object.set(offset, self.bits(value) as u16),
+            4 => object.set(offset, self.bits(value) as u32),
+            _ => object.set(offset, self.bits(value)),
         }
     }
 

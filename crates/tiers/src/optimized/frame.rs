@@ -107,6 +107,7 @@ impl Frame {
             Value::Dead | Value::Null => 0,
             Value::Primitive(location) | Value::Reference(location) => self.read(location),
             Value::Compressed(location) => u64::from(self.read(location) as u32) << REFERENCE_SHIFT,
+            Value::Lanes { slot, first, count } => self.read(Location::Slot(slot)) >> first & u64::MAX >> (64 - count),
             Value::Constant(bits) => bits as u64,
             Value::Object(id) => Obj::address_of(self.code.tables.objects[id.index()].get(t)) as u64,
             Value::Virtual(_) => unreachable!("a virtual object is in no frame"),

@@ -27,7 +27,7 @@ pub(crate) fn compile(program: &'static Program, profiles: bool) -> Option<usize
         code_space::tie_to_method(entry, program.method);
         return Some(entry);
     }
-    let mut a = Assembler::new();
+    let mut a = super::assembler();
     let tier = Baseline::new(&mut a, program);
     let counts = flags().optimize;
     let mut g = Generator { a, tier, stack: Stack::default(), stubs: &stubs().lower, counts, profiles };

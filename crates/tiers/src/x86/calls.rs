@@ -42,7 +42,7 @@ pub(super) fn generate() -> CallStubs {
         a.jump_to(METHOD.at(ENTRY));
     });
 
-    let mut a = Assembler::new();
+    let mut a = super::assembler();
     let labels = [false, true].map(|is_synchronized| {
         [REGISTER_ARGUMENTS, MAX_ARGUMENTS].map(|slots| call_native(&mut a, is_synchronized, slots))
     });

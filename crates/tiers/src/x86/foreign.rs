@@ -41,7 +41,7 @@ pub(crate) fn call_stub(method: MethodRef, call: &CCall) -> Option<usize> {
     let (frame, size) = (Rsp.at(below_frame), below_frame + NativeFrame::size_for(method.argument_slots.into()) as i32);
     let general = stubs().calls.native_entry(method);
 
-    let mut assembler = Assembler::new();
+    let mut assembler = super::assembler();
     let a = &mut assembler;
     if let Protocol::Jni(_) = call.protocol {
         // `UnregisterNatives` clears it.
@@ -100,7 +100,7 @@ pub(crate) fn place_result(result: BasicType) -> Place {
 }
 
 pub(crate) fn thunk(function: usize, context: usize) -> Option<usize> {
-    let mut a = Assembler::new();
+    let mut a = super::assembler();
     a.mov_constant(R10, context as i64);
     a.mov_constant(R11, function as i64);
     a.jump_to(R11);

@@ -47,7 +47,7 @@ struct Interpreter {
 }
 
 pub(super) fn generate(stubs: &LowerStubs) -> Entries {
-    let mut a = Assembler::new();
+    let mut a = super::assembler();
     let table = a.data(64, &[0; Opcode::LIMIT * size_of::<usize>()]);
     let (counts, profiles) = (flags().compile, flags().compile && flags().optimize);
     let mut g = Generator { a, tier: Interpreter { table }, stack: Stack::default(), stubs, counts, profiles };

@@ -33,7 +33,7 @@ macro_rules! stubs {
         }
 
         pub(super) fn generate() -> LowerStubs {
-            let mut assembler = Assembler::new();
+            let mut assembler = super::assembler();
             let $a = &mut assembler;
             $($a.align(16); let $name = $a.here(); $emit;)*
             let installed = Installed::new(assembler, BlobKind::Interpreter, "lower-tier stubs");

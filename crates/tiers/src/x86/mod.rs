@@ -17,10 +17,10 @@ use std::fmt::Display;
 use std::sync::OnceLock;
 
 pub(crate) use baseline::compile as compile_baseline;
-use calix_codegen::x86::{Assembler, Code, Label};
+use calix_codegen::x86::{Assembler, Code, Cpu, Label};
 use calix_dumps::SourceMap;
-use calix_runtime::MethodRef;
 use calix_runtime::metadata::MethodKind;
+use calix_runtime::{MethodRef, flags};
 
 use crate::code_space::{BlobKind, Reservation};
 
@@ -46,6 +46,20 @@ pub(crate) fn stubs() -> &'static Stubs {
     STUBS.get().expect("the stubs are made at start")
 }
 
+/// The instructions that code uses.
+pub(crate) fn cpu() -> Cpu {
+    Cpu::host().with_avx(flags().use_avx)
+}
+
+/// The bytes of the widest vector that optimized code has.
+pub fn max_vector_size() -> u32 {
+    cpu().vector_unit().size().min(flags().max_vector_size.unwrap_or(u32::MAX))
+}
+
+fn assembler() -> Assembler {
+    Assembler::for_cpu(cpu())
+}
+
 /// Where the calls of a method go until it is compiled.
 pub(crate) fn first_entry(method: MethodRef) -> usize {
     let entry = match method.kind {
@@ -59,7 +73,7 @@ pub(crate) fn first_entry(method: MethodRef) -> usize {
 
 /// Installs a stub that has one entry, and gives its address.
 pub(crate) fn install(kind: BlobKind, name: impl Display, emit: impl FnOnce(&mut Assembler)) -> usize {
-    let mut a = Assembler::new();
+    let mut a = assembler();
     emit(&mut a);
     Installed::new(a, kind, name).start as usize
 }

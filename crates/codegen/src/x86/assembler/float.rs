@@ -124,7 +124,7 @@ impl Assembler {
 
     /// Takes the upper lanes from the source too, so as not to wait for the target's last writer.
     fn scalar_unary(&mut self, opcode: Opcode, to: Xmm, from: Xmm) {
-        if self.cpu == Cpu::V3 {
+        if self.cpu >= Cpu::V3 {
             return self.vex(opcode, Width::V128, to.0, from.0, Rm::from(from));
         }
         self.copy_xmm(to, from);

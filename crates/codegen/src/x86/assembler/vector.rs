@@ -125,7 +125,7 @@ impl Assembler {
     /// Fills the narrower vector with copies of an integer.
     pub fn broadcast(&mut self, size: Size, to: Xmm, from: Reg) {
         self.bits_to_xmm(size.max(Size::S32), to, from);
-        if self.cpu == Cpu::V3 {
+        if self.cpu >= Cpu::V3 {
             return self.vector_unary(VectorOp::broadcast(size), Width::V128, to, to);
         }
         let order = self.constant(u128::from_le_bytes(std::array::from_fn(|byte| byte as u8 % (size.bits() / 8))));
@@ -164,20 +164,20 @@ impl Assembler {
 
     /// Ends a stretch of code that used the wider vectors.
     pub fn vzeroupper(&mut self) {
-        if self.cpu == Cpu::V3 {
+        if self.cpu >= Cpu::V3 {
             self.raw(&[0xc5, 0xf8, 0x77]);
         }
     }
 
     pub(super) fn two_operands(&mut self, opcode: Opcode, width: Width, field: u8, rm: Rm) {
         match self.cpu {
-            Cpu::V3 => self.vex(opcode, width, field, 0, rm),
+            Cpu::V3 | Cpu::V4 => self.vex(opcode, width, field, 0, rm),
             Cpu::V2 => self.legacy(opcode, field, rm),
         }
     }
 
     pub(super) fn three_operands(&mut self, opcode: Opcode, width: Width, to: Xmm, left: Xmm, mut right: Rm) {
-        if self.cpu == Cpu::V3 {
+        if self.cpu >= Cpu::V3 {
             return self.vex(opcode, width, to.0, left.0, right);
         }
         if to != left && matches!(right, Rm::Register(number) if number == to.0) {

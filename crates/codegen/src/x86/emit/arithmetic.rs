@@ -42,7 +42,7 @@ impl Emitter<'_> {
 
     pub(super) fn shift(&mut self, operation: Shift, size: Size, to: Value, value: Value, count: Source) {
         let (to, value, count) = (self.reg(to), self.reg(value), self.source(count));
-        let has_bmi = self.a.cpu() == Cpu::V3;
+        let has_bmi = self.a.cpu() >= Cpu::V3;
         let constant = if let Operand::Imm(count) = count { count.as_byte() } else { None };
         match (operation, count, constant) {
             (Shift::Rol, _, Some(count)) if has_bmi => {
@@ -65,7 +65,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn unary(&mut self, operation: Unary, size: Size, to: Reg, from: Reg) {
-        let (has_bmi, bits) = (self.a.cpu() == Cpu::V3, i32::from(size.bits()));
+        let (has_bmi, bits) = (self.a.cpu() >= Cpu::V3, i32::from(size.bits()));
         if matches!(operation, Unary::Neg | Unary::Not | Unary::Abs | Unary::ReverseBytes) {
             self.copy(size, to, from);
         }

@@ -36,7 +36,7 @@ impl Assembler {
     }
 
     fn widest(&self) -> Width {
-        if self.cpu() == Cpu::V3 { Width::V256 } else { Width::V128 }
+        if self.cpu() >= Cpu::V3 { Width::V256 } else { Width::V128 }
     }
 
     /// Returns from code that has used vectors of this width.

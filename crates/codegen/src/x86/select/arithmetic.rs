@@ -117,7 +117,7 @@ impl Selector<'_> {
 
     /// `x & y` where `y` is a complement, or the mask of a byte, a char or an int.
     fn mask(&mut self, node: Node, x: Node, y: Node) -> Option<Operation> {
-        if let (Cpu::V3, Some((Op::Unary(Unary::Not), &[inverted]))) = (self.cpu, self.private(y)) {
+        if let (Cpu::V3 | Cpu::V4, Some((Op::Unary(Unary::Not), &[inverted]))) = (self.cpu, self.private(y)) {
             let (to, inverted, other) = (self.value(node), self.value(inverted), self.value(x));
             return Some(Operation::AndNot { size: self.size(node), to, inverted, other });
         }

@@ -124,7 +124,7 @@ impl Selector<'_> {
             Op::Fence(order) if order.rules().store_load => self.emit(Operation::Fence),
             // It makes no code, but no load may be absorbed across it.
             Op::Fence(_) => self.emit(Operation::Nothing),
-            Op::Vector(kernel) => self.vector_loop(node, graph.kernel(kernel)),
+            Op::Kernel(kernel) => self.vector_loop(node, graph.kernel(kernel)),
             Op::SpinWait => self.emit(Operation::Pause),
             Op::New(class) => self.new_instance(node, class),
             Op::NewArray => self.new_array(node),

@@ -126,6 +126,7 @@ impl Search<'_> {
             }
             Op::Load(_) | Op::Atomic(..) if role == Role::Holder => self.give(user, role),
             Op::Load(_) | Op::Atomic(..) | Op::Store { .. } | Op::MonitorEnter | Op::MonitorExit | Op::KeepAlive => {}
+            Op::VectorLoad(_) | Op::VectorStore(_) => {}
             Op::Call { callee, .. } => {
                 let summary = self.summaries.map(|summaries| summaries.of(callee, index, role));
                 let summary = summary.unwrap_or_else(|| Summary::leaking(Leak::UnknownCallee));

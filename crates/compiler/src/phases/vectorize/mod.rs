@@ -54,7 +54,7 @@ fn vectorize(e: &mut Editor, entry: &mut Entry) -> Option<()> {
     e.remark_as(RemarkKind::LoopVectorized, e.terminator(tester), format_args!("vectorized a loop: {lanes} lanes"));
     let inputs: Vec<_> = [count].into_iter().chain(streams.into_iter().flatten()).chain(scalars).collect();
     let (reduction, stamp) = (kernel.reduction, accumulator.map_or(Stamp::VOID, |phi| Stamp::of(e.ty(phi))));
-    let (op, position) = (Op::Vector(e.new_kernel(kernel)), e.position);
+    let (op, position) = (Op::Kernel(e.new_kernel(kernel)), e.position);
     let vector = e.new_node(op, &inputs, None, stamp, position);
     entry.add(e, vector);
 

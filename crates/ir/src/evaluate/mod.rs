@@ -3,6 +3,8 @@
 //! It follows a [`Schedule`], and holds every value against its stamp. So it also catches a value that is placed above
 //! its check, and a stamp that claims too much.
 
+mod vectors;
+
 use std::collections::BTreeMap;
 
 use calix_code::{ClassId, FieldId, ObjectId, Reason};
@@ -69,7 +71,8 @@ pub fn evaluate(
     arguments: &[i64],
 ) -> Result<Outcome, String> {
     let schedule = Schedule::compute(graph);
-    let mut run = Run { graph, oracle, heap, callees, arguments, values: SecondaryMap::new(), exception: 0 };
+    let mut run =
+        Run { graph, oracle, heap, callees, arguments, values: SecondaryMap::new(), vectors: Vec::new(), exception: 0 };
     let mut block = Graph::ENTRY;
     for _ in 0..FUEL {
         for &node in &schedule.blocks[block].nodes {
@@ -96,6 +99,7 @@ struct Run<'a, 'c> {
     callees: Callees<'c>,
     arguments: &'a [i64],
     values: SecondaryMap<Node, Option<i64>>,
+    vectors: Vec<Vec<i64>>,
     exception: i64,
 }
 
@@ -129,7 +133,8 @@ impl Run<'_, '_> {
             (Op::Parameter(slot) | Op::OsrValue(slot), _) => {
                 *self.arguments.get(usize::from(slot)).ok_or("no such argument")?
             }
-            (Op::Vector(id), inputs) => self.vector(self.graph.kernel(id), inputs)?,
+            (Op::Kernel(id), inputs) => self.vector(self.graph.kernel(id), inputs)?,
+            (Op::VectorLoad(access) | Op::VectorStore(access), inputs) => self.access_vector(node, access, inputs)?,
             (Op::Exception, _) => self.exception,
             (Op::Load(access), address) => *self.cell(access, address)?,
             (Op::Store { access, .. }, [address @ .., value]) => {
@@ -281,10 +286,14 @@ impl Run<'_, '_> {
                 elements: vec![0; shape.length.unwrap_or(0) as usize],
             };
             for (slot, &input) in shape.slots.iter().zip(graph.inputs(node)) {
-                let value = truncate(slot.kind, self.rebuild(input, rebuilt)?.1);
-                match slot.field {
-                    Some(field) => drop(object.fields.insert(field, value)),
-                    None => object.elements[slot.index() as usize] = value,
+                let (ty, value) = self.rebuild(input, rebuilt)?;
+                let values = if ty.species().is_some() { &self.vectors[value as usize][..] } else { &[value] };
+                for (lane, &value) in values.iter().enumerate() {
+                    let value = if ty.is_mask() { -value } else { truncate(slot.kind, value) };
+                    match slot.field {
+                        Some(field) => drop(object.fields.insert(field, value)),
+                        None => object.elements[slot.index() as usize + lane] = value,
+                    }
                 }
             }
             *self.heap.object(reference)? = object;
@@ -337,6 +346,8 @@ impl Run<'_, '_> {
                 i64::from(id) + 1
             }
             (Op::Truth(value), _) => value.into(),
+            (Op::Lanes(id), _) => self.new_vector(graph.lanes_of(id).to_vec()),
+            (Op::Vector(op), _) => self.compute_vector(node, op, inputs)?,
             (Op::Select, &[condition, x, y]) => [y, x][condition as usize],
             (Op::IsNull, &[x]) => (x == 0).into(),
             (Op::ArrayLength, &[array]) => self.heap.object(array)?.elements.len() as i64,
