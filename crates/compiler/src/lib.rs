@@ -89,7 +89,6 @@ pub struct Compilation {
 /// Why a method stays in a lower tier.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Bailout {
-    HugeMethod,
     UnbalancedMonitors,
     Malformed(String),
     TooManyNodes,
@@ -103,14 +102,13 @@ pub enum Bailout {
 impl Bailout {
     /// Whether the method is of a kind that the compiler does not take. Anything else is the compiler's fault.
     pub fn is_refusal(&self) -> bool {
-        matches!(self, Self::HugeMethod | Self::UnbalancedMonitors)
+        *self == Self::UnbalancedMonitors
     }
 }
 
 impl fmt::Display for Bailout {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::HugeMethod => "the method is too long",
             Self::UnbalancedMonitors => "the monitors are not balanced",
             Self::TooManyNodes => "the graph has too many nodes",
             Self::Malformed(message) | Self::Endless(message) | Self::Overgrown(message) | Self::Phase(message) => {

@@ -10,9 +10,6 @@ use calix_code::MethodId;
 use super::Builder;
 use crate::{Bailout, Host, Implementation, MethodInfo};
 
-/// Longer methods stay in the lower tiers.
-const MAX_BYTECODE_SIZE: usize = 8000;
-
 pub(super) struct Analysis<'a> {
     pub id: MethodId,
     pub info: MethodInfo<'a>,
@@ -30,9 +27,6 @@ impl<'a> Analysis<'a> {
         let Implementation::Bytecode(body) = info.implementation else {
             return Err(Bailout::Malformed("the method has no bytecode".into()));
         };
-        if body.code.len() > MAX_BYTECODE_SIZE {
-            return Err(Bailout::HugeMethod);
-        }
         let blocks = Blocks::compute(body).map_err(|error| Bailout::Malformed(error.to_string()))?;
         Monitors::compute(body, &blocks, host.descriptors(id)).ok_or(Bailout::UnbalancedMonitors)?;
         let loops = Loops::compute(&blocks, BlockId::ENTRY);
