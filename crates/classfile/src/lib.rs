@@ -20,6 +20,7 @@ pub use class::*;
 pub use descriptor::{BasicType, FieldType, Kind, MethodDescriptor};
 pub use error::{Error, ErrorKind};
 pub use flags::{AccessFlags, VmAnnotations};
+pub use parse::annotation_constants::AnnotationBytes;
 pub use parse::annotations::{Annotation, ElementValue};
 pub use parse::{LATEST_MAJOR_VERSION, ParseOptions};
 pub use pool::{Constant, ConstantPool, Member, ReferenceKind};

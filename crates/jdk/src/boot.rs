@@ -131,7 +131,8 @@ pub(crate) fn start_jdk(t: &mut Thread) {
 fn run_phases(t: &mut Thread) -> Throws<()> {
     let (appended, patches) = (options().boot_class_path.clone(), options().patches.clone());
     classes::bootstrap(t, BootPath { java_home: java_home().to_owned(), appended, patches })?;
-    initialize(t, &["java/lang/String", SYSTEM, "java/lang/Class"])?;
+    initialize_string(t)?;
+    initialize(t, &[SYSTEM, "java/lang/Class"])?;
     set_unsafe_constants(t)?;
     create_main_thread(t)?;
     initialize(t, &ERRORS)?;
@@ -185,6 +186,13 @@ pub(crate) fn management_agent(t: &mut Thread) -> Throws<ClassRef> {
 
 fn initialize(t: &mut Thread, names: &[&str]) -> Throws<()> {
     names.iter().try_for_each(|name| boot_class(t, name)?.initialize(t))
+}
+
+fn initialize_string(t: &mut Thread) -> Throws<()> {
+    let class = well_known().string;
+    class.initialize(t)?;
+    class.mirror_object(t).set(class.field("COMPACT_STRINGS").offset, u8::from(calix_runtime::flags().compact_strings));
+    Ok(())
 }
 
 fn set_unsafe_constants(t: &mut Thread) -> Throws<()> {

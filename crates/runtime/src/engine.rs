@@ -19,6 +19,9 @@ pub trait Engine: Sync {
     /// Visits the Java frames, newest first, inlined, native and frozen ones too.
     fn walk(&self, stack: &JavaStack<'_>, visit: &mut dyn FnMut(JavaFrame) -> ControlFlow<()>);
 
+    /// What each frame that `walk` visits holds, in the same order. The handles belong to `t`.
+    fn frame_contents(&self, t: &Thread, stack: &JavaStack<'_>) -> Vec<FrameContents>;
+
     /// Copies the frames that the innermost continuation has on the stack, and gives the newest `StackChunk`.
     fn freeze(&self, t: &mut Thread) -> Result<Handle, Pinned>;
 
@@ -61,6 +64,20 @@ pub struct JavaFrame {
     pub bci: u32,
     /// How many entries of the thread's lock stack are this activation's.
     pub locks: u32,
+}
+
+/// The values of an activation. A dead one may hold any bits, and an object that was never allocated is null.
+#[derive(Default)]
+pub struct FrameContents {
+    pub locals: Vec<Slot>,
+    pub operands: Vec<Slot>,
+}
+
+/// A local or an operand. A `long` or `double` is all in the first of its two.
+#[derive(Clone, Copy)]
+pub enum Slot {
+    Reference(Option<Handle>),
+    Bits(u64),
 }
 
 static ENGINE: OnceLock<&'static dyn Engine> = OnceLock::new();

@@ -22,6 +22,18 @@ pub struct Flags {
     pub thread_stack_size: usize,
     /// `-XX:MaxJavaStackTraceDepth`; zero for no limit.
     pub max_stack_trace_depth: usize,
+    /// `-XX:+ShowHiddenFrames`
+    pub show_hidden_frames: bool,
+    /// `-XX:+ShowCarrierFrames`
+    pub show_carrier_frames: bool,
+    /// `-XX:+CompactStrings`
+    pub compact_strings: bool,
+    /// Cleared by `--finalization=disabled`.
+    pub finalization: bool,
+    /// `-XX:+VMContinuations`
+    pub continuations: bool,
+    /// `-XX:+AllowRedefinitionToAddDeleteMethods`
+    pub redefinition_adds_methods: bool,
     /// `--enable-preview`
     pub enable_preview: bool,
     /// Cleared by `-Xverify:none`.
@@ -127,6 +139,12 @@ impl Default for Flags {
             max_metadata_size: usize::MAX,
             thread_stack_size: 1 << 20,
             max_stack_trace_depth: 1024,
+            show_hidden_frames: false,
+            show_carrier_frames: false,
+            compact_strings: true,
+            finalization: true,
+            continuations: true,
+            redefinition_adds_methods: false,
             enable_preview: false,
             verify_classes: true,
             class_unloading: true,

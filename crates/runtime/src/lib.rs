@@ -21,7 +21,7 @@ pub mod threads;
 pub use calix_classfile::BasicType;
 pub use classes::well_known;
 pub use counters::Counter;
-pub use engine::{Engine, JavaFrame, engine, install_engine};
+pub use engine::{Engine, FrameContents, JavaFrame, Slot, engine, install_engine};
 pub use exceptions::{Backtrace, Thrown, Throws, TraceFrame};
 pub use flags::{CompileCommand, Flags, MethodPattern, flags};
 pub use free_space::FreeSpace;

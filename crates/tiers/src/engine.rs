@@ -6,11 +6,13 @@ use std::sync::atomic::Ordering::{Relaxed, Release};
 use calix_heap::RootVisitor;
 use calix_runtime::metadata::MethodKind;
 use calix_runtime::threads::{JavaStack, Pinned};
-use calix_runtime::{ClassRef, Engine, Handle, JavaFrame, MethodRef, NativeFn, Outcome, Root, Thread, World};
+use calix_runtime::{
+    ClassRef, Engine, FrameContents, Handle, JavaFrame, MethodRef, NativeFn, Outcome, Root, Thread, World,
+};
 
 use crate::code_space::{self, Blob};
 use crate::walker::RawFrame;
-use crate::{continuations, native_tools, optimized, unloading, walker, x86};
+use crate::{contents, continuations, native_tools, optimized, unloading, walker, x86};
 
 /// Generates the interpreter and the stubs, and installs the engine. The flags must be set; no class need be loaded.
 ///
@@ -48,6 +50,10 @@ impl Engine for Tiers {
 
     fn walk(&self, stack: &JavaStack<'_>, visit: &mut dyn FnMut(JavaFrame) -> ControlFlow<()>) {
         let _ = walker::walk(stack, visit);
+    }
+
+    fn frame_contents(&self, t: &Thread, stack: &JavaStack<'_>) -> Vec<FrameContents> {
+        contents::of_stack(t, stack)
     }
 
     fn freeze(&self, t: &mut Thread) -> Result<Handle, Pinned> {

@@ -2,6 +2,7 @@
 
 pub mod cache;
 mod code_space;
+mod contents;
 mod continuations;
 mod engine;
 pub mod foreign;

@@ -144,18 +144,34 @@ impl Record {
 /// Visits every activation, inlined, native and frozen ones too.
 pub fn walk(stack: &JavaStack<'_>, visit: &mut dyn FnMut(JavaFrame) -> ControlFlow<()>) -> ControlFlow<()> {
     let mut walk = Walk { lock_depth: stack.lock_depth(), visit };
+    visit_parts(stack, |part| match part {
+        Part::Frame(frame) => walk.frame(frame, 0),
+        Part::Frozen(continuation, lock_base) => walk.frozen(continuation, lock_base),
+    })
+}
+
+/// A piece of a `JavaStack`.
+pub enum Part<'t> {
+    Frame(RawFrame),
+    /// The frames that a continuation has in the heap, and the depth of the lock stack from which they count.
+    Frozen(Continuation<'t>, usize),
+}
+
+/// Visits the pieces, newest first.
+#[inline]
+pub fn visit_parts<'t>(stack: &JavaStack<'t>, mut visit: impl FnMut(Part<'t>) -> ControlFlow<()>) -> ControlFlow<()> {
     let (thread, levels) = match stack {
-        JavaStack::Mounted(thread, levels) => (thread, levels),
-        JavaStack::Unmounted(continuation) => return walk.frozen(*continuation, 0),
+        JavaStack::Mounted(thread, levels) => (*thread, levels),
+        JavaStack::Unmounted(continuation) => return visit(Part::Frozen(*continuation, 0)),
     };
     let mut level = 0;
     for record in records(thread) {
         match record {
-            Record::Java(frame) if level >= levels.start => walk.frame(frame, 0)?,
+            Record::Java(frame) if level >= levels.start => visit(Part::Frame(frame))?,
             Record::Java(_) | Record::Entry => {}
             Record::Mount => {
                 if let Some(mount) = thread.mounts().nth(level).filter(|_| level >= levels.start) {
-                    walk.frozen(mount.continuation, mount.lock_depth)?;
+                    visit(Part::Frozen(mount.continuation, mount.lock_depth))?;
                 }
                 level += 1;
                 if level == levels.end {

@@ -12,6 +12,7 @@ macro_rules! require {
     };
 }
 
+pub(crate) mod annotation_constants;
 pub(crate) mod annotations;
 mod attributes;
 mod code;

@@ -1,6 +1,6 @@
 //! `java.lang.ref`, and what `Runtime` says about the heap.
 
-use calix_runtime::{Handle, Thread, memory, well_known};
+use calix_runtime::{Handle, Thread, flags, memory, well_known};
 
 use super::Natives;
 use crate::options::options;
@@ -24,7 +24,7 @@ pub(super) const NATIVES: &[Natives] = &[
         "clear0" => clear,
     }),
     natives!("java/lang/ref/Finalizer" {
-        "isFinalizationEnabled" => |_: &mut Thread| true,
+        "isFinalizationEnabled" => |_: &mut Thread| flags().finalization,
         // The report is for the flight recorder alone.
         "reportComplete" => |_: &mut Thread, _: Option<Handle>| (),
     }),

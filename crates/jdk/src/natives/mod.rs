@@ -16,6 +16,7 @@ mod build;
 mod class_loader;
 mod foreign;
 mod instrument;
+mod live_frames;
 mod management;
 mod memory;
 mod method_handles;
@@ -75,12 +76,14 @@ pub(crate) fn find(method: MethodRef) -> Option<NativeFn> {
     if !method.holder.loader.is_boot() {
         return calix_truffle::find_native(method);
     }
+    let own_name = method.name.to_string();
+    let own_name = crate::agents::unwrapped_name(&own_name).unwrap_or(&own_name);
     let is_named = |name: &str| {
-        let descriptor = name.as_bytes().strip_prefix(method.name.as_bytes());
+        let descriptor = name.as_bytes().strip_prefix(own_name.as_bytes());
         descriptor.is_some_and(|descriptor| descriptor.is_empty() || descriptor == method.descriptor.as_bytes())
     };
     let mut lists = FILES.iter().copied().flatten().filter(|natives| method.holder.name == natives.class).peekable();
-    if lists.peek().is_some() && method.name == "registerNatives" {
+    if lists.peek().is_some() && own_name == "registerNatives" {
         return Some(native!(|_: &mut Thread| ()));
     }
     lists.flat_map(|natives| natives.methods).find(|(name, _)| is_named(name)).map(|&(_, function)| function)

@@ -67,7 +67,7 @@ fn describe(t: &mut Thread, element: Handle, TraceFrame { method, bci }: TraceFr
     let texts = [
         (&CLASS_NAME, Some(Symbol::intern(calix_classfile::mutf8::from_str(&class.external_name())))),
         (&METHOD_NAME, Some(method.name)),
-        (&FILE_NAME, class.source_file()),
+        (&FILE_NAME, method.edition().source_file()),
         (&MODULE_NAME, module.name),
         (&MODULE_VERSION, module.version.get()),
     ];

@@ -8,6 +8,7 @@ use calix_runtime::{
 };
 
 use super::Natives;
+use super::live_frames::{Contents, LiveFrames};
 
 pub(super) const NATIVES: &[Natives] = &[
     natives!("java/lang/StackStreamFactory" { "checkStackWalkModes" => check_modes }),
@@ -35,7 +36,11 @@ static TYPE: KnownField<Reference> = KnownField::new("java/lang/StackFrameInfo",
 static HOLDER: KnownField<Reference> = KnownField::new("java/lang/invoke/ResolvedMethodName", "vmholder");
 
 /// The frames that the JDK has not taken yet. Its address is what the JDK calls the anchor.
-type Walk = std::vec::IntoIter<JavaFrame>;
+struct Walk {
+    /// Each with its position in the stack.
+    frames: std::vec::IntoIter<(usize, JavaFrame)>,
+    live: Option<LiveFrames>,
+}
 
 /// The frame that a `StackFrameInfo` stands for.
 pub(super) fn frame_of(info: Obj<'_>) -> TraceFrame {
@@ -63,10 +68,7 @@ fn start_walk(
     start: i32,
     buffer: Handle,
 ) -> Throws<Value> {
-    if mode & FILL_LIVE_STACK_FRAMES != 0 {
-        return Err(t.throw("java/lang/UnsupportedOperationException", "Calix does not show the locals of frames"));
-    }
-    let is_walker = |frame: &JavaFrame| {
+    let is_walker = |(_, frame): &(usize, JavaFrame)| {
         let is_named = |name| frame.method.holder.ancestry().any(|class| class.name == name);
         is_named("java/lang/StackWalker") || is_named("java/lang/StackStreamFactory$AbstractStackWalker")
     };
@@ -75,8 +77,9 @@ fn start_walk(
         (None, Some(scope)) => t.java_stack_within(scope.obj(t)),
         (None, None) => t.java_stack(),
     };
-    let frames = stack.frames().into_iter().skip_while(is_walker).skip(skipped as usize);
-    let mut walk: Walk = frames.collect::<Vec<_>>().into_iter();
+    let frames: Vec<_> = stack.frames().into_iter().enumerate().skip_while(is_walker).skip(skipped as usize).collect();
+    let contents = (mode & FILL_LIVE_STACK_FRAMES != 0).then(|| Contents::of(t, &stack));
+    let mut walk = Walk { frames: frames.into_iter(), live: contents.map(|it| it.keep(t)).transpose()? };
     let count = fill_batch(t, &mut walk, mode, buffer, start, end)?;
     let anchor = &raw mut walk as i64;
     let arguments = [walker.into(), anchor.into(), skipped.into(), count.into(), start.into(), end.into()];
@@ -100,18 +103,24 @@ fn continue_walk(
 }
 
 /// Goes on with the frames of an unmounted continuation's parent.
-fn set_continuation(t: &mut Thread, _walker: Handle, anchor: i64, _buffer: Handle, continuation: Handle) {
-    let frames = JavaStack::Unmounted(Continuation(continuation.obj(t))).frames();
+fn set_continuation(t: &mut Thread, _walker: Handle, anchor: i64, _buffer: Handle, continuation: Handle) -> Throws<()> {
     // SAFETY: as in `continue_walk`.
-    unsafe { *(anchor as *mut Walk) = frames.into_iter() };
+    let walk = unsafe { &mut *(anchor as *mut Walk) };
+    let stack = JavaStack::Unmounted(Continuation(continuation.obj(t)));
+    let frames: Vec<_> = stack.frames().into_iter().enumerate().collect();
+    let contents = walk.live.as_ref().map(|_| Contents::of(t, &stack));
+    *walk = Walk { frames: frames.into_iter(), live: contents.map(|it| it.keep(t)).transpose()? };
+    Ok(())
 }
 
 fn fill_batch(t: &mut Thread, walk: &mut Walk, mode: i32, buffer: Handle, start: i32, end: i32) -> Throws<i32> {
     let mut count = 0;
-    let is_shown = |frame: &JavaFrame| mode & SHOW_HIDDEN_FRAMES != 0 || !is_hidden(frame.method);
-    for (index, frame) in (start..end).zip(walk.filter(is_shown)) {
+    let is_shown =
+        |(_, frame): &(_, JavaFrame)| mode & SHOW_HIDDEN_FRAMES != 0 || !frame.method.is_left_out_of_traces();
+    for (index, (position, frame)) in (start..end).zip(walk.frames.by_ref().filter(is_shown)) {
         let info = t.non_null(t.nullable(buffer.obj(t).element(index as usize)))?;
         fill(t, info, frame, mode)?;
+        walk.live.as_ref().inspect(|live| live.fill(t, info, position));
         count += 1;
     }
     Ok(count)
@@ -122,7 +131,7 @@ fn fill(t: &mut Thread, info: Handle, JavaFrame { method, bci, .. }: JavaFrame, 
     if method.annotations.contains(VmAnnotations::CALLER_SENSITIVE) {
         flags |= CALLER_SENSITIVE;
     }
-    if is_hidden(method) {
+    if method.annotations.contains(VmAnnotations::HIDDEN) {
         flags |= HIDDEN_MEMBER;
     }
     FLAGS.set(info.obj(t), flags);
@@ -148,8 +157,4 @@ fn expand(t: &mut Thread, info: Handle) -> Throws<()> {
         }
     }
     Ok(())
-}
-
-fn is_hidden(method: MethodRef) -> bool {
-    method.annotations.contains(VmAnnotations::HIDDEN)
 }

@@ -67,7 +67,7 @@ fn set_native_name(t: &mut Thread, this: Handle, name: Handle) {
 
 pub(super) fn all_threads(t: &mut Thread) -> Throws<Handle> {
     let threads: Vec<_> =
-        t.stop_the_world(|world| world.java_threads().map(|(_, java)| world.caller().handle(java.0)).collect());
+        t.stop_the_world(|world| world.platform_threads().map(|(_, java)| world.caller().handle(java.0)).collect());
     let class = well_known().thread.array(t)?;
     let array = t.new_array(class, threads.len() as i32)?;
     for (index, thread) in threads.iter().enumerate() {

@@ -1,11 +1,11 @@
 //! `java.lang.VirtualThread` and `jdk.internal.vm.Continuation`. The tiers supply the natives that switch stacks.
 
-use calix_runtime::Thread;
+use calix_runtime::{Thread, flags};
 
 use super::Natives;
 
 pub(super) const NATIVES: &[Natives] = &[
-    natives!("jdk/internal/vm/ContinuationSupport" { "isSupported0" => |_: &mut Thread| true }),
+    natives!("jdk/internal/vm/ContinuationSupport" { "isSupported0" => |_: &mut Thread| flags().continuations }),
     natives!("jdk/internal/vm/Continuation" {
         "pin" => |t: &mut Thread| t.add_pins(1),
         "unpin" => |t: &mut Thread| t.add_pins(-1),

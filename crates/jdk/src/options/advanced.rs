@@ -51,6 +51,17 @@ fn setter(name: &str) -> Option<Setter> {
         }),
         "ThreadStackSize" => Number(|o, kilobytes| o.set_stack_size(kilobytes.checked_mul(1024)?, "").ok()),
         "MaxJavaStackTraceDepth" => Number(|o, depth| set(&mut o.flags.max_stack_trace_depth, depth)),
+        "BytecodeVerificationRemote" => Switch(|o, on| o.flags.verify_classes = on),
+        "BytecodeVerificationLocal" => Switch(|o, on| o.flags.verify_boot_classes = on),
+        "AllowRedefinitionToAddDeleteMethods" => Switch(|o, on| o.flags.redefinition_adds_methods = on),
+        "ShowHiddenFrames" => Switch(|o, on| o.flags.show_hidden_frames = on),
+        "ShowCarrierFrames" => Switch(|o, on| o.flags.show_carrier_frames = on),
+        "CompactStrings" => Switch(|o, on| o.flags.compact_strings = on),
+        "VMContinuations" => Switch(|o, on| o.flags.continuations = on),
+        "AutoBoxCacheMax" => Number(|o, high| {
+            o.set_property("java.lang.Integer.IntegerCache.high", &high.to_string());
+            Some(())
+        }),
         "ActiveProcessorCount" => Text(|o, text| {
             set(&mut o.active_processors, usize::try_from(text.parse::<i32>().ok()?).ok().filter(|&count| count > 0))
         }),

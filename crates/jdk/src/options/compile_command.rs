@@ -16,6 +16,11 @@ const COMMANDS: [(&str, Option<CompileCommand>); 8] = [
     ("log", None),
 ];
 
+/// These take a value, and only steer the stock VM's compilers too.
+const SETTINGS: &str = "
+    BackgroundCompilation CompileThresholdScaling ControlIntrinsic DisableIntrinsic MaxNodeLimit MemLimit MemStat
+    RepeatCompilation";
+
 const USAGE: &str = "
 Usage: '-XX:CompileCommand=<option>,<method pattern>' - to set boolean option to true
 Usage: '-XX:CompileCommand=<option>,<method pattern>,<value>'
@@ -37,6 +42,7 @@ pub(super) fn apply(options: &mut Options, text: &str) -> Result<(), OptionError
     let (name, rest) = text.split_once([',', ' ']).unwrap_or((text, ""));
     match name.to_ascii_lowercase().as_str() {
         "" | "option" => {}
+        _ if SETTINGS.split_ascii_whitespace().any(|setting| setting.eq_ignore_ascii_case(name)) => {}
         "quiet" => options.quiet = true,
         "help" => options.notices.push(HELP.to_owned()),
         _ => add(options, name, rest)

@@ -92,8 +92,10 @@ const SINGLE: [(&str, &str); 5] = [
 ];
 
 /// Options that ask for nothing that Calix has or lacks in a way that a program can see.
-const WITHOUT_EFFECT: &[&str] =
-    &["-Xcheck:jni", "-Xdebug", "-verbose:jni", "-verbose:module", "--finalization=enabled"];
+const WITHOUT_EFFECT: &[&str] = &["-Xcheck:jni", "-Xdebug", "-verbose:jni", "-verbose:module"];
+
+/// Properties of mechanisms that the JDK has dropped, with what takes their place.
+const DROPPED: [(&str, &str); 2] = [("java.ext.dirs", "-classpath"), ("java.endorsed.dirs", "--upgrade-module-path")];
 
 static OPTIONS: OnceLock<Options> = OnceLock::new();
 
@@ -141,6 +143,9 @@ impl Options {
             if key == "java.compiler" && (value.is_empty() || value.eq_ignore_ascii_case("NONE")) {
                 self.flags.compile = false;
             }
+            if let Some((_, instead)) = DROPPED.iter().find(|(name, _)| *name == key && !matches!(value, "" | "\"\"")) {
+                return Err(Refused(format!("{option} is not supported.  Use {instead} instead.")));
+            }
             graal::apply(&mut self.flags, key, value)?;
             self.set_property(key, value);
         } else if tools::apply(self, option)? || self.logging.apply(option)? {
@@ -172,9 +177,17 @@ impl Options {
             "-Xcomp" => (flags.compile, flags.compile_first, flags.background_compilation) = (true, true, false),
             "-Xbatch" => flags.background_compilation = false,
             "-Xshare:auto" | "-Xshare:on" | "-Xshare:off" => flags.use_archives = option != "-Xshare:off",
+            "-Xverify" | "-Xverify:all" => (flags.verify_classes, flags.verify_boot_classes) = (true, true),
+            "-Xverify:remote" => (flags.verify_classes, flags.verify_boot_classes) = (true, false),
+            "-Xverify:none" => (flags.verify_classes, flags.verify_boot_classes) = (false, false),
             "-Xnoclassgc" => flags.class_unloading = false,
             "-Xrs" => self.reduce_signals = true,
             "--enable-preview" => flags.enable_preview = true,
+            "--finalization=enabled" => flags.finalization = true,
+            "--finalization=disabled" => flags.finalization = false,
+            _ if let Some(value) = option.strip_prefix("--finalization=") => {
+                return Err(Invalid(format!("Invalid finalization value '{value}', must be 'disabled' or 'enabled'.")));
+            }
             _ if WITHOUT_EFFECT.contains(&option) => {}
             _ if option.starts_with("--illegal-access=") => {
                 eprintln!("Calix warning: Ignoring option {option}");

@@ -3,7 +3,7 @@
 //! `docs/compatibility.md` lists them all, which a test checks.
 
 pub(super) const SWITCHES: &str = "
-    AlwaysActAsServerClassMachine AlwaysPreTouch ClassUnloadingWithConcurrentMark CompactStrings CreateCoredumpOnCrash
+    AlwaysActAsServerClassMachine AlwaysPreTouch ClassUnloadingWithConcurrentMark CreateCoredumpOnCrash
     DebugNonSafepoints DisplayVMOutputToStderr DisplayVMOutputToStdout DontCompileHugeMethods
     ExplicitGCInvokesConcurrent G1UseAdaptiveIHOP HeapDumpOnOutOfMemoryError MaxFDLimit NeverActAsServerClassMachine
     OmitStackTraceInFastThrow OptimizeStringConcat ParallelRefProcEnabled PerfDisableSharedMem PreserveFramePointer
@@ -12,10 +12,11 @@ pub(super) const SWITCHES: &str = "
     UseCodeCacheFlushing UseCompactObjectHeaders UseCompressedClassPointers UseCompressedOops UseCondCardMark
     UseCountedLoopSafepoints UseDynamicNumberOfCompilerThreads UseDynamicNumberOfGCThreads UseEpsilonGC UseG1GC
     UseGCOverheadLimit UseLargePages UseNUMA UseParallelGC UsePerfData UseSerialGC UseShenandoahGC
-    UseStringDeduplication UseTLAB UseThreadPriorities UseTransparentHugePages UseZGC ZGenerational ZUncommit";
+    UseStringDeduplication UseTLAB UseThreadPriorities UseTransparentHugePages UseZGC ZGenerational ZUncommit
+    EliminateAutoBox EnableX86ECoreOpts UseFastJNIAccessors UseFMA VerifyMethodHandles";
 
 pub(super) const VALUES: &str = "
-    AOTCache AOTMode AdaptiveSizePolicyWeight ArchiveClassesAtExit AutoBoxCacheMax CICompilerCount
+    AOTCache AOTMode AdaptiveSizePolicyWeight ArchiveClassesAtExit CICompilerCount
     CompileThresholdScaling CompressedClassSpaceSize ConcGCThreads FreqInlineSize G1HeapRegionSize G1HeapWastePercent
     G1MaxNewSizePercent G1MixedGCCountTarget G1MixedGCLiveThresholdPercent G1NewSizePercent G1PeriodicGCInterval
     G1RSetUpdatingPauseTimePercent G1ReservePercent GCHeapFreeLimit GCPauseIntervalMillis GCTimeLimit GCTimeRatio
@@ -26,7 +27,9 @@ pub(super) const VALUES: &str = "
     NonProfiledCodeHeapSize ObjectAlignmentInBytes OnError ParallelGCThreads PrintAssemblyOptions ProfiledCodeHeapSize
     ReservedCodeCacheSize SharedArchiveFile ShenandoahGCHeuristics ShenandoahGCMode SoftMaxHeapSize
     SoftRefLRUPolicyMSPerMB StringTableSize SurvivorRatio TLABSize TargetSurvivorRatio ThreadPriorityPolicy
-    TrimNativeHeapInterval TypeProfileWidth ZAllocationSpikeTolerance ZCollectionInterval ZUncommitDelay";
+    TrimNativeHeapInterval TypeProfileWidth ZAllocationSpikeTolerance ZCollectionInterval ZUncommitDelay
+    DisableIntrinsic FastAllocateSizeLimit LockingMode ScavengeRootsInCode Tier3CompileThreshold Tier4CompileThreshold
+    UseBootstrapCallInfo";
 
 pub(super) fn lists(names: &str, name: &str) -> bool {
     names.split_ascii_whitespace().any(|known| known == name)

@@ -28,7 +28,7 @@ const READ_INDIRECTLY: [&str; 7] = [
 const NEED_A_BOOT: [&str; 5] = ["path", "upgrade.path", "showModuleResolution", "validation", "boot.usePerfData"];
 
 /// The starts of the options that watch or change how the JDK's classes are defined. A `;` marks an option's end.
-const CHANGE_THE_BOOT: [&str; 7] = [
+const CHANGE_THE_BOOT: [&str; 9] = [
     "-javaagent:",
     "-agentlib:",
     "-agentpath:",
@@ -36,6 +36,8 @@ const CHANGE_THE_BOOT: [&str; 7] = [
     "-Xverify:all",
     "-XX:+BytecodeVerificationLocal",
     "--finalization=disabled",
+    "-XX:-CompactStrings",
+    "-XX:-VMContinuations",
 ];
 
 /// An archive that is sound and fits the options.

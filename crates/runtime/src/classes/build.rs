@@ -87,23 +87,33 @@ pub(super) fn class(blueprint: &Blueprint) -> ClassRef {
 
 fn method(blueprint: &Blueprint, holder: ClassRef, index: usize, dispatch_index: u32) -> Method {
     let (arena, parsed) = (blueprint.arena.cold(), &blueprint.file.methods[index]);
-    let descriptor = blueprint.pool.symbol(parsed.descriptor);
+    let mut method = method_without_body(holder, blueprint.pool, parsed);
+    if blueprint.definition.hidden || parsed.access.is_abstract() {
+        method.annotations |= VmAnnotations::HIDDEN;
+    }
+    let body = AtomicRef::new(parsed.code.as_ref().map(|code| arena.allocate(body(arena, code))));
+    Method { dispatch_index, index: index as u16, body, ..method }
+}
+
+/// It has no place in its class or in a dispatch table either.
+#[inline]
+pub(super) fn method_without_body(holder: ClassRef, pool: Pool, parsed: &classfile::Method) -> Method {
+    let descriptor = pool.symbol(parsed.descriptor);
     let signature = MethodDescriptor::new(&descriptor).expect("the parser has checked the descriptor");
-    let is_hidden = blueprint.definition.hidden || parsed.access.is_abstract();
     Method {
         entry: AtomicUsize::new(0),
         holder,
-        dispatch_index,
+        dispatch_index: Method::NOT_DISPATCHED,
         program: AtomicU32::new(0),
-        body: AtomicRef::new(parsed.code.as_ref().map(|code| arena.allocate(body(arena, code)))),
+        body: AtomicRef::empty(),
         replacement: AtomicRef::empty(),
         native_function: AtomicUsize::new(0),
         jni_function: AtomicUsize::new(0),
-        name: blueprint.pool.symbol(parsed.name),
+        name: pool.symbol(parsed.name),
         descriptor,
         access: parsed.access,
-        annotations: parsed.annotations.vm | if is_hidden { VmAnnotations::HIDDEN } else { VmAnnotations::empty() },
-        index: index as u16,
+        annotations: parsed.annotations.vm,
+        index: 0,
         argument_slots: signature.parameter_slots() + u16::from(!parsed.access.is_static()),
         result: signature.result().basic_type(),
         kind: match parsed.code {
@@ -179,7 +189,7 @@ fn traits(blueprint: &Blueprint, methods: &[Method], all_interfaces: &[ClassRef]
         ClassTraits::RECORD,
         file.record_components.is_some() && file.access.is_final() && inherits("java/lang/Record"),
     );
-    traits.set(ClassTraits::FINALIZER, has_finalizer && !file.access.is_interface());
+    traits.set(ClassTraits::FINALIZER, has_finalizer && !file.access.is_interface() && crate::flags().finalization);
     traits.set(ClassTraits::CLONEABLE, all_interfaces.iter().any(|interface| interface.name == "java/lang/Cloneable"));
     traits.set(ClassTraits::DECLARES_DEFAULTS, file.access.is_interface() && has_defaults());
     traits

@@ -6,14 +6,15 @@
 //! holder, whose body is of that edition. Dispatch tables, method handles and JNI go on naming the first method, and the
 //! engine passes its calls on.
 
-use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering};
+use std::sync::atomic::Ordering;
 
-use calix_classfile::{self as classfile, AccessFlags, ClassFile, Table};
+use calix_classfile::{self as classfile, AccessFlags, ClassFile};
+use rustc_hash::FxHashSet;
 
+use super::outline::forbidden_change;
 use super::record::Unwritten;
 use super::{build, define, lock_hierarchy, unload};
-use crate::metadata::{AtomicRef, Body, Class, ClassAttributes, Method, Pool, Slice};
+use crate::metadata::{AtomicRef, Body, Class, ClassAttributes, Failure, Method, MethodKind, Pool, Slice};
 use crate::{ClassRef, Counter, MethodRef, Thread, Throws, engine, flags, linking};
 
 /// A class file for a loaded class.
@@ -24,22 +25,22 @@ pub struct Redefinition {
     pub untransformed: Option<Vec<u8>>,
 }
 
+/// An edition that is ready to take effect.
+struct Change {
+    edition: ClassRef,
+    /// The methods that it has and the class lacks.
+    added: Vec<Method>,
+    /// Methods of the class, each with its replacement.
+    replacements: Vec<(MethodRef, MethodRef)>,
+}
+
 /// Redefines all the classes at once or, if it throws, none.
 pub fn redefine(t: &mut Thread, redefinitions: &[Redefinition]) -> Throws<()> {
-    let mut replacements = Vec::new();
-    for Redefinition { class, bytes, .. } in redefinitions {
-        replacements.extend(prepare(t, *class, bytes)?);
-    }
+    let changes = redefinitions.iter().map(|it| prepare(t, it.class, &it.bytes)).collect::<Throws<Vec<_>>>()?;
     let _hierarchy = lock_hierarchy(t);
     Counter::Redefinitions.add(redefinitions.len() as u64);
-    t.stop_the_world(|_| {
-        for &(method, replacement) in &replacements {
-            for outdated in [method.current(), method] {
-                outdated.replacement.set(replacement);
-                outdated.entry.store(engine().first_entry(outdated), Ordering::Release);
-            }
-        }
-    });
+    changes.iter().for_each(|change| change.edition.original().number_constants_of(change.edition));
+    t.stop_the_world(|_| changes.into_iter().for_each(apply));
     engine().methods_replaced(t);
     for Redefinition { class, untransformed, .. } in redefinitions {
         untransformed.as_ref().inspect(|bytes| class.set_untransformed_bytes(bytes));
@@ -62,6 +63,11 @@ impl ClassRef {
         self.attributes.original.unwrap_or(self)
     }
 
+    /// The record of the newest class file: an edition, or else the class itself.
+    pub fn latest_edition(self) -> ClassRef {
+        self.attributes.latest_edition.get().unwrap_or(self)
+    }
+
     /// The class file as it was before the transformers that can be run again.
     pub fn untransformed_bytes(self) -> &'static [u8] {
         self.attributes.untransformed.get().map_or(self.pool.bytes, |bytes| *bytes).as_slice()
@@ -72,15 +78,14 @@ impl ClassRef {
     }
 }
 
-/// Each method that has bytecode, with its replacement.
-fn prepare(t: &mut Thread, class: ClassRef, bytes: &[u8]) -> Throws<Vec<(MethodRef, MethodRef)>> {
+fn prepare(t: &mut Thread, class: ClassRef, bytes: &[u8]) -> Throws<Change> {
     class.link(t)?;
     let bytes = class.arena().copy(bytes).as_slice();
     let file = define::parse(t, class.loader, bytes, Some(class.name), true)?;
     if file.name != class.name.as_bytes() {
         return Err(t.throw("java/lang/NoClassDefFoundError", "class names don't match"));
     }
-    if let Some(change) = forbidden_change(&class.file(), &file) {
+    if let Some(change) = forbidden_change(&class.latest_edition().file(), &file) {
         let message = format!("class redefinition failed: attempted to {change}");
         return Err(t.throw("java/lang/UnsupportedOperationException", message));
     }
@@ -88,14 +93,49 @@ fn prepare(t: &mut Thread, class: ClassRef, bytes: &[u8]) -> Throws<Vec<(MethodR
         linking::verification::verify(t, class, &file)?;
     }
     let edition = new_edition(class, bytes, &file);
-    let mut replacements = Vec::new();
-    for (parsed, code) in file.methods.iter().filter_map(|method| Some((method, method.code.as_ref()?))) {
-        let method = class.declared_method(edition.pool.symbol(parsed.name), edition.pool.symbol(parsed.descriptor));
-        let method = method.expect("the two files have the same methods");
-        let body = new_body(edition, code).map_err(|error| t.throw(error.exception_class(), &error.message))?;
-        replacements.push((method, new_replacement(method, body)));
+    let (mut added, mut replacements) = (Vec::new(), Vec::new());
+    let mut deleted: FxHashSet<_> = class.methods.pointers().chain(class.added_methods().iter().copied()).collect();
+    for parsed in &file.methods {
+        let body = parsed.code.as_ref().map(|code| new_body(edition, code)).transpose();
+        let body = body.map_err(|error| t.throw(error.exception_class(), &error.message))?;
+        let new = Method {
+            body: AtomicRef::new(body.map(|body| class.arena().allocate(body))),
+            ..build::method_without_body(class, edition.pool, parsed)
+        };
+        let Some(old) = class.declared_method(new.name, new.descriptor) else {
+            added.push(new);
+            continue;
+        };
+        deleted.remove(&old);
+        if new.kind == MethodKind::Bytecode || new.kind != old.current().kind {
+            let Method { dispatch_index, index, annotations, .. } = *old;
+            replacements.push((old, install(Method { dispatch_index, index, annotations, ..new })));
+        }
     }
-    Ok(replacements)
+    for old in deleted.into_iter().filter(|old| !old.is_deleted()) {
+        let (access, kind) = (old.access - AccessFlags::SYNCHRONIZED, MethodKind::Failing(Failure::Deleted));
+        replacements.push((old, linking::synthesize(class, old.name, old.descriptor, access, kind)));
+    }
+    Ok(Change { edition, added, replacements })
+}
+
+/// The world is stopped.
+fn apply(Change { edition, added, replacements }: Change) {
+    let class = edition.original();
+    class.attributes.latest_edition.set(edition);
+    if !added.is_empty() {
+        let mut all = class.added_methods().to_vec();
+        for method in added {
+            all.push(install(Method { index: (class.methods.len() + all.len()) as u16, ..method }));
+        }
+        class.attributes.added_methods.set(class.arena().allocate(class.arena().copy(&all)));
+    }
+    for (method, replacement) in replacements {
+        for outdated in [method.current(), method] {
+            outdated.replacement.set(replacement);
+            outdated.entry.store(engine().first_entry(outdated), Ordering::Release);
+        }
+    }
 }
 
 fn new_edition(class: ClassRef, bytes: &'static [u8], file: &ClassFile<'static>) -> ClassRef {
@@ -118,74 +158,10 @@ fn new_body(edition: ClassRef, code: &classfile::Code<'static>) -> Result<Body, 
     Ok(body.without_subroutines(arena, &variables)?.unwrap_or(body))
 }
 
-fn new_replacement(method: MethodRef, body: Body) -> MethodRef {
-    let arena = method.holder.arena();
-    let replacement = arena.allocate(Method {
-        entry: AtomicUsize::new(0),
-        program: AtomicU32::new(0),
-        body: AtomicRef::new(Some(arena.allocate(body))),
-        replacement: AtomicRef::empty(),
-        native_function: AtomicUsize::new(0),
-        jni_function: AtomicUsize::new(0),
-        overridden: AtomicBool::new(false),
-        ..*method
-    });
-    replacement.entry.store(engine().first_entry(replacement), Ordering::Release);
-    unload::note_replacement(replacement);
-    replacement
-}
-
-/// Only code, constants and the attributes that the VM does not act on may differ.
-fn forbidden_change(old: &ClassFile<'static>, new: &ClassFile<'static>) -> Option<&'static str> {
-    let (old, new) = (Outline::of(old), Outline::of(new));
-    let lacks = |first: &Outline, second: &Outline| second.methods.keys().any(|key| !first.methods.contains_key(key));
-    let changes = [
-        (old.supertypes != new.supertypes, "change superclass or interfaces"),
-        (old.access != new.access, "change the class modifiers"),
-        (
-            old.relations != new.relations,
-            "change the class NestHost, NestMembers, Record, or PermittedSubclasses attribute",
-        ),
-        (old.fields != new.fields, "change the schema (add/remove fields)"),
-        (lacks(&old, &new), "add a method"),
-        (lacks(&new, &old), "delete a method"),
-        (old.methods != new.methods, "change method modifiers"),
-    ];
-    changes.into_iter().find_map(|(is_made, change)| is_made.then_some(change))
-}
-
-type Text = Option<&'static [u8]>;
-
-/// What a redefinition must keep.
-struct Outline {
-    supertypes: Vec<Text>,
-    access: AccessFlags,
-    relations: [Option<Vec<Text>>; 4],
-    fields: Vec<([Text; 2], AccessFlags)>,
-    methods: BTreeMap<[Text; 2], AccessFlags>,
-}
-
-impl Outline {
-    fn of(file: &ClassFile<'static>) -> Outline {
-        let class_name = |index| file.pool.class_name(index);
-        let member = |name, descriptor| [file.pool.utf8(name), file.pool.utf8(descriptor)];
-        let class_set = |classes: Table<'_, u16>| {
-            let mut names: Vec<_> = classes.iter().map(class_name).collect();
-            names.sort_unstable();
-            names
-        };
-        let components = file.record_components.as_ref();
-        Outline {
-            supertypes: std::iter::once(file.super_class).chain(file.interfaces.iter()).map(class_name).collect(),
-            access: file.access,
-            relations: [
-                Some(vec![class_name(file.nest_host)]),
-                Some(class_set(file.nest_members)),
-                file.permitted_subclasses.map(class_set),
-                components.map(|all| all.iter().flat_map(|it| member(it.name, it.descriptor)).collect()),
-            ],
-            fields: file.fields.iter().map(|it| (member(it.name, it.descriptor), it.access)).collect(),
-            methods: file.methods.iter().map(|it| (member(it.name, it.descriptor), it.access)).collect(),
-        }
-    }
+/// Makes a method that no class record lists ready to be called.
+fn install(method: Method) -> MethodRef {
+    let method = method.holder.arena().allocate(method);
+    linking::make_callable(method);
+    unload::note_replacement(method);
+    method
 }

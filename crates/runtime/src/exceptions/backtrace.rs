@@ -6,8 +6,6 @@
 use std::fmt;
 use std::ops::ControlFlow;
 
-use calix_classfile::VmAnnotations;
-
 use crate::threads::JavaStack;
 use crate::{
     BasicType, ClassRef, Handle, JavaFrame, KnownField, MethodRef, Obj, Reference, Thread, Throws, flags, well_known,
@@ -33,7 +31,7 @@ impl From<JavaFrame> for TraceFrame {
 impl fmt::Display for TraceFrame {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}.{}", self.method.holder, self.method.name)?;
-        match (self.method.holder.source_file(), self.method.line_number(self.bci)) {
+        match (self.method.edition().source_file(), self.method.line_number(self.bci)) {
             _ if self.method.is_native() => write!(f, "(Native Method)"),
             (Some(file), Some(line)) => write!(f, "({file}:{line})"),
             (Some(file), None) => write!(f, "({file})"),
@@ -95,7 +93,7 @@ impl Backtrace {
                 }
                 being_made = None;
             }
-            if method.annotations.contains(VmAnnotations::HIDDEN) {
+            if method.is_left_out_of_traces() {
                 trace.top_is_hidden |= trace.frames.is_empty();
             } else {
                 trace.frames.push(frame.into());
@@ -113,7 +111,9 @@ impl Backtrace {
 impl Thread {
     /// `Throwable.fillInStackTrace`.
     pub fn fill_in_stack_trace(&mut self, exception: Handle) -> Throws<()> {
-        let trace = Backtrace::capture(&self.java_stack(), Some(exception.class(self)));
+        let stack =
+            if flags().show_carrier_frames { JavaStack::Mounted(self, 0..usize::MAX) } else { self.java_stack() };
+        let trace = Backtrace::capture(&stack, Some(exception.class(self)));
         let array = self.new_array_from(well_known().primitive_array(BasicType::Int), &trace.encode())?;
         let array = self.with_mortal_classes(array, &trace)?;
         BACKTRACE.set(exception.obj(self), Some(array.obj(self)));

@@ -15,7 +15,7 @@ pub(super) fn stand_in(class: ClassRef, method: MethodRef, failure: Failure) -> 
 }
 
 /// A method that no class file declares, ready to be called.
-pub(super) fn synthesize(
+pub(crate) fn synthesize(
     holder: ClassRef,
     name: Symbol,
     descriptor: Symbol,
@@ -55,7 +55,11 @@ pub fn make_callable(method: MethodRef) {
 }
 
 unsafe extern "C" fn fail(t: &mut Thread, slots: *mut u64, method: MethodRef) -> Outcome {
-    // SAFETY: a failing method is never static, so its first slot is a reference.
+    if method.is_deleted() {
+        let message = format!("'{}'", method.external_name());
+        return t.from_java(|t| -> Throws<()> { Err(t.throw("java/lang/NoSuchMethodError", message)) });
+    }
+    // SAFETY: no other failing method is static, so the first slot is a reference.
     let receiver = unsafe { Arguments::new(slots) }.next_reference();
     t.from_java(|t| -> Throws<()> {
         let receiver = t.non_null(receiver)?.class(t);

@@ -28,6 +28,7 @@ pub use constraints::Constraints;
 pub use dynamic::{resolve_call_site, resolved_call_site};
 pub(crate) use error::LinkError;
 pub use failing::make_callable;
+pub(crate) use failing::synthesize;
 pub use fields::{FieldAccess, link_field, resolve_field, resolved_field};
 pub use polymorphic::{downcall_method, polymorphic_declaration};
 pub(crate) use polymorphic::{primitive_methods, restore_primitive_methods, stash_primitive_methods};

@@ -6,7 +6,8 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize, Ordering};
 
 use calix_classfile::{
-    AccessFlags, Annotations, BasicType, BootstrapMethod, ClassFile, EnclosingMethod, InnerClass, ParseOptions, Table,
+    AccessFlags, Annotations, BasicType, BootstrapMethod, ClassFile, Constant, EnclosingMethod, InnerClass,
+    ParseOptions, Table,
 };
 use calix_layout::class::{self as layout, MirrorExtent, SecondarySuper, Shape, ShapeKind};
 
@@ -93,6 +94,12 @@ pub struct ClassAttributes {
     pub(crate) original: Option<ClassRef>,
     /// See [`ClassRef::untransformed_bytes`].
     pub(crate) untransformed: AtomicRef<Ptr<Slice<u8>>>,
+    /// See [`ClassRef::latest_edition`].
+    pub(crate) latest_edition: AtomicRef<ClassRef>,
+    /// See [`ClassRef::reflected_constant`].
+    pub(crate) later_constants: AtomicRef<Ptr<Slice<Constant<'static>>>>,
+    /// See [`Class::added_methods`].
+    pub(crate) added_methods: AtomicRef<Ptr<Slice<MethodRef>>>,
 }
 
 impl ClassAttributes {
@@ -225,7 +232,18 @@ impl Class {
     pub fn declared_method(&self, name: Symbol, descriptor: Symbol) -> Option<MethodRef> {
         let methods = self.methods.as_slice();
         let mut candidates = self.method_index.candidates(name, descriptor).map(|position| &methods[position]);
-        candidates.find(|method| method.name == name && method.descriptor == descriptor).map(Ptr::to)
+        let is_wanted = |method: &Method| method.name == name && method.descriptor == descriptor;
+        let found = candidates.find(|method| is_wanted(method)).map(Ptr::to);
+        if !crate::flags().redefinition_adds_methods {
+            return found;
+        }
+        let added = self.added_methods().iter().copied().filter(|method| is_wanted(method));
+        found.into_iter().chain(added).find(|method| !method.is_deleted())
+    }
+
+    /// The methods that redefinitions have added, deleted ones too. Their indices follow those of the others.
+    pub fn added_methods(&self) -> &'static [MethodRef] {
+        self.attributes.added_methods.get().map_or(&[], |methods| methods.as_slice())
     }
 
     /// The field that this class itself declares.

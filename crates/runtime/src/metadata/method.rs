@@ -71,6 +71,8 @@ pub enum Failure {
     Abstract,
     ConflictingDefaults,
     NotPublic,
+    /// A redefinition has taken the method away.
+    Deleted,
 }
 
 /// The primitives that method handles are built on.
@@ -180,6 +182,12 @@ impl Method {
         self.name == "<clinit>"
     }
 
+    /// Whether stack traces leave out its frames.
+    #[inline]
+    pub fn is_left_out_of_traces(&self) -> bool {
+        self.annotations.contains(VmAnnotations::HIDDEN) && !crate::flags().show_hidden_frames
+    }
+
     /// Whether no class could ever override this method.
     pub fn is_statically_bound(&self) -> bool {
         self.dispatch_index == Self::NOT_DISPATCHED || self.is_final() || self.holder.is_final()
@@ -201,6 +209,10 @@ impl MethodRef {
     #[inline]
     pub fn current(self) -> MethodRef {
         self.replacement.get().map_or(self, MethodRef::current)
+    }
+
+    pub fn is_deleted(self) -> bool {
+        self.current().kind == MethodKind::Failing(Failure::Deleted)
     }
 }
 

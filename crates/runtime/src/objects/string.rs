@@ -2,7 +2,7 @@
 
 use calix_classfile::mutf8;
 
-use crate::{BasicType, Handle, KnownField, Obj, Reference, Symbol, Thread, Throws, well_known};
+use crate::{BasicType, Handle, KnownField, Obj, Reference, Symbol, Thread, Throws, flags, well_known};
 
 static VALUE: KnownField<Reference> = KnownField::new("java/lang/String", "value");
 static CODER: KnownField<u8> = KnownField::new("java/lang/String", "coder");
@@ -38,14 +38,14 @@ impl<'t> Obj<'t> {
 
 impl Thread {
     pub fn new_string(&mut self, text: &str) -> Throws<Handle> {
-        if text.is_ascii() {
+        if text.is_ascii() && flags().compact_strings {
             return self.new_coded_string(text.as_bytes(), LATIN1);
         }
         self.new_string_from_units(&text.encode_utf16().collect::<Vec<_>>())
     }
 
     pub fn new_string_from_mutf8(&mut self, bytes: &[u8]) -> Throws<Handle> {
-        if bytes.is_ascii() {
+        if bytes.is_ascii() && flags().compact_strings {
             return self.new_coded_string(bytes, LATIN1);
         }
         self.new_string_from_units(&mutf8::decode(bytes).collect::<Vec<_>>())
@@ -54,10 +54,8 @@ impl Thread {
     pub fn new_string_from_units(&mut self, units: &[u16]) -> Throws<Handle> {
         // `String.equals` relies on each text having one coder.
         match units.iter().map(|&unit| u8::try_from(unit)).collect::<Result<Vec<_>, _>>() {
-            Ok(bytes) => self.new_coded_string(&bytes, LATIN1),
-            Err(_) => {
-                self.new_coded_string(&units.iter().flat_map(|unit| unit.to_le_bytes()).collect::<Vec<_>>(), UTF16)
-            }
+            Ok(bytes) if flags().compact_strings => self.new_coded_string(&bytes, LATIN1),
+            _ => self.new_coded_string(&units.iter().flat_map(|unit| unit.to_le_bytes()).collect::<Vec<_>>(), UTF16),
         }
     }
 

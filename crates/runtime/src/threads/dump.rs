@@ -2,8 +2,6 @@
 
 use std::fmt::{self, Write};
 
-use calix_classfile::VmAnnotations;
-
 use super::{Activity, JavaThread, Stall, ThreadStatus};
 use crate::{Obj, Thread, TraceFrame, World, engine};
 
@@ -22,6 +20,11 @@ impl World<'_> {
     /// The threads that have a live `java.lang.Thread`.
     pub fn java_threads(&self) -> impl Iterator<Item = (&Thread, JavaThread<'_>)> {
         self.threads().filter_map(|thread| Some((thread, thread.carrier_thread().filter(|java| java.is_alive())?)))
+    }
+
+    /// Those of them that are no virtual threads. Under `-XX:-VMContinuations`, each of those has an OS thread too.
+    pub fn platform_threads(&self) -> impl Iterator<Item = (&Thread, JavaThread<'_>)> {
+        self.java_threads().filter(|(_, java)| java.0.class().name != "java/lang/ThreadBuilders$BoundVirtualThread")
     }
 
     /// The thread that holds the monitor of `object`.
@@ -81,7 +84,7 @@ fn write_frames(
     };
     let mut monitors = activity.stack.entered_monitors().into_iter().rev();
     for frame in activity.stack.frames() {
-        if !frame.method.annotations.contains(VmAnnotations::HIDDEN) {
+        if !frame.method.is_left_out_of_traces() {
             writeln!(out, "\tat {}", TraceFrame::from(frame))?;
         }
         endless_wait.take().map_or(Ok(()), |wait| writeln!(out, "\t- {wait}"))?;

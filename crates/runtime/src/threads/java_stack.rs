@@ -54,6 +54,16 @@ impl<'t> JavaStack<'t> {
         }
     }
 
+    /// The monitors that native code has entered, unless the thread is unmounted or carries another.
+    pub fn native_monitors(&self) -> Vec<Obj<'t>> {
+        match *self {
+            JavaStack::Mounted(thread, Range { start: 0, .. }) => {
+                thread.native_locks.borrow().iter().filter_map(|word| word.get(thread)).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
     pub fn lock_depth(&self) -> usize {
         match *self {
             JavaStack::Mounted(thread, Range { start: 0, .. }) => thread.lock_depth(),

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use calix_code::{Value, VirtualObject};
 use calix_runtime::threads::FramePlace;
-use calix_runtime::{Global, Handle, MethodRef, Obj, Thread, Thrown, Throws};
+use calix_runtime::{FrameContents, Global, Handle, MethodRef, Obj, Slot, Thread, Thrown, Throws};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Frame;
@@ -78,6 +78,23 @@ impl Activation {
     fn value(self, frame: Frame, slot: usize) -> Value {
         let inlined = frame.site.frames().nth(self.0 as usize % (1 << DEPTH_BITS));
         inlined.and_then(|inlined| inlined.values().locals.get(slot).copied()).unwrap_or(Value::Dead)
+    }
+}
+
+impl Frame {
+    /// What each of its activations holds, innermost first.
+    pub(crate) fn contents(self, t: &Thread) -> Vec<FrameContents> {
+        let reader = Reader { t, frame: self, objects: Vec::new() };
+        let read = |&value: &Value| match value {
+            Value::Dead | Value::Primitive(_) | Value::Constant(_) => Slot::Bits(self.bits(t, value)),
+            Value::Virtual(_) => Slot::Reference(None),
+            _ => Slot::Reference(t.nullable(reader.object(value))),
+        };
+        let contents = self.site.frames().map(|inlined| inlined.values()).map(|values| FrameContents {
+            locals: values.locals.iter().map(read).collect(),
+            operands: values.stack.iter().map(read).collect(),
+        });
+        contents.collect()
     }
 }
 

@@ -63,7 +63,7 @@ fn assembler() -> Assembler {
 /// Where the calls of a method go until it is compiled.
 pub(crate) fn first_entry(method: MethodRef) -> usize {
     let entry = match method.kind {
-        MethodKind::Bytecode if method.is_replaced() => return stubs().calls.forward,
+        _ if method.is_replaced() => return stubs().calls.forward,
         MethodKind::Bytecode => stubs().interpreter.entry,
         MethodKind::Native | MethodKind::Failing(_) => stubs().calls.native_entry(method) as usize,
         MethodKind::Polymorphic(kind) => return method_handles::entry(kind, method.argument_slots.into()),

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use calix_classfile::VmAnnotations;
 use calix_runtime::threads::stalls::StallCounts;
 use calix_runtime::threads::{Activity, Stall, ThreadStatus};
 use calix_runtime::{Handle, JavaThread, KnownField, Obj, Reference, Thread, TraceFrame, World};
@@ -21,7 +20,7 @@ pub(super) struct Snapshot {
     pub(super) frames: Vec<TraceFrame>,
     pub(super) obstacle: Option<(Obstacle, Handle)>,
     pub(super) obstacle_owner: Option<Handle>,
-    /// Each with the index of the frame that has entered it.
+    /// Each with the index of the frame that has entered it, or with -1 if JNI has.
     pub(super) monitors: Vec<(Handle, i32)>,
     /// How often and how long the thread has been blocked, then the same for waiting.
     pub(super) stalls: [(u64, Duration); 2],
@@ -47,11 +46,14 @@ impl Snapshot {
             let held = entered.by_ref().take(frame.locks as usize);
             let held = held.filter(|&monitor| obstacle != Some((Obstacle::MonitorWaitedOn, monitor)));
             monitors.extend(held.map(|monitor| (t.handle(monitor), frames.len() as i32)));
-            if !frame.method.annotations.contains(VmAnnotations::HIDDEN) {
+            if !frame.method.is_left_out_of_traces() {
                 t.pin(frame.method.holder);
                 frames.push(frame.into());
             }
         }
+        let native = activity.stack.native_monitors().into_iter();
+        let native = native.filter(|&monitor| obstacle != Some((Obstacle::MonitorWaitedOn, monitor)));
+        monitors.extend(native.map(|monitor| (t.handle(monitor), -1)));
         let read = |counts: &StallCounts| [&counts.blocked, &counts.waited].map(|it| (it.count(), it.time()));
         Some(Snapshot {
             thread: t.handle(java.0),

@@ -60,12 +60,14 @@ fn measure(t: &mut Thread, id: i64, gauge: fn(&Thread) -> i64) -> i64 {
     if id == 0 {
         return gauge(t);
     }
-    t.stop_the_world(|world| world.java_threads().find(|(_, java)| java.id() == id).map_or(UNKNOWN, |(t, _)| gauge(t)))
+    t.stop_the_world(|world| {
+        world.platform_threads().find(|(_, java)| java.id() == id).map_or(UNKNOWN, |(t, _)| gauge(t))
+    })
 }
 
 fn measure_all(t: &mut Thread, ids: Handle, out: Handle, gauge: fn(&Thread) -> i64) {
     let values: FxHashMap<_, _> =
-        t.stop_the_world(|world| world.java_threads().map(|(thread, java)| (java.id(), gauge(thread))).collect());
+        t.stop_the_world(|world| world.platform_threads().map(|(thread, java)| (java.id(), gauge(thread))).collect());
     for (id, out) in ids.obj(t).elements::<i64>().iter().zip(out.obj(t).elements::<i64>()) {
         out.set(values.get(&id.get()).copied().unwrap_or(UNKNOWN));
     }
@@ -91,7 +93,7 @@ fn allocated(thread: &Thread) -> i64 {
 /// The threads that wait for each other in a cycle through these kinds of obstacle, or null if there are none.
 fn deadlocked(t: &mut Thread, kinds: &[Obstacle]) -> Throws<Option<Handle>> {
     let threads: Vec<_> = t.stop_the_world(|world| {
-        let waits = world.java_threads().filter_map(|(thread, java)| {
+        let waits = world.platform_threads().filter_map(|(thread, java)| {
             let obstacle =
                 snapshot::obstacle_of(thread, java, &thread.own_activity()).filter(|(kind, _)| kinds.contains(kind))?;
             Some((java.0.address(), snapshot::owner_of(world, obstacle)?.address()))
@@ -102,7 +104,7 @@ fn deadlocked(t: &mut Thread, kinds: &[Obstacle]) -> Throws<Option<Handle>> {
             chain.take(waits.len()).any(|&owner| owner == thread.address())
         };
         world
-            .java_threads()
+            .platform_threads()
             .map(|(_, java)| java.0)
             .filter(is_in_cycle)
             .map(|java| world.caller().handle(java))
@@ -125,15 +127,16 @@ fn infos(t: &mut Thread, ids: Option<Handle>, monitors: bool, synchronizers: boo
     let mut snapshots: Vec<_> = t.stop_the_world(|world| {
         let take = |(_, java)| Snapshot::take(world, java);
         match ids {
-            Some(ids) => {
-                ids.iter().map(|&id| world.java_threads().find(|(_, java)| java.id() == id).and_then(take)).collect()
-            }
-            None => world.java_threads().map(take).collect(),
+            Some(ids) => ids
+                .iter()
+                .map(|&id| world.platform_threads().find(|(_, java)| java.id() == id).and_then(take))
+                .collect(),
+            None => world.platform_threads().map(take).collect(),
         }
     });
     for snapshot in snapshots.iter_mut().flatten() {
         snapshot.frames.truncate(usize::try_from(max_depth).unwrap_or(usize::MAX));
-        snapshot.monitors.retain(|&(_, depth)| monitors && (depth as usize) < snapshot.frames.len());
+        snapshot.monitors.retain(|&(_, depth)| monitors && depth < snapshot.frames.len() as i32);
     }
     let class = boot_class(t, THREAD_INFO)?;
     array_of(t, class, &snapshots, |t, snapshot| snapshot.as_ref().map(|s| new_info(t, s, &synchronizers)).transpose())

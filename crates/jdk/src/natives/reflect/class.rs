@@ -1,13 +1,13 @@
 //! `java.lang.Class`: names, supertypes and attributes.
 
-use calix_classfile::{FieldType, LATEST_MAJOR_VERSION, mutf8};
+use calix_classfile::{AnnotationBytes, FieldType, LATEST_MAJOR_VERSION, mutf8};
 use calix_runtime::classes::try_load_class;
 use calix_runtime::metadata::ClassTraits;
 use calix_runtime::{
     BasicType, ClassRef, Handle, KnownField, LoaderRef, Reference, Symbol, Thread, Throws, well_known,
 };
 
-use super::{attribute_bytes, class_array, mirror, pool_string};
+use super::{annotation_array, class_array, mirror, pool_string};
 use crate::natives::Natives;
 
 pub(in crate::natives) const NATIVES: &[Natives] = &[
@@ -27,12 +27,17 @@ pub(in crate::natives) const NATIVES: &[Natives] = &[
         "getInterfaces0" => interfaces,
         "getClassFileVersion0" => file_version,
         "getClassAccessFlagsRaw0" => access_flags,
-        "getGenericSignature0" => |t: &mut Thread, class: ClassRef| pool_string(t, class, class.attributes.signature),
+        "getGenericSignature0" => |t: &mut Thread, class: ClassRef| {
+            let edition = class.latest_edition();
+            pool_string(t, edition, edition.attributes.signature)
+        },
         "getRawAnnotations" => |t: &mut Thread, class: ClassRef| {
-            attribute_bytes(t, class.attributes.annotations.visible)
+            let edition = class.latest_edition();
+            annotation_array(t, edition, edition.attributes.annotations.visible.map(AnnotationBytes::Plain))
         },
         "getRawTypeAnnotations" => |t: &mut Thread, class: ClassRef| {
-            attribute_bytes(t, class.attributes.annotations.visible_type)
+            let edition = class.latest_edition();
+            annotation_array(t, edition, edition.attributes.annotations.visible_type.map(AnnotationBytes::OfTypes))
         },
     }),
     natives!("jdk/internal/reflect/Reflection" { "getClassAccessFlags" => access_flags }),

@@ -23,7 +23,7 @@ macro_rules! reader {
 pub(in crate::natives) const NATIVES: &[Natives] = &[
     natives!("java/lang/Class" { "getConstantPool" => pool_of }),
     natives!("jdk/internal/reflect/ConstantPool" {
-        "getSize0" => |_: &mut Thread, _: Handle, class: ClassRef| class.pool.count() as i32,
+        "getSize0" => |_: &mut Thread, _: Handle, class: ClassRef| class.reflected_constant_count() as i32,
         "getTagAt0" => |t: &mut Thread, _: Handle, class: ClassRef, index: i32| entry(t, class, index).map(tag),
         "getIntAt0" => reader!(t, class, _, Constant::Integer(value) => Ok(value)),
         "getLongAt0" => reader!(t, class, _, Constant::Long(value) => Ok(value)),
@@ -67,7 +67,9 @@ fn pool_of(t: &mut Thread, class: ClassRef) -> Throws<Option<Handle>> {
 /// The entry at an index that has not been checked.
 pub(super) fn entry(t: &mut Thread, class: ClassRef, index: i32) -> Throws<Constant<'static>> {
     match u16::try_from(index) {
-        Ok(index) if (1..class.pool.count()).contains(&index.into()) => Ok(class.pool.get(index)),
+        Ok(index) if (1..class.reflected_constant_count()).contains(&index.into()) => {
+            Ok(class.reflected_constant(index))
+        }
         _ => Err(t.throw(ILLEGAL_ARGUMENT, "Constant pool index out of bounds")),
     }
 }

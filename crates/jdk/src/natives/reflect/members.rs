@@ -1,14 +1,15 @@
 //! The objects that reflect fields, methods, constructors, parameters and record components.
 //!
-//! A member's `slot` is its index in its class.
+//! A member's `slot` is its index in its class. All else that is shown of it comes from the class's latest edition.
 
+use calix_classfile::AnnotationBytes::{self, OfParameters, OfTypes, Plain};
 use calix_classfile::{self as classfile, Constant, FieldType};
 use calix_runtime::classes::{boot_class, load_type};
 use calix_runtime::linking::resolve_class;
 use calix_runtime::{ClassRef, FieldRef, Handle, KnownField, MethodRef, Obj, Reference, Symbol, Thread, Throws, Value};
 
 use super::constant_pool::{entry, wrong_type};
-use super::{attribute_bytes, class_array, mirror, object_array, pool_string};
+use super::{annotation_array, class_array, mirror, object_array, pool_string};
 use crate::natives::Natives;
 
 pub(in crate::natives) const NATIVES: &[Natives] = &[
@@ -25,14 +26,14 @@ pub(in crate::natives) const NATIVES: &[Natives] = &[
     natives!("java/lang/reflect/Executable" {
         "getParameters0" => parameters,
         "getTypeAnnotationBytes0" => |t: &mut Thread, this: Handle| {
-            let annotations = method_info(method_of(this.obj(t))).annotations;
-            attribute_bytes(t, annotations.visible_type)
+            let (edition, info) = method_info(method_of(this.obj(t)));
+            annotation_array(t, edition, info.annotations.visible_type.map(OfTypes))
         },
     }),
     natives!("java/lang/reflect/Field" {
         "getTypeAnnotationBytes0" => |t: &mut Thread, this: Handle| {
-            let annotations = field_info(field_of(this.obj(t))).annotations;
-            attribute_bytes(t, annotations.visible_type)
+            let (edition, info) = field_info(field_of(this.obj(t)));
+            annotation_array(t, edition, info.annotations.visible_type.map(OfTypes))
         },
     }),
 ];
@@ -61,7 +62,7 @@ pub(crate) fn method_of(executable: Obj) -> MethodRef {
     static OF_METHOD: Identity = Identity::new(METHOD);
     static OF_CONSTRUCTOR: Identity = Identity::new(CONSTRUCTOR);
     let (class, slot) = if executable.class().name == METHOD { &OF_METHOD } else { &OF_CONSTRUCTOR }.read(executable);
-    MethodRef::to(&class.methods.as_slice()[slot])
+    class.methods.as_slice().get(slot).map_or_else(|| class.added_methods()[slot - class.methods.len()], MethodRef::to)
 }
 
 /// The field behind a `Field`.
@@ -73,33 +74,48 @@ pub(crate) fn field_of(field: Obj) -> FieldRef {
 
 /// A new `Method` or `Constructor`.
 pub(crate) fn reflect_method(t: &mut Thread, method: MethodRef) -> Throws<Handle> {
-    new_executable(t, method, &method_info(method))
+    let (edition, info) = method_info(method);
+    new_executable(t, method, edition, &info)
 }
 
 /// A new `Field`.
 pub(crate) fn reflect_field(t: &mut Thread, field: FieldRef) -> Throws<Handle> {
-    new_field(t, field, &field_info(field))
+    let (edition, info) = field_info(field);
+    new_field(t, field, edition, &info)
 }
 
-fn method_info(method: MethodRef) -> classfile::Method<'static> {
-    method.holder.file().methods.swap_remove(method.index.into())
+/// The latest edition, and what its file says of the method. Of a deleted one it says nothing.
+fn method_info(method: MethodRef) -> (ClassRef, classfile::Method<'static>) {
+    let edition = method.holder.latest_edition();
+    (edition, methods_of(edition).find(|&(other, _)| other == method).map(|(_, info)| info).unwrap_or_default())
 }
 
-fn field_info(field: FieldRef) -> classfile::Field<'static> {
-    field.holder.file().fields.swap_remove(field.index.into())
+/// An edition may have the methods in another order than its class.
+fn methods_of(edition: ClassRef) -> impl Iterator<Item = (MethodRef, classfile::Method<'static>)> {
+    let (class, pool) = (edition.original(), edition.pool);
+    edition.file().methods.into_iter().enumerate().filter_map(move |(index, info)| match class == edition {
+        true => Some((MethodRef::to(&class.methods.as_slice()[index]), info)),
+        false => Some((class.declared_method(pool.symbol(info.name), pool.symbol(info.descriptor))?, info)),
+    })
+}
+
+fn field_info(field: FieldRef) -> (ClassRef, classfile::Field<'static>) {
+    let edition = field.holder.latest_edition();
+    (edition, edition.file().fields.swap_remove(field.index.into()))
 }
 
 fn declared_fields(t: &mut Thread, class: ClassRef, only_public: bool) -> Throws<Handle> {
     class.link(t)?;
-    let file = class.file();
+    let edition = class.latest_edition();
+    let file = edition.file();
     let fields = class.fields.pointers().zip(&file.fields).filter(|(field, _)| field.is_public() || !only_public);
-    object_array(t, FIELD, fields.collect::<Vec<_>>(), |t, (field, info)| new_field(t, field, info).map(Some))
+    object_array(t, FIELD, fields.collect::<Vec<_>>(), |t, (field, info)| new_field(t, field, edition, info).map(Some))
 }
 
 fn declared_methods(t: &mut Thread, class: ClassRef, only_public: bool, kind: &str) -> Throws<Handle> {
     class.link(t)?;
-    let file = class.file();
-    let methods = class.methods.pointers().zip(&file.methods).filter(|(method, _)| {
+    let edition = class.latest_edition();
+    let methods = methods_of(edition).filter(|(method, _)| {
         (method.is_public() || !only_public)
             && method.is_constructor() == (kind == CONSTRUCTOR)
             && !method.is_class_initializer()
@@ -109,10 +125,10 @@ fn declared_methods(t: &mut Thread, class: ClassRef, only_public: bool, kind: &s
     if kind == CONSTRUCTOR && class.methods.iter().filter(|method| method.is_constructor()).count() > 2 {
         methods.reverse();
     }
-    object_array(t, kind, methods, |t, (method, info)| new_executable(t, method, info).map(Some))
+    object_array(t, kind, methods, |t, (method, info)| new_executable(t, method, edition, &info).map(Some))
 }
 
-fn new_field(t: &mut Thread, field: FieldRef, info: &classfile::Field) -> Throws<Handle> {
+fn new_field(t: &mut Thread, field: FieldRef, edition: ClassRef, info: &classfile::Field) -> Throws<Handle> {
     let class = field.holder;
     let arguments: [Value; 8] = [
         mirror(t, class).into(),
@@ -121,48 +137,49 @@ fn new_field(t: &mut Thread, field: FieldRef, info: &classfile::Field) -> Throws
         field.access.bits().into(),
         field.is_trusted_final().into(),
         field.index.into(),
-        pool_string(t, class, info.signature)?.into(),
-        attribute_bytes(t, info.annotations.visible)?.into(),
+        pool_string(t, edition, info.signature)?.into(),
+        annotation_array(t, edition, info.annotations.visible.map(Plain))?.into(),
     ];
     construct(t, FIELD, "(Ljava/lang/Class;Ljava/lang/String;Ljava/lang/Class;IZILjava/lang/String;[B)V", &arguments)
 }
 
-fn new_executable(t: &mut Thread, method: MethodRef, info: &classfile::Method) -> Throws<Handle> {
+fn new_executable(t: &mut Thread, method: MethodRef, edition: ClassRef, info: &classfile::Method) -> Throws<Handle> {
     let class = method.holder;
     let types = method.signature().parameters().map(|parameter| load_type(t, class.loader, parameter));
     let parameter_types = types.collect::<Throws<Vec<_>>>()?;
     let result_type = load_type(t, class.loader, method.signature().result())?;
-    let exceptions = info.exceptions.iter().map(|index| resolve_class(t, class, index)).collect::<Throws<Vec<_>>>()?;
+    let exceptions =
+        info.exceptions.iter().map(|index| resolve_class(t, edition, index)).collect::<Throws<Vec<_>>>()?;
 
     let holder = mirror(t, class).into();
     let parameter_types = class_array(t, &parameter_types)?.into();
     let shared: [Value; 6] = [
         class_array(t, &exceptions)?.into(),
-        method.access.bits().into(),
+        method.current().access.bits().into(),
         method.index.into(),
-        pool_string(t, class, info.signature)?.into(),
-        attribute_bytes(t, info.annotations.visible)?.into(),
-        attribute_bytes(t, info.parameter_annotations)?.into(),
+        pool_string(t, edition, info.signature)?.into(),
+        annotation_array(t, edition, info.annotations.visible.map(Plain))?.into(),
+        annotation_array(t, edition, info.parameter_annotations.map(OfParameters))?.into(),
     ];
     if method.is_constructor() {
         let descriptor = "(Ljava/lang/Class;[Ljava/lang/Class;[Ljava/lang/Class;IILjava/lang/String;[B[B)V";
         return construct(t, CONSTRUCTOR, descriptor, &[&[holder, parameter_types][..], &shared].concat());
     }
     let first = [holder, t.intern_mutf8(&method.name)?.into(), parameter_types, mirror(t, result_type).into()];
-    let default = attribute_bytes(t, info.annotation_default)?.into();
+    let default = annotation_array(t, edition, info.annotation_default.map(AnnotationBytes::Default))?.into();
     let descriptor = "(Ljava/lang/Class;Ljava/lang/String;[Ljava/lang/Class;Ljava/lang/Class;\
                       [Ljava/lang/Class;IILjava/lang/String;[B[B[B)V";
     construct(t, METHOD, descriptor, &[&first[..], &shared, &[default]].concat())
 }
 
 fn parameters(t: &mut Thread, executable: Handle) -> Throws<Option<Handle>> {
-    let method = method_of(executable.obj(t));
-    let Some(parameters) = method_info(method).parameters else { return Ok(None) };
+    let (edition, info) = method_info(method_of(executable.obj(t)));
+    let Some(parameters) = info.parameters else { return Ok(None) };
     let array = object_array(t, PARAMETER, parameters.iter().enumerate(), |t, (position, parameter)| {
-        if parameter.name != 0 && !matches!(entry(t, method.holder, parameter.name.into())?, Constant::Utf8(_)) {
+        if parameter.name != 0 && !matches!(entry(t, edition, parameter.name.into())?, Constant::Utf8(_)) {
             return Err(wrong_type(t));
         }
-        let name = pool_string(t, method.holder, parameter.name)?;
+        let name = pool_string(t, edition, parameter.name)?;
         let arguments = [name.into(), parameter.access.into(), executable.into(), (position as i32).into()];
         construct(t, PARAMETER, "(Ljava/lang/String;ILjava/lang/reflect/Executable;I)V", &arguments).map(Some)
     });
@@ -170,21 +187,24 @@ fn parameters(t: &mut Thread, executable: Handle) -> Throws<Option<Handle>> {
 }
 
 fn record_components(t: &mut Thread, class: ClassRef) -> Throws<Option<Handle>> {
-    let file = class.file();
+    let edition = class.latest_edition();
+    let file = edition.file();
     let Some(components) = &file.record_components else { return Ok(None) };
     class.link(t)?;
+    let methods: Vec<_> = methods_of(edition).collect();
     let array = object_array(t, COMPONENT, components, |t, info| {
-        let (name, descriptor) = (class.pool.symbol(info.name), class.pool.symbol(info.descriptor));
+        let (name, descriptor) = (edition.pool.symbol(info.name), edition.pool.symbol(info.descriptor));
         let accessor = class.declared_method(name, Symbol::intern([b"()", &descriptor[..]].concat()));
-        let accessor = accessor.map(|method| new_executable(t, method, &file.methods[usize::from(method.index)]));
+        let accessor = methods.iter().find(|&&(method, _)| Some(method) == accessor);
+        let accessor = accessor.map(|(method, info)| new_executable(t, *method, edition, info));
         let values = [
             ("accessor", accessor.transpose()?),
             ("clazz", Some(mirror(t, class))),
-            ("name", pool_string(t, class, info.name)?),
+            ("name", pool_string(t, edition, info.name)?),
             ("type", Some(type_mirror(t, class, descriptor)?)),
-            ("signature", pool_string(t, class, info.signature)?),
-            ("annotations", attribute_bytes(t, info.annotations.visible)?),
-            ("typeAnnotations", attribute_bytes(t, info.annotations.visible_type)?),
+            ("signature", pool_string(t, edition, info.signature)?),
+            ("annotations", annotation_array(t, edition, info.annotations.visible.map(Plain))?),
+            ("typeAnnotations", annotation_array(t, edition, info.annotations.visible_type.map(OfTypes))?),
         ];
         let component = construct(t, COMPONENT, "()V", &[])?;
         for (field, value) in values {

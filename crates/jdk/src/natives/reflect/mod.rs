@@ -9,6 +9,7 @@ pub(super) mod members;
 pub(super) mod nesting;
 
 pub(crate) use boxes::new_box;
+use calix_classfile::AnnotationBytes;
 use calix_runtime::classes::boot_class;
 use calix_runtime::{BasicType, ClassRef, Handle, Thread, Thrown, Throws, well_known};
 pub(crate) use members::{field_of, method_of, reflect_field, reflect_method};
@@ -43,9 +44,10 @@ pub(super) fn object_array<T>(
     super::build::array_of(t, component, items, make)
 }
 
-/// The body of an attribute as a `byte[]`, or null.
-fn attribute_bytes(t: &mut Thread, body: Option<&[u8]>) -> Throws<Option<Handle>> {
-    body.map(|body| t.new_array_from(well_known().primitive_array(BasicType::Byte), body)).transpose()
+/// Annotations from the file of a class or an edition as a `byte[]`, or null.
+fn annotation_array(t: &mut Thread, edition: ClassRef, bytes: Option<AnnotationBytes>) -> Throws<Option<Handle>> {
+    let bytes = bytes.map(|bytes| edition.reflected_annotations(bytes));
+    bytes.map(|bytes| t.new_array_from(well_known().primitive_array(BasicType::Byte), &bytes)).transpose()
 }
 
 /// A `Utf8` entry as an interned string, or null for index zero.
