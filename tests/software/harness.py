@@ -2,22 +2,68 @@
 
 import contextlib
 import os
+import re
+import resource
 import shutil
 import signal
 import subprocess
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from xml.etree import ElementTree
 
 HERE = Path(__file__).resolve().parent
-TIMEOUT = 4 * 60 * 60
+TIMEOUT = 60 * 60
+POLL = 0.1
 
 Words = Sequence[str | Path]
 
 
 class Failure(Exception):
     pass
+
+
+@dataclass
+class Outcome:
+    passed: list[str] = field(default_factory=list)
+    cpu_seconds: float = 0
+    peak_megabytes: float = 0
+    remark: str = ""
+
+
+@dataclass
+class Process:
+    """A command that has been started. Both its streams go to the log."""
+
+    popen: subprocess.Popen[bytes]
+    log: Path
+    usage: resource.struct_rusage | None = None
+
+    @property
+    def text(self) -> str:
+        return self.log.read_text(errors="replace")
+
+    @property
+    def resident_megabytes(self) -> float:
+        return int(Path(f"/proc/{self.popen.pid}/statm").read_text().split()[1]) * resource.getpagesize() / 2**20
+
+    def has_ended(self, wait_flags: int = os.WNOHANG) -> bool:
+        if self.usage is None:
+            ended, status, usage = os.wait4(self.popen.pid, wait_flags)
+            if ended:
+                self.usage, self.popen.returncode = usage, os.waitstatus_to_exitcode(status)
+        return self.usage is not None
+
+    def check(self) -> None:
+        if self.popen.returncode != 0:
+            raise Failure(f"the command has ended with {self.popen.returncode}; see {self.log}")
+
+    def kill(self) -> None:
+        """Ends its children too."""
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(self.popen.pid, signal.SIGKILL)
+        self.has_ended(wait_flags=0)
 
 
 @dataclass
@@ -30,6 +76,7 @@ class Run:
     libraries: Path
     load_seconds: int
     environment: dict[str, str] = field(default_factory=dict)
+    outcome: Outcome = field(default_factory=Outcome)
 
     @property
     def class_path(self) -> str:
@@ -45,42 +92,45 @@ class Run:
 
     def compile(self, program: str, *options: str) -> None:
         javac = self.stock_home / "bin/javac"
-        self.output([javac, "-cp", self.class_path, "-d", "classes", *options, HERE / "programs" / program])
+        command: Words = [javac, "-cp", self.class_path, "-d", "classes", *options, HERE / "programs" / program]
+        with self.started(command, is_subject=False) as process:
+            process.has_ended(wait_flags=0)
+        process.check()
 
     @contextlib.contextmanager
-    def started(self, command: Words) -> Iterator[subprocess.Popen[str]]:
-        """The process and all its children end with the block. Standard error goes to the log."""
-        environment = os.environ | self.environment | {"JAVA_HOME": str(self.home)}
-        with (self.folder / "log").open("a") as log:
-            process = subprocess.Popen(
+    def started(self, command: Words, is_subject: bool = True) -> Iterator[Process]:
+        """The process ends with the block. Only a subject gets the run's environment, and counts in its costs."""
+        environment = os.environ | (self.environment | {"JAVA_HOME": str(self.home)} if is_subject else {})
+        log = self.folder / f"{len(list(self.folder.glob('*.log')))}.log"
+        with log.open("w") as file:
+            popen = subprocess.Popen(
                 command,
                 cwd=self.folder,
                 env=environment,
                 stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                text=True,
-                errors="replace",
-                start_new_session=True,
+                stdout=file,
+                stderr=file,
+                process_group=0,
             )
-            try:
-                yield process
-            finally:
-                with contextlib.suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
-                process.wait()
+        process = Process(popen, log)
+        try:
+            yield process
+        finally:
+            process.kill()
+            if is_subject and process.usage:
+                self.outcome.cpu_seconds += process.usage.ru_utime + process.usage.ru_stime
+                self.outcome.peak_megabytes = max(self.outcome.peak_megabytes, process.usage.ru_maxrss / 1024)
 
     def output(self, command: Words, may_fail: bool = False) -> str:
+        deadline = time.monotonic() + TIMEOUT
         with self.started(command) as process:
-            try:
-                text = process.communicate(timeout=TIMEOUT)[0]
-            except subprocess.TimeoutExpired:
-                raise Failure(f"{command[0]} has not ended in {TIMEOUT} s") from None
-        with (self.folder / "log").open("a") as log:
-            log.write(text)
-        if process.returncode != 0 and not may_fail:
-            raise Failure(f"{command[0]} has ended with {process.returncode}; see the log there")
-        return text
+            while not process.has_ended():
+                if time.monotonic() > deadline:
+                    raise Failure(f"the command has not ended in {TIMEOUT} s; see {process.log}")
+                time.sleep(POLL)
+        if not may_fail:
+            process.check()
+        return process.text
 
     def results(self, command: Words) -> set[str]:
         """The lines that the program marks as results."""
@@ -117,4 +167,10 @@ def passed_tests(reports: Path) -> set[str]:
     """The tests without a failure in a folder of JUnit's reports."""
     cases = (case for report in reports.glob("TEST-*.xml") for case in ElementTree.parse(report).iter("testcase"))
     passed = (case for case in cases if not any(child.tag in ("failure", "error", "skipped") for child in case))
-    return {f"{case.get('classname')} {case.get('name')}" for case in passed}
+    return {unique_id(case) or f"{case.get('classname')} {case.get('name')}" for case in passed}
+
+
+def unique_id(case: ElementTree.Element) -> str | None:
+    """The console launcher gives one. Without it, a test that is inherited or nested could pass for another."""
+    found = re.search(r"^unique-id: (.*)", case.findtext("system-out", ""), re.MULTILINE)
+    return found[1] if found else None

@@ -1,20 +1,25 @@
 """The software, and the work that each does. A row's work gives the set of things that have passed."""
 
+import hashlib
 import json
 import re
 import shutil
-import threading
 import time
+import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import HERE, Failure, Run, passed_tests
+from harness import HERE, POLL, Failure, Run, Words, passed_tests
 
 PROGRAMS = HERE / "programs"
 SAMPLES = 40
 # A server's memory has levelled off if its peak in the last quarter is within this of the peak before.
 GROWTH = 1.1
+# The parts of jcstress's report, and the options by which it chooses a tier.
+VERDICT = re.compile(r"^\.+ \[([A-Z ]+)\] (\S+)\n(.*?)(?=^\.+ \[|\Z)", re.MULTILINE | re.DOTALL)
+OCCURRENCES = re.compile(r" ([\d,]+) +(?:ACCEPTABLE|FORBIDDEN)")
+TIERS = ["-Xint", "-XX:TieredStopAtLevel=1", "-XX:-TieredCompilation"]
 
 
 @dataclass
@@ -36,6 +41,9 @@ def maven(run: Run) -> set[str]:
 
 def suite(run: Run) -> set[str]:
     (tests,) = run.libraries.glob("*-tests.jar")
+    # Some tests read their data from where it lies in the sources.
+    with zipfile.ZipFile(tests) as jar:
+        jar.extractall(run.folder / "src/test/resources", [name for name in jar.namelist() if not name.endswith(".class")])
     options = opens("java.lang", "java.lang.reflect", "java.time", "java.time.chrono", "java.util")
     launcher = ["org.junit.platform.console.ConsoleLauncher", "execute", "--details=summary", "--reports-dir=reports"]
     run.output(run.java("-Xmx1g", *options, *launcher, f"--scan-classpath={tests}"), may_fail=True)
@@ -45,38 +53,43 @@ def suite(run: Run) -> set[str]:
 def server(name: str) -> Callable[[Run], set[str]]:
     def work(run: Run) -> set[str]:
         run.compile(f"{name}.java", "-parameters")
+        run.compile("Load.java")
         with run.started(run.java("-Xmx512m", "--enable-native-access=ALL-UNNAMED", name)) as process:
-            assert process.stdout
-            port = next((line.split()[1] for line in process.stdout if line.startswith("port ")), None)
-            if port is None:
-                raise Failure("the server has not started; see the log there")
-            threading.Thread(target=process.stdout.read, daemon=True).start()
-            load = [str(run.stock_home / "bin/java"), str(PROGRAMS / "Load.java"), port, str(run.load_seconds)]
-            with run.started(load) as client:
+            while not (port := re.search(r"^port (\d+)\n", process.text, re.MULTILINE)):
+                if process.has_ended():
+                    raise Failure(f"the server has not started; see {process.log}")
+                time.sleep(POLL)
+            load: Words = [run.stock_home / "bin/java", "-cp", "classes", "Load", port[1], str(run.load_seconds)]
+            with run.started(load, is_subject=False) as client:
                 sizes = []
-                while client.poll() is None and process.poll() is None:
-                    sizes.append(int(Path(f"/proc/{process.pid}/statm").read_text().split()[1]))
+                while not client.has_ended() and not process.has_ended():
+                    sizes.append(process.resident_megabytes)
                     time.sleep(run.load_seconds / SAMPLES)
-        if client.returncode != 0:
-            raise Failure("a reply was wrong or missing; see the log there")
-        last_quarter = len(sizes) * 3 // 4
-        is_level = max(sizes[last_quarter:]) <= GROWTH * max(sizes[:last_quarter])
-        return {"every reply is right"} | ({"memory levels off"} if is_level else set())
+        client.check()
+        peaks = [max(sizes[len(sizes) * quarter // 4 : len(sizes) * (quarter + 1) // 4]) for quarter in range(4)]
+        run.outcome.remark = f"{client.text.strip()}; by quarters {', '.join(f'{peak:.0f}' for peak in peaks)} MB"
+        return {"every reply is right"} | ({"memory levels off"} if peaks[-1] <= GROWTH * max(peaks[:-1]) else set())
 
     return work
+
+
+def class_files(run: Run) -> set[str]:
+    """A compiler must write the same bytes on either JVM."""
+    files = (run.folder / "classes").rglob("*.class")
+    return {f"{file.name} {hashlib.sha256(file.read_bytes()).hexdigest()}" for file in files}
 
 
 def kotlin(run: Run) -> set[str]:
     (library,) = run.libraries.glob("*.kotlin-stdlib-[0-9]*.jar")
     compiler = ["org.jetbrains.kotlin.cli.jvm.K2JVMCompiler", "-no-stdlib", "-no-reflect", "-cp", str(library)]
     run.output(run.java(*compiler, "-d", "classes", PROGRAMS / "Words.kt"))
-    return run.results(run.java("WordsKt"))
+    return run.results(run.java("WordsKt")) | class_files(run)
 
 
 def scala(run: Run) -> set[str]:
     (run.folder / "classes").mkdir()
     run.output(run.java("dotty.tools.dotc.Main", "-usejavacp", "-d", "classes", PROGRAMS / "Words.scala"))
-    return run.results(run.java("words"))
+    return run.results(run.java("words")) | class_files(run)
 
 
 def groovy(run: Run) -> set[str]:
@@ -93,7 +106,7 @@ def spark(run: Run) -> set[str]:
     # Its workers start their executors from JAVA_HOME, with the jars of an installation.
     (run.folder / "RELEASE").touch()
     (run.folder / "jars").symlink_to(run.libraries)
-    run.environment = {"SPARK_HOME": str(run.folder), "SPARK_SCALA_VERSION": "2.13", "SPARK_LOCAL_IP": "127.0.0.1"}
+    run.environment |= {"SPARK_HOME": str(run.folder), "SPARK_SCALA_VERSION": "2.13", "SPARK_LOCAL_IP": "127.0.0.1"}
     run.compile("Shuffle.java", "-proc:none")
     options = opens("java.lang", "java.lang.invoke", "java.nio", "java.util", "sun.nio.ch")
     return run.results(run.java("-Xmx1g", *options, "Shuffle", run.vm_name))
@@ -113,14 +126,26 @@ def jmh(run: Run) -> set[str]:
 
 
 def jcstress(run: Run) -> set[str]:
-    harness = ["org.openjdk.jcstress.Main", "-m", "quick", "-v", "-t", "jcstress.samples", "-jvmArgs", "-Xmx256m"]
-    verdicts = re.findall(
-        r"\[(OK|FAILED|ERROR|VM ERROR|TIMEOUT)\] (\S+)", run.output(run.java(*harness), may_fail=True)
-    )
-    return {test for _, test in verdicts} - {test for verdict, test in verdicts if verdict != "OK"}
+    """Without split compilation, each sample gets a fork for each tier that the harness's probes have found."""
+    harness = run.java("org.openjdk.jcstress.Main", "-v", "-sc", "false", "-iters", "1", "-time", "200")
+    report = run.output(harness, may_fail=True).partition("RUN RESULTS:")[2]
+    passed, failed, observations = set(), set(), 0
+    for verdict, sample, details in re.findall(VERDICT, report):
+        tier = next((option for option in TIERS if option in details), "")
+        count = sum(int(number.replace(",", "")) for number in re.findall(OCCURRENCES, details))
+        (passed if verdict == "OK" and count else failed).add(f"{sample} {tier}")
+        observations += count
+    run.outcome.remark = f"{observations} observations"
+    return passed - failed
 
 
-JUNIT = ["org.junit.platform:junit-platform-console-standalone:1.13.4", "org.easymock:easymock:5.6.0"]
+JUNIT = [
+    "org.junit.platform:junit-platform-console:1.13.4",
+    "org.junit.platform:junit-platform-launcher:1.13.4",
+    "org.junit.jupiter:junit-jupiter:5.13.4",
+    "org.junit.vintage:junit-vintage-engine:5.13.4",
+    "org.easymock:easymock:5.6.0",
+]
 LANG = "org.apache.commons:commons-lang3:3.19.0"
 COLLECTIONS = "org.apache.commons:commons-collections4:4.5.0"
 NETTY = "4.2.7.Final"
@@ -133,7 +158,8 @@ ROWS = {
             LANG,
             f"{LANG}:tests",
             "org.apache.commons:commons-text:1.14.0",
-            "org.junit-pioneer:junit-pioneer:1.9.1",
+            "org.mockito:mockito-core:5.20.0",
+            "org.junit-pioneer:junit-pioneer:2.3.0",
         ],
         suite,
     ),
@@ -158,7 +184,7 @@ ROWS = {
     "scala": Row(["org.scala-lang:scala3-compiler_3:3.7.3"], scala),
     "groovy": Row(["org.apache.groovy:groovy:5.0.2"], groovy),
     "neo4j": Row(["org.neo4j:neo4j:2025.10.1"], neo4j),
-    "spark": Row(["org.apache.spark:spark-core_2.13:4.1.0"], spark),
+    "spark": Row(["org.apache.spark:spark-sql_2.13:4.2.1"], spark),
     "jmh": Row(["org.openjdk.jmh:jmh-generator-annprocess:1.37"], jmh),
-    "jcstress": Row(["org.openjdk.jcstress:jcstress-samples:0.16"], jcstress),
+    "jcstress": Row(["org.openjdk.jcstress:jcstress-samples:0.11"], jcstress),
 }

@@ -1,35 +1,39 @@
+import java.net.Proxy;
 import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
-import java.time.Duration;
+import java.nio.charset.StandardCharsets;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ThreadLocalRandom;
 
-/** Asks a server on this machine for squares, over several connections, and fails at the first wrong reply. */
+/** Asks a server on this machine for squares, over several connections, and fails if a reply is wrong or missing. */
 public class Load {
     private static final int CLIENTS = 8;
+    private static final int TIMEOUT_MILLIS = 60_000;
 
     public static void main(String[] args) throws Exception {
+        System.setProperty("http.maxConnections", String.valueOf(CLIENTS));
         Instant end = Instant.now().plusSeconds(Long.parseLong(args[1]));
-        try (var http = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).proxy(HttpClient.Builder.NO_PROXY).build();
-                var clients = Executors.newFixedThreadPool(CLIENTS)) {
+        try (var clients = Executors.newFixedThreadPool(CLIENTS)) {
             Callable<Long> client = () -> {
                 long replies = 0;
-                for (; replies == 0 || Instant.now().isBefore(end); replies++) {
-                    long number = ThreadLocalRandom.current().nextInt(1 << 30);
-                    var request = HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + args[0] + "/" + number)).timeout(Duration.ofMinutes(1));
-                    String reply = http.send(request.build(), HttpResponse.BodyHandlers.ofString()).body();
-                    if (!reply.equals("{\"square\":" + number * number + "}")) throw new AssertionError(number + " gave " + reply);
-                }
+                for (; replies == 0 || Instant.now().isBefore(end); replies++) ask(args[0], ThreadLocalRandom.current().nextInt(1 << 30));
                 return replies;
             };
             long replies = 0;
             for (var outcome : clients.invokeAll(Collections.nCopies(CLIENTS, client))) replies += outcome.get();
-            System.err.println(replies + " right replies");
+            System.out.println(replies + " right replies");
+        }
+    }
+
+    private static void ask(String port, long number) throws Exception {
+        var connection = URI.create("http://127.0.0.1:" + port + "/" + number).toURL().openConnection(Proxy.NO_PROXY);
+        connection.setRequestProperty("Accept", "application/json");
+        connection.setReadTimeout(TIMEOUT_MILLIS);
+        try (var body = connection.getInputStream()) {
+            String reply = new String(body.readAllBytes(), StandardCharsets.UTF_8);
+            if (!reply.equals("{\"square\":" + number * number + "}")) throw new AssertionError(number + " gave " + reply);
         }
     }
 }
