@@ -67,6 +67,8 @@ bitflags::bitflags! {
         const LAMBDA_FORM_COMPILED = 1 << 10;
         const INJECTED_PROFILE = 1 << 11;
         const VALUE_BASED = 1 << 12;
+        /// No annotation, but an option, says that a call only has to compute its arguments.
+        const BLACKHOLE = 1 << 13;
     }
 }
 

@@ -5,6 +5,7 @@ mod application_layer;
 mod attach;
 mod boot;
 mod crash;
+mod diagnostics;
 mod exports;
 pub mod home;
 mod host;

@@ -29,6 +29,8 @@ pub(crate) fn all() -> Vec<(String, String)> {
         ("sun.boot.library.path", &boot_library_path),
         ("java.vm.info", mode),
         ("java.vm.compressedOopsMode", "Zero based"),
+        // JMH otherwise goes by the VM's name to tell whether it may pass compile commands to its forks.
+        ("jmh.compilerhints.mode", "FORCE_ON"),
     ];
     let appended = env::join_paths(&options().boot_class_path).unwrap_or_default();
     let appended = appended.to_string_lossy();

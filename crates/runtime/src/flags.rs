@@ -48,6 +48,12 @@ pub struct Flags {
     pub crash_on_out_of_memory: bool,
     /// `-XX:OnOutOfMemoryError`
     pub on_out_of_memory: Option<String>,
+    /// `-XX:+HeapDumpOnOutOfMemoryError`
+    pub dump_heap_on_out_of_memory: bool,
+    /// `-XX:HeapDumpPath`: a file, or a folder for it.
+    pub heap_dump_path: String,
+    /// Cleared by `-XX:-RestrictContended`: `@Contended` has its effect in any class.
+    pub restrict_contended: bool,
     /// Cleared by `-Xshare:off`: the cache is neither read nor written.
     pub use_archives: bool,
     /// Cleared by `-XX:-AutoCreateSharedArchive`, which leaves only the JDK's layer, and by `-Xshare:off`.
@@ -152,6 +158,9 @@ impl Default for Flags {
             exit_on_out_of_memory: false,
             crash_on_out_of_memory: false,
             on_out_of_memory: None,
+            dump_heap_on_out_of_memory: false,
+            heap_dump_path: String::new(),
+            restrict_contended: true,
             use_archives: true,
             archive_application: true,
             compile: true,
@@ -227,6 +236,9 @@ pub enum CompileCommand {
     Exclude,
     CompileOnly,
     DontInline,
+    Inline,
+    /// Replace calls of an empty static method by a use of their arguments.
+    Blackhole,
     /// Show how the optimizer compiles the method.
     Print,
     /// Record the compilation for `calix replay`.

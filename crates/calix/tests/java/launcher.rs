@@ -60,6 +60,7 @@ const CASES: &[(&str, &str)] = &[
     ("level_out_of_range", "-XX:TieredStopAtLevel=9|Show"),
     ("share_out_of_range", "-XX:MaxRAMPercentage=200|Show"),
     ("compile_commands", "-XX:CompileCommand=inline,a::b|-XX:CompileCommand=EXCLUDE,a::*,false|-cp|classes|Show"),
+    ("compile_command_file", "-XX:CompileCommandFile=commands|-cp|classes|Show"),
     ("compile_only", "-XX:CompileOnly=a::b,c.D::e|-cp|classes|Show"),
     ("unknown_compile_command", "-XX:CompileCommand=bogus,a::b|Show"),
     ("compile_command_without_pattern", "-XX:CompileCommand=exclude|Show"),
@@ -129,6 +130,7 @@ pub static FOLDER: LazyLock<Result<PathBuf, Failed>> = LazyLock::new(|| {
     let module = ["greeter/module-info.java", "greeter/Main.java"];
     succeed(javac().current_dir(&sources).arg("-d").arg(folder.join("modules/greeter")).args(module))?;
 
+    fs::write(folder.join("commands"), "# A comment\nexclude a/B.c\n\nquiet\ndontinline,*.d\n")?;
     fs::write(folder.join("manifest"), "Main-Class: Show\nClass-Path: lib/show.jar\n")?;
     for arguments in ["cfe lib/show.jar Show -C classes .", "cfm thin.jar manifest", "cfM bare.jar -C classes ."] {
         succeed(stock("jar").current_dir(&folder).args(arguments.split(' ')))?;

@@ -5,7 +5,10 @@ use smallvec::SmallVec;
 use super::members::list;
 use super::reader::TRUNCATED;
 use super::{JAVA_5, JAVA_7, JAVA_11, JAVA_16, JAVA_17, Parser, Reader, Result, annotations, text};
-use crate::{AccessFlags, Annotations, BootstrapMethod, Constant, EnclosingMethod, InnerClass, RecordComponent, Table};
+use crate::{
+    AccessFlags, Annotations, BootstrapMethod, Constant, EnclosingMethod, InnerClass, RecordComponent, Table,
+    VmAnnotations,
+};
 
 #[derive(Clone, Copy)]
 pub(super) struct Attribute<'a> {
@@ -81,6 +84,9 @@ impl<'a> Parser<'a, '_> {
                 annotations.visible = Some(attribute.body);
                 if self.options.privileged {
                     annotations::scan(attribute.body, self.pool(), annotations);
+                } else if self.options.may_be_contended {
+                    annotations::scan(attribute.body, self.pool(), annotations);
+                    annotations.vm &= VmAnnotations::CONTENDED;
                 }
             }
             _ => return Ok(()),

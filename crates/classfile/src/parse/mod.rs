@@ -56,6 +56,8 @@ pub struct ParseOptions<'a> {
     pub trusted: bool,
     /// Honours the JDK's internal annotations, as for classes of the boot and platform loaders.
     pub privileged: bool,
+    /// Honours `@Contended`, also if the class is not privileged.
+    pub may_be_contended: bool,
     pub enable_preview: bool,
 }
 

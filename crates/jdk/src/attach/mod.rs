@@ -4,7 +4,7 @@
 //! its own user and root. A request is five strings that end in zero: the protocol's version, a command and three
 //! arguments. The reply is a status on a line of its own, then text.
 
-mod commands;
+mod operations;
 
 use std::fs::{self, Permissions};
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -77,7 +77,7 @@ fn serve(t: &mut Thread, mut stream: UnixStream) -> io::Result<()> {
     stream.set_write_timeout(Some(PATIENCE))?;
     let (status, text) = match t.safe(|| read_request(&stream))? {
         None => (WRONG_VERSION, Vec::new()),
-        Some([command, arguments @ ..]) => match commands::run(t, &command, &arguments) {
+        Some([command, arguments @ ..]) => match operations::run(t, &command, &arguments) {
             Ok(text) => (0, text),
             Err(reason) => (-1, format!("{reason}\n").into_bytes()),
         },

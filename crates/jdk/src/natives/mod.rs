@@ -58,6 +58,7 @@ const FILES: &[&[Natives]] = &[
     unsafe_runtime::NATIVES,
     vm::NATIVES,
     management::NATIVES,
+    management::commands::NATIVES,
     management::memory::NATIVES,
     management::notifications::NATIVES,
     management::options::NATIVES,

@@ -36,6 +36,7 @@ fn setter(name: &str) -> Option<Setter> {
         "MaxInlineSize" => Number(|o, size| set(&mut o.flags.max_inline_size, Some(size))),
         "UseOnStackReplacement" => Switch(|o, on| o.flags.on_stack_replacement = on),
         "CompileCommand" => Command(compile_command::apply),
+        "CompileCommandFile" => Command(compile_command::apply_file),
         "CompileOnly" => Command(compile_command::apply_compile_only),
 
         "MaxHeapSize" => Number(|o, size| set(&mut o.flags.max_heap_size, Some(size))),
@@ -72,6 +73,9 @@ fn setter(name: &str) -> Option<Setter> {
         "ExitOnOutOfMemoryError" => Switch(|o, on| o.flags.exit_on_out_of_memory = on),
         "CrashOnOutOfMemoryError" => Switch(|o, on| o.flags.crash_on_out_of_memory = on),
         "OnOutOfMemoryError" => Text(|o, command| set(&mut o.flags.on_out_of_memory, Some(command.to_owned()))),
+        "HeapDumpOnOutOfMemoryError" => Switch(|o, on| o.flags.dump_heap_on_out_of_memory = on),
+        "HeapDumpPath" => Text(|o, path| set(&mut o.flags.heap_dump_path, path.to_owned())),
+        "RestrictContended" => Switch(|o, on| o.flags.restrict_contended = on),
         "ShowCodeDetailsInExceptionMessages" => Switch(|o, on| o.plain_null_messages = !on),
         "EnableDynamicAgentLoading" => Switch(|o, on| o.tools.dynamic_agents = Some(on)),
         "DisableAttachMechanism" => Switch(|o, on| o.tools.refuse_attaching = on),

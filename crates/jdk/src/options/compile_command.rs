@@ -1,4 +1,4 @@
-//! `-XX:CompileCommand` and `-XX:CompileOnly`.
+//! `-XX:CompileCommand`, `-XX:CompileCommandFile` and `-XX:CompileOnly`.
 
 use calix_runtime::{CompileCommand, MethodPattern};
 
@@ -11,8 +11,8 @@ const COMMANDS: [(&str, Option<CompileCommand>); 8] = [
     ("dontinline", Some(CompileCommand::DontInline)),
     ("print", Some(CompileCommand::Print)),
     ("DumpReplay", Some(CompileCommand::DumpReplay)),
-    ("inline", None),
-    ("blackhole", None),
+    ("inline", Some(CompileCommand::Inline)),
+    ("blackhole", Some(CompileCommand::Blackhole)),
     ("log", None),
 ];
 
@@ -33,6 +33,8 @@ A class or method may start or end with '*'. The options are:
   exclude      never compile these methods
   compileonly  compile no others
   dontinline   never inline them
+  inline       inline them wherever that is possible
+  blackhole    compute the arguments of these empty static methods, but make no call
   print        list their optimized code
   DumpReplay   record their compilations
 -XX:CompileCommand=quiet does not echo the commands that follow it.";
@@ -49,6 +51,17 @@ pub(super) fn apply(options: &mut Options, text: &str) -> Result<(), OptionError
             .map_err(|why| OptionError::Refused(format!("{}\n{USAGE}", complaint("CompileCommand", &why, text))))?,
     }
     Ok(())
+}
+
+/// The file has a command on each line, or a comment after `#`. The stock VM too starts without it.
+pub(super) fn apply_file(options: &mut Options, path: &str) -> Result<(), OptionError> {
+    let bytes = std::fs::read(path).unwrap_or_else(|error| {
+        eprintln!("Calix warning: cannot read the compile commands in {path}: {error}");
+        Vec::new()
+    });
+    let text = String::from_utf8_lossy(&bytes);
+    let lines = text.trim_start_matches('\u{feff}').lines();
+    lines.filter_map(|line| line.split('#').next()).try_for_each(|command| apply(options, command.trim()))
 }
 
 /// `text` is a list of patterns.
@@ -73,6 +86,8 @@ fn add(options: &mut Options, name: &str, text: &str) -> Result<(), String> {
         let MethodPattern { class, method, descriptor } = &pattern;
         options.notices.push(format!("CompileCommand: {name} {class}.{method}{descriptor} bool {name} = {is_on}"));
     }
+    // Only a harness of benchmarks has blackholes, and it forks so that no run learns from another.
+    options.flags.archive_application &= command != Some(CompileCommand::Blackhole);
     options.flags.compile_commands.extend(command.filter(|_| is_on).map(|command| (command, pattern)));
     Ok(())
 }

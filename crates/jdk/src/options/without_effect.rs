@@ -3,33 +3,39 @@
 //! `docs/compatibility.md` lists them all, which a test checks.
 
 pub(super) const SWITCHES: &str = "
-    AlwaysActAsServerClassMachine AlwaysPreTouch ClassUnloadingWithConcurrentMark CreateCoredumpOnCrash
-    DebugNonSafepoints DisplayVMOutputToStderr DisplayVMOutputToStdout DontCompileHugeMethods
-    ExplicitGCInvokesConcurrent G1UseAdaptiveIHOP HeapDumpOnOutOfMemoryError MaxFDLimit NeverActAsServerClassMachine
-    OmitStackTraceInFastThrow OptimizeStringConcat ParallelRefProcEnabled PerfDisableSharedMem PreserveFramePointer
-    PrintCommandLineFlags PrintVMOptions PrintWarnings ResizeTLAB RestrictContended SegmentedCodeCache
-    ShrinkHeapInSteps StartAttachListener UnlockDiagnosticVMOptions UnlockExperimentalVMOptions UseAdaptiveSizePolicy
-    UseCodeCacheFlushing UseCompactObjectHeaders UseCompressedClassPointers UseCompressedOops UseCondCardMark
-    UseCountedLoopSafepoints UseDynamicNumberOfCompilerThreads UseDynamicNumberOfGCThreads UseEpsilonGC UseG1GC
-    UseGCOverheadLimit UseLargePages UseNUMA UseParallelGC UsePerfData UseSerialGC UseShenandoahGC
-    UseStringDeduplication UseTLAB UseThreadPriorities UseTransparentHugePages UseZGC ZGenerational ZUncommit
-    EliminateAutoBox EnableX86ECoreOpts UseFastJNIAccessors UseFMA VerifyMethodHandles";
+    AlwaysActAsServerClassMachine AlwaysPreTouch C1ProfileCalls ClassUnloadingWithConcurrentMark CreateCoredumpOnCrash
+    DebugNonSafepoints DisplayVMOutputToStderr DisplayVMOutputToStdout DontCompileHugeMethods EliminateAutoBox
+    EnableX86ECoreOpts ExplicitGCInvokesConcurrent G1PeriodicGCInvokesConcurrent G1UseAdaptiveIHOP LogVMOutput
+    MaxFDLimit NeverActAsServerClassMachine OmitStackTraceInFastThrow OptimizeStringConcat ParallelRefProcEnabled
+    PerfDisableSharedMem PreserveFramePointer PrintCommandLineFlags PrintNMTStatistics PrintVMOptions PrintWarnings
+    ResizeTLAB SegmentedCodeCache ShrinkHeapInSteps StartAttachListener TrustFinalNonStaticFields
+    UnlockDiagnosticVMOptions UnlockExperimentalVMOptions UseAES UseAESCTRIntrinsics UseAESIntrinsics
+    UseAdaptiveSizePolicy UseCodeCacheFlushing UseCompactObjectHeaders UseCompressedClassPointers UseCompressedOops
+    UseCondCardMark UseCountedLoopSafepoints UseDynamicNumberOfCompilerThreads UseDynamicNumberOfGCThreads
+    UseEpsilonGC UseFMA UseFastJNIAccessors UseG1GC UseGCOverheadLimit UseLargePages UseLoopPredicate UseNUMA
+    UseParallelGC UsePerfData UseSerialGC UseShenandoahGC UseStringDeduplication UseTLAB UseThreadPriorities
+    UseTransparentHugePages UseZGC VerifyMethodHandles ZGenerational ZProactive ZUncommit";
 
 pub(super) const VALUES: &str = "
-    AOTCache AOTMode AdaptiveSizePolicyWeight ArchiveClassesAtExit CICompilerCount
-    CompileThresholdScaling CompressedClassSpaceSize ConcGCThreads FreqInlineSize G1HeapRegionSize G1HeapWastePercent
-    G1MaxNewSizePercent G1MixedGCCountTarget G1MixedGCLiveThresholdPercent G1NewSizePercent G1PeriodicGCInterval
-    G1RSetUpdatingPauseTimePercent G1ReservePercent GCHeapFreeLimit GCPauseIntervalMillis GCTimeLimit GCTimeRatio
-    GuaranteedSafepointInterval HeapDumpPath InitialCodeCacheSize InitialRAMPercentage InitiatingHeapOccupancyPercent
-    InlineSmallCode LargePageSizeInBytes LoopStripMiningIter MaxGCPauseMillis MaxHeapFreeRatio MaxInlineLevel
-    MaxMetaspaceFreeRatio MaxMetaspaceSize MaxNewSize MaxNodeLimit MaxTenuringThreshold MetaspaceSize MinHeapFreeRatio
-    MinHeapSize MinMetaspaceFreeRatio MinRAMPercentage NativeMemoryTracking NewRatio NewSize NonNMethodCodeHeapSize
-    NonProfiledCodeHeapSize ObjectAlignmentInBytes OnError ParallelGCThreads PrintAssemblyOptions ProfiledCodeHeapSize
-    ReservedCodeCacheSize SharedArchiveFile ShenandoahGCHeuristics ShenandoahGCMode SoftMaxHeapSize
-    SoftRefLRUPolicyMSPerMB StringTableSize SurvivorRatio TLABSize TargetSurvivorRatio ThreadPriorityPolicy
-    TrimNativeHeapInterval TypeProfileWidth ZAllocationSpikeTolerance ZCollectionInterval ZUncommitDelay
-    DisableIntrinsic FastAllocateSizeLimit LockingMode ScavengeRootsInCode Tier3CompileThreshold Tier4CompileThreshold
-    UseBootstrapCallInfo";
+    AOTCache AOTMode AdaptiveSizePolicyWeight ArchiveClassesAtExit CICompilerCount CompileThresholdScaling
+    CompressedClassSpaceSize ConcGCThreads DisableIntrinsic FastAllocateSizeLimit FreqInlineSize
+    G1ConcRefinementThreads G1HeapRegionSize G1HeapWastePercent G1MaxNewSizePercent G1MixedGCCountTarget
+    G1MixedGCLiveThresholdPercent G1NewSizePercent G1OldCSetRegionThresholdPercent G1PeriodicGCInterval
+    G1PeriodicGCSystemLoadThreshold G1RSetUpdatingPauseTimePercent G1ReservePercent GCHeapFreeLimit
+    GCPauseIntervalMillis GCTimeLimit GCTimeRatio GuaranteedSafepointInterval InitialCodeCacheSize
+    InitialRAMPercentage InitialSurvivorRatio InitialTenuringThreshold InitiatingHeapOccupancyPercent InlineSmallCode
+    LargePageSizeInBytes LockingMode LogFile LoopStripMiningIter MaxGCPauseMillis MaxHeapFreeRatio MaxInlineLevel
+    MaxMetaspaceFreeRatio MaxMetaspaceSize MaxNewSize MaxNodeLimit MaxRecursiveInlineLevel MaxTenuringThreshold
+    MaxTrivialSize MetaspaceSize MinHeapFreeRatio MinHeapSize MinMetaspaceFreeRatio MinRAMPercentage MinTLABSize
+    NativeMemoryTracking NewRatio NewSize NodeLimitFudgeFactor NonNMethodCodeHeapSize NonProfiledCodeHeapSize
+    ObjectAlignmentInBytes OnError ParallelGCThreads PerBytecodeRecompilationCutoff PerMethodRecompilationCutoff
+    PretenureSizeThreshold PrintAssemblyOptions ProfiledCodeHeapSize ReplayDataFile ReservedCodeCacheSize
+    ScavengeRootsInCode SharedArchiveFile SharedClassListFile ShenandoahGCHeuristics ShenandoahGCMode
+    ShenandoahUncommitDelay SoftMaxHeapSize SoftRefLRUPolicyMSPerMB StringDeduplicationAgeThreshold StringTableSize
+    SurvivorRatio SymbolTableSize TLABSize TargetSurvivorRatio ThreadPriorityPolicy Tier3CompileThreshold
+    Tier3InvocationThreshold Tier4CompileThreshold Tier4InvocationThreshold TrimNativeHeapInterval TypeProfileLevel
+    TypeProfileWidth UseBootstrapCallInfo ZAllocationSpikeTolerance ZCollectionInterval ZFragmentationLimit
+    ZUncommitDelay";
 
 pub(super) fn lists(names: &str, name: &str) -> bool {
     names.split_ascii_whitespace().any(|known| known == name)

@@ -110,6 +110,7 @@ pub(super) fn parse(
         name: name.map(Symbol::as_bytes),
         trusted: loader.is_boot() && !is_from_agent || linking::verdicts::is_well_formed(bytes),
         privileged: loader.is_privileged,
+        may_be_contended: !flags().restrict_contended,
         enable_preview: flags().enable_preview,
     };
     ClassFile::parse(bytes, options).map_err(|error| t.throw(error.exception_class(), &error.message))

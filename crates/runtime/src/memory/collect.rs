@@ -8,9 +8,10 @@ use std::time::Instant;
 use calix_heap::{Collection, Effort, Marking, RootVisitor, Roots, Urgency};
 
 use super::history::{self, CollectionRecord};
+use super::inspection::Inspection;
 use super::{heap, references};
 use crate::log::Topic;
-use crate::{ClassRef, Counter, Handle, Obj, Thread, World, flags};
+use crate::{Counter, Thread, World, flags};
 
 /// Under `-XX:GCALotInterval`, one collection in this many is a full one.
 const STRESSED_FULL_INTERVAL: u64 = 32;
@@ -26,19 +27,17 @@ impl Thread {
         self.free_dead_classes();
     }
 
-    /// All reachable instances of `class` and its subtypes. It takes a full collection to find them.
-    pub fn instances_of(&mut self, class: ClassRef) -> Vec<Handle> {
-        let mut instances = Vec::new();
+    /// Does nothing if the thread is in a critical section.
+    pub(super) fn inspect_heap<R>(
+        &mut self,
+        cause: &'static str,
+        mut inspect: impl FnMut(&Inspection<'_>) -> R,
+    ) -> Option<R> {
         let _turn = self.await_turn_to_collect();
         self.stop_the_world_outside_critical_sections(|world| {
-            collect(world, Effort::Full, "Heap Inspection Initiated GC");
-            let t = world.caller();
-            let mut note =
-                |object: Option<Obj<'_>>| instances.extend(t.nullable(object.filter(|it| it.is_instance_of(class))));
-            // SAFETY: the world is still stopped, and the heap shows only objects.
-            unsafe { heap().for_each_object(|address| note(Obj::from_address(t, address))) }
-        });
-        instances
+            collect(world, Effort::Full, cause);
+            inspect(&Inspection(world))
+        })
     }
 
     /// Tries ever harder. The thread allocates before the world starts again, so that no other takes the room.

@@ -5,6 +5,8 @@ mod collect;
 mod copy;
 mod critical;
 mod history;
+mod hprof;
+mod inspection;
 mod metadata_limit;
 mod out_of_memory;
 mod references;

@@ -3,8 +3,9 @@
 //! The error is made in a small overdraft of the heap's limit, so it has a stack trace. A program that keeps such
 //! errors alive uses the overdraft up, and then gets one that was made at boot.
 
+use std::path::PathBuf;
 use std::process::Command;
-use std::sync::{Once, OnceLock};
+use std::sync::{Mutex, Once, OnceLock};
 
 use crate::{Global, Thread, Thrown, Throws, carried};
 
@@ -49,6 +50,7 @@ impl Thread {
             println!("Error occurred during initialization of VM\nToo small maximum heap");
             std::process::exit(1);
         };
+        self.dump_heap_if_asked(shortage);
         self.safe(|| react_as_asked(shortage));
         if self.allocator.is_making_error.replace(true) {
             return self.throw_object(spare.handle(self));
@@ -56,6 +58,26 @@ impl Thread {
         let thrown = self.throw_unconstructed(spare.obj(self).class(), Some(shortage.message()));
         self.allocator.is_making_error.set(false);
         thrown
+    }
+
+    /// Only the first error is dumped. Other threads wait for that, lest they end the process in the middle.
+    fn dump_heap_if_asked(&mut self, shortage: Shortage) {
+        static IS_DUE: Mutex<bool> = Mutex::new(true);
+        let flags = crate::flags();
+        if !flags.dump_heap_on_out_of_memory {
+            return;
+        }
+        let mut is_due = self.safe(|| IS_DUE.lock().unwrap());
+        if std::mem::take(&mut *is_due) {
+            let process = std::process::id().to_string();
+            let mut path = PathBuf::from(flags.heap_dump_path.replace("%p", &process));
+            if flags.heap_dump_path.is_empty() || path.is_dir() {
+                path.push(format!("java_pid{process}.hprof"));
+            }
+            println!("java.lang.OutOfMemoryError: {}\nDumping heap to {} ...", shortage.message(), path.display());
+            let report = self.dump_heap(&path);
+            println!("{}", report.unwrap_or_else(|error| format!("Unable to create {}: {error}", path.display())));
+        }
     }
 }
 

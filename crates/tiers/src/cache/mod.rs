@@ -46,6 +46,7 @@ pub fn options_key() -> u64 {
         max_ram_percentage: neutral.max_ram_percentage,
         max_metadata_size: neutral.max_metadata_size,
         on_out_of_memory: None,
+        heap_dump_path: String::new(),
         thread_stack_size: neutral.thread_stack_size,
         print_compilation: false,
         print_counters: false,

@@ -270,7 +270,7 @@ impl VmHost<'_> {
             descriptor: method.signature(),
             raw_descriptor: method.descriptor.as_bytes(),
             access: method.access,
-            annotations: method.annotations,
+            annotations: hints::annotations_of(method),
             dispatch_index: method.dispatch_index,
             implementation,
         }

@@ -162,9 +162,22 @@ impl Hints for VmHost<'_> {
         let (method, flags) = (self.method_ref(method), flags());
         let is_too_long = |limit| method.body().is_some_and(|body| body.code.len() > limit);
         // Method handles are no faster than an interpreter unless their forms are inlined.
-        let is_forced = method.annotations.contains(VmAnnotations::FORCE_INLINE);
+        let is_forced = annotations_of(method).contains(VmAnnotations::FORCE_INLINE);
         [CompileCommand::DontInline, CompileCommand::Exclude].into_iter().any(|command| flags.commands(command, method))
             || crate::replacements::find(method).is_some()
             || !is_forced && (!flags.inline || flags.max_inline_size.is_some_and(is_too_long))
     }
+}
+
+/// The method's own, and those that compile commands give it.
+pub(super) fn annotations_of(method: MethodRef) -> VmAnnotations {
+    let mut annotations = method.annotations;
+    if flags().commands(CompileCommand::Inline, method) {
+        annotations |= VmAnnotations::FORCE_INLINE;
+    }
+    let is_empty = method.body().is_some_and(|body| body.code.len() == 1) && !method.is_synchronized();
+    if is_empty && method.is_static() && flags().commands(CompileCommand::Blackhole, method) {
+        annotations |= VmAnnotations::BLACKHOLE;
+    }
+    annotations
 }

@@ -61,6 +61,9 @@ static BY_NAME: LazyLock<FxHashMap<[&[u8]; 2], Overloads>> = LazyLock::new(|| {
 impl Builder<'_> {
     pub(super) fn intrinsic_for(&self, method: MethodId) -> Option<Expand> {
         let info = self.host.method(method);
+        if info.annotations.contains(VmAnnotations::BLACKHOLE) {
+            return Some(objects::keep_alive);
+        }
         let class = self.host.class(info.holder).name;
         // Only the JDK can define a class in `java`, or use the annotation.
         let is_marked = info.annotations.contains(VmAnnotations::INTRINSIC_CANDIDATE);

@@ -80,8 +80,10 @@ fn refers_to(b: &mut Builder<'_>, call: &Invocation) -> Option<Node> {
 }
 
 pub(super) fn keep_alive(b: &mut Builder<'_>, call: &Invocation) -> Option<Node> {
-    if !b.e.stamp(call.arguments[0]).is_null() {
-        b.e.append(Op::KeepAlive, &call.arguments, None, Stamp::VOID);
+    for &argument in &call.arguments {
+        if !b.e.stamp(argument).is_null() {
+            b.e.append(Op::KeepAlive, &[argument], None, Stamp::VOID);
+        }
     }
     Some(b.undefined)
 }

@@ -1,5 +1,6 @@
 //! `java.lang.management`. What is not bound here is either the JDK's own business or throws.
 
+pub(super) mod commands;
 pub(super) mod memory;
 pub(super) mod notifications;
 pub(super) mod options;
@@ -49,15 +50,11 @@ pub(super) const NATIVES: &[Natives] = &[
     natives!("sun/management/MemoryImpl" {
         "setVerboseGC" => |_: &mut Thread, _: Handle, on: bool| Topic::Gc.set_verbose(on),
     }),
-    natives!("com/sun/management/internal/HotSpotDiagnostic" {
-        "dumpHeap0" => |t: &mut Thread| -> Throws<()> {
-            Err(t.throw("java/lang/UnsupportedOperationException", "Calix does not write heap dumps"))
-        },
-    }),
 ];
 
 /// The others stay false.
-const FEATURES: [&str; 8] = [
+const FEATURES: [&str; 9] = [
+    "remoteDiagnosticCommandsSupport",
     "gcNotificationSupport",
     "threadContentionMonitoringSupport",
     "compTimeMonitoringSupport",
