@@ -26,6 +26,7 @@ mod repair;
 mod retype;
 mod selects;
 mod simplify;
+mod skip;
 mod slots;
 mod stores;
 mod strengthen;
@@ -104,6 +105,7 @@ pub const PIPELINE: &[Phase] = &[
     phase("narrow", narrow::run, Needs::Nothing),
     SIMPLIFY.only_after(&["narrow"]),
     phase("predicate", predicate::run, Needs::Nothing),
+    phase("skip", skip::run, Needs::SimplifiedLoops),
     // The phases that move guards take their frame states from the polls.
     phase("polls", polls::run, Needs::Nothing),
     phase("strips", strips::run, Needs::SimplifiedLoops),
@@ -175,7 +177,7 @@ impl Options {
 
     fn allows(&self, name: &str) -> bool {
         let shapes_loops =
-            || matches!(name, "unroll" | "unroll-fully" | "peel" | "unswitch" | "predicate" | "vectorize");
+            || matches!(name, "unroll" | "unroll-fully" | "peel" | "unswitch" | "predicate" | "skip" | "vectorize");
         let is_off =
             self.disabled.iter().any(|disabled| disabled == name) || self.unroll_limit == Some(0) && shapes_loops();
         !is_off || REQUIRED.contains(&name)
