@@ -37,7 +37,7 @@ impl Default for Options {
 /// Makes the machine code of a graph. The caller fills in the dependencies.
 pub fn generate(graph: &Graph, schedule: &Schedule, oracle: &dyn Oracle, options: Options) -> CompiledMethod {
     let (function, operations) = x86::select(graph, schedule, oracle, options.cpu);
-    let allocation = allocator::allocate(&function, x86::abi::allocatable());
+    let allocation = allocator::allocate(&function, x86::abi::allocatable(options.cpu, function.has_vectors));
     if options.verify {
         allocator::check(&function, &allocation);
     }

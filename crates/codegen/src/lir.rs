@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use calix_code::{ObjectId, SiteKind, Target};
-use calix_ir::{Frame, Node, Shape};
+use calix_ir::{Frame, Node, Shape, Species};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use smallvec::SmallVec;
 
@@ -19,6 +19,10 @@ pub struct Function {
     pub values: PrimaryMap<Value, ValueData>,
     pub sites: PrimaryMap<SiteId, Site>,
     pub states: PrimaryMap<StateId, State>,
+    /// The bytes of each constant vector, as many as its register has.
+    pub vectors: PrimaryMap<VectorId, Vec<u8>>,
+    /// Some value is a vector or a mask.
+    pub has_vectors: bool,
 }
 
 impl Function {
@@ -64,6 +68,8 @@ pub struct Instruction {
     pub clobbers: Registers,
     /// It takes all its operands before it clobbers anything, and its site describes the moment after that.
     pub is_call: bool,
+    /// No vector or mask stays in its register, whatever the clobbers.
+    pub loses_vectors: bool,
     pub site: Option<SiteId>,
     /// The null check that its first memory access makes.
     pub fault: Option<SiteId>,
@@ -132,6 +138,12 @@ pub enum ValueKind {
     Reference,
     Compressed,
     Float,
+    /// It fills a register of this many 64-bit words, or the start of one.
+    Vector {
+        words: u8,
+    },
+    /// Bits in a mask register.
+    Mask,
 }
 
 impl ValueKind {
@@ -140,7 +152,26 @@ impl ValueKind {
     }
 
     pub fn bank(self) -> Bank {
-        if self == Self::Float { Bank::Float } else { Bank::General }
+        match self {
+            Self::Float | Self::Vector { .. } => Bank::Float,
+            Self::Mask => Bank::Mask,
+            _ => Bank::General,
+        }
+    }
+
+    /// The registers that can hold it.
+    pub fn registers(self) -> Registers {
+        self.bank().registers() - if self.has_lanes() { Registers::NONE } else { Registers::FOR_VECTORS }
+    }
+
+    /// The runtime neither keeps nor reads the register of such a value.
+    pub fn has_lanes(self) -> bool {
+        matches!(self, Self::Vector { .. } | Self::Mask)
+    }
+
+    /// The size of its slot.
+    pub fn words(self) -> u32 {
+        if let Self::Vector { words } = self { words.into() } else { 1 }
     }
 }
 
@@ -149,7 +180,12 @@ pub enum Constant {
     Bits(i64),
     Address(Target),
     Object(ObjectId),
+    Vector(VectorId),
 }
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct VectorId(u32);
+entity_impl!(VectorId, "vector");
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct SiteId(u32);
@@ -183,6 +219,10 @@ pub struct State {
 pub enum Content {
     Dead,
     Value(Value),
+    /// A vector, which fills an array from this element on.
+    Vector(Value, Species),
+    /// A mask, which does so with booleans.
+    Mask(Value, Species),
     /// An index into the state's objects.
     Virtual(u32),
 }
@@ -198,36 +238,39 @@ pub struct VirtualObject {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bank {
     General,
+    /// For vectors too.
     Float,
+    Mask,
 }
 
 impl Bank {
-    pub const BOTH: [Self; 2] = [Self::General, Self::Float];
-    const SIZE: u8 = 16;
+    pub const ALL: [Self; 3] = [Self::General, Self::Float, Self::Mask];
+    /// The index of each bank's first register, and the end of the last.
+    const STARTS: [u8; 4] = [0, 16, 48, 56];
 
     pub const fn registers(self) -> Registers {
-        Registers(((1 << Self::SIZE) - 1) << (self as u8 * Self::SIZE))
+        Registers((1 << Self::STARTS[self as usize + 1]) - (1 << Self::STARTS[self as usize]))
     }
 }
 
-/// A register of either bank.
+/// A register of any bank.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Register(u8);
 
 impl Register {
-    pub const COUNT: usize = 2 * Bank::SIZE as usize;
+    pub const COUNT: usize = Bank::STARTS[Bank::ALL.len()] as usize;
 
     pub const fn new(bank: Bank, number: u8) -> Self {
-        Self(bank as u8 * Bank::SIZE + number)
+        Self(Bank::STARTS[bank as usize] + number)
     }
 
     pub fn bank(self) -> Bank {
-        Bank::BOTH[usize::from(self.0 / Bank::SIZE)]
+        Bank::ALL[usize::from(self.0 >= Bank::STARTS[1]) + usize::from(self.0 >= Bank::STARTS[2])]
     }
 
     /// Its number in machine code.
     pub fn number(self) -> u8 {
-        self.0 % Bank::SIZE
+        self.0 - Bank::STARTS[self.bank() as usize]
     }
 
     pub fn index(self) -> usize {
@@ -237,11 +280,13 @@ impl Register {
 
 /// A set of registers. As an iterator it gives them from the lowest up.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Registers(u32);
+pub struct Registers(u64);
 
 impl Registers {
     pub const NONE: Self = Self(0);
-    pub const ALL: Self = Self(u32::MAX);
+    pub const ALL: Self = Self((1 << Register::COUNT) - 1);
+    /// The masks, and the upper half of the floating-point bank. No scalar may be there.
+    pub const FOR_VECTORS: Self = Self(Self::ALL.0 & u64::MAX << Register::new(Bank::Float, 16).0);
 
     pub fn contains(self, register: Register) -> bool {
         self.0 >> register.0 & 1 == 1

@@ -78,7 +78,8 @@ impl Table<'_> {
                 (SiteKind::Guard(why), self.store(state, Some(calix_code::Value::Reference(location))))
             }
         };
-        let objects: Vec<_> = function.states[state].objects.iter().map(|object| self.virtual_object(object)).collect();
+        let objects: Vec<_> =
+            function.states[state].objects.iter().map(|object| self.virtual_object(site, object)).collect();
         self.builder.site(offset, occasion == Occasion::Fault, kind, &self.references, Some(frame), &objects);
         registers.iter().for_each(|(_, value)| self.register_of[value] = None);
     }
@@ -119,21 +120,52 @@ impl Table<'_> {
         frame
     }
 
-    fn virtual_object(&self, object: &lir::VirtualObject) -> VirtualObject {
+    fn virtual_object(&self, site: SiteId, object: &lir::VirtualObject) -> VirtualObject {
         let (shape, contents) = &**object.description.as_ref().expect("a state describes each of its objects");
-        let fields = shape.slots.iter().zip(contents).map(|(slot, &content)| VirtualField {
-            offset: slot.offset as u32,
-            size: 1 << slot.kind.size_log2(),
-            value: self.describe(content),
-        });
+        let mut fields = Vec::with_capacity(contents.len());
+        for (slot, &content) in shape.slots.iter().zip(contents) {
+            let (offset, size) = (slot.offset as u32, 1 << slot.kind.size_log2());
+            match content {
+                Content::Vector(value, species) => {
+                    // Whole words where the elements are aligned for them.
+                    let size = size.max(species.size().min(4) as u8);
+                    let part = |index| self.lanes(site, value, 8 * u32::from(size) * index, 8 * size);
+                    fields.extend(elements(offset, size, species.size() / u32::from(size), part));
+                }
+                Content::Mask(value, species) => {
+                    let stride = if self.function.kind(value) == ValueKind::Mask { 1 } else { species.lane.bits() };
+                    fields.extend(elements(offset, size, species.count(), |index| {
+                        self.lanes(site, value, stride * index, 1)
+                    }));
+                }
+                _ => fields.push(VirtualField { offset, size, value: self.describe(content) }),
+            }
+        }
         let is_set =
             |field: &VirtualField| !matches!(field.value, calix_code::Value::Null | calix_code::Value::Constant(0));
         VirtualObject {
             class: shape.class,
             length: shape.length,
             cache: shape.cache,
-            fields: fields.filter(is_set).collect(),
+            fields: fields.into_iter().filter(is_set).collect(),
         }
+    }
+
+    /// `count` bits of a vector or mask, from bit `first` up.
+    fn lanes(&self, site: SiteId, value: Value, first: u32, count: u8) -> calix_code::Value {
+        let (word, first) = (first / 64, (first % 64) as u8);
+        let bits = match self.function.values[value].constant {
+            Some(Constant::Bits(bits)) => bits,
+            Some(Constant::Vector(id)) => i64::from_le_bytes(self.function.vectors[id].as_chunks().0[word as usize]),
+            _ => {
+                let saved = self.allocation.saved_vectors(self.function, site).find(|saved| saved.1 == value);
+                let place =
+                    saved.map_or_else(|| self.allocation.home(self.function, value), |saved| Place::Slot(saved.2));
+                let Place::Slot(slot) = place else { unreachable!("{value} is no constant") };
+                return calix_code::Value::Lanes { slot: slot + word, first, count };
+            }
+        };
+        calix_code::Value::Constant(bits >> first & (u64::MAX >> (64 - count)) as i64)
     }
 
     fn describe(&self, content: Content) -> calix_code::Value {
@@ -142,6 +174,7 @@ impl Table<'_> {
             Content::Dead => return Dead,
             Content::Virtual(index) => return Virtual(index),
             Content::Value(value) => value,
+            Content::Vector(..) | Content::Mask(..) => unreachable!("only a virtual array holds lanes"),
         };
         let in_register = self.register_of[value].filter(|_| !self.function.is_constant(value));
         let place = in_register.map_or_else(|| self.allocation.home(self.function, value), Place::Register);
@@ -151,9 +184,18 @@ impl Table<'_> {
             (Place::Constant(Constant::Bits(bits)), _) => calix_code::Value::Constant(bits),
             (_, ValueKind::Reference) => Reference(location(place)),
             (_, ValueKind::Compressed) => Compressed(location(place)),
-            (_, ValueKind::Plain | ValueKind::Float) => Primitive(location(place)),
+            _ => Primitive(location(place)),
         }
     }
+}
+
+fn elements(
+    start: u32,
+    size: u8,
+    count: u32,
+    value: impl Fn(u32) -> calix_code::Value,
+) -> impl Iterator<Item = VirtualField> {
+    (0..count).map(move |index| VirtualField { offset: start + index * u32::from(size), size, value: value(index) })
 }
 
 fn location(place: Place) -> Location {

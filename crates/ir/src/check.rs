@@ -160,7 +160,7 @@ fn check_operands(graph: &Graph, node: Node) -> Result<(), String> {
         (Op::Store { access, .. } | Op::Atomic(_, access), [address @ .., value]) => {
             fits_place(access.place, address) && *value == access.kind.ty()
         }
-        (Op::Call { .. } | Op::Leaf { .. } | Op::Kernel(_), arguments) => arguments.iter().all(is_value),
+        (Op::Call { .. } | Op::Leaf { .. }, arguments) => arguments.iter().all(is_value),
         (
             Op::ArrayLength | Op::ClassOf | Op::InstanceOf { .. } | Op::MonitorEnter | Op::MonitorExit | Op::Unwind,
             [Ref],

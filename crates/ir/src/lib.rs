@@ -12,7 +12,6 @@ mod editor;
 mod evaluate;
 mod fold;
 mod graph;
-mod kernel;
 mod locks;
 mod memory;
 mod op;
@@ -31,7 +30,6 @@ pub use control::{Control, Loop, LoopData};
 pub use editor::{Editor, Test};
 pub use evaluate::{Callees, Heap, Object, Outcome, evaluate};
 pub use graph::{Block, BlockData, Graph, Inputs, Node, Position, PositionData, Settings, Undo};
-pub use kernel::{Kernel, KernelId, Step, StepAction};
 pub use memory::{Alias, Order, Rules};
 pub use op::{
     Binary, Callee, Case, Comparison, Conversion, Division, Frame, LeafEffect, OnThrow, Op, Shape, ShapeId, Slot,

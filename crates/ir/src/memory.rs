@@ -87,7 +87,7 @@ impl Op {
             Self::VectorStore(access) => Some(access.first.alias()),
             Self::Fence(order) if order.rules().acquires => Some(Alias::Any),
             Self::Leaf { effect: LeafEffect::Writes(element), .. } => Some(Alias::array(element)),
-            Self::Leaf { effect: LeafEffect::Any, .. } | Self::Kernel(_) => Some(Alias::Any),
+            Self::Leaf { effect: LeafEffect::Any, .. } => Some(Alias::Any),
             Self::Atomic(..) | Self::MonitorEnter | Self::Call { .. } | Self::SpinWait => Some(Alias::Any),
             _ => None,
         }

@@ -2,7 +2,7 @@
 
 use calix_code::{Action, BoxCache, ClassId, FieldId, MethodId, ObjectId, Reason, Resume, Stub};
 
-use crate::{Access, Atomic, KernelId, Kind, LanesId, Order, Vector, VectorAccess, named_enum};
+use crate::{Access, Atomic, Kind, LanesId, Order, Vector, VectorAccess, named_enum};
 
 /// An operation with its immediate operands. The type of its result is in the node's stamp.
 ///
@@ -150,8 +150,6 @@ pub enum Op {
         stub: Stub,
         effect: LeafEffect,
     },
-    /// `(count, streams.., scalars..)`: a loop over arrays of primitives, as its [`Kernel`](crate::Kernel) says.
-    Kernel(KernelId),
     /// The exception, in the second successor of a call; only anchors may precede it.
     Exception,
     /// `(value)`: keeps it computed, and an object reachable, until here.

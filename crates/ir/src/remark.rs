@@ -50,6 +50,7 @@ pub enum RemarkKind {
     LoopPeeled,
     LoopUnswitched,
     LoopUnrolled,
+    LoopNotVectorized,
     LoopVectorized,
     /// What a callee that is not inlined does with its arguments.
     EscapeSummary,
@@ -83,6 +84,7 @@ impl RemarkKind {
             Self::LoopPeeled => "loop-peeled",
             Self::LoopUnswitched => "loop-unswitched",
             Self::LoopVectorized => "loop-vectorized",
+            Self::LoopNotVectorized => "loop-not-vectorized",
             Self::LoopUnrolled => "loop-unrolled",
             Self::EscapeSummary => "escape-summary",
             Self::Note => "note",

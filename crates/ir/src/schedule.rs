@@ -2,10 +2,14 @@
 //!
 //! A value may stand anywhere on the dominator path from the deepest block of its inputs down to the common dominator
 //! of its uses. It goes to the block on that path that runs least often, and of equals to the last: out of loops, and
-//! into the branch that needs it. Within a block it comes just before its first use.
+//! into the branch that needs it. Within a block it comes just before its first use. An operation on vectors comes as soon as
+//! its inputs are there instead, since a loop that loads many and adds them up at its end would run out of registers.
+
+use std::cmp::Reverse;
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
+use rustc_hash::FxHashMap;
 
 use crate::{Block, Control, Graph, Node, Op, sized_map};
 
@@ -172,7 +176,11 @@ impl Placer<'_> {
     fn order_block(&mut self, block: Block, floating: &[Node]) -> Vec<Node> {
         let graph = self.graph;
         let mut list = Vec::with_capacity(graph.block(block).nodes.len() + floating.len());
-        for &node in &graph.block(block).nodes {
+        let mut eager = self.eager_vectors(block, floating);
+        for (index, &node) in graph.block(block).nodes.iter().enumerate() {
+            while let Some((_, value)) = eager.pop_if(|entry| entry.0 == index) {
+                self.emit(value, block, &mut list);
+            }
             if graph.op(node).is_terminator() {
                 floating.iter().rev().for_each(|&value| self.emit(value, block, &mut list));
             }
@@ -185,6 +193,33 @@ impl Placer<'_> {
             }
         }
         list
+    }
+
+    /// The block's operations on vectors that depend on its fixed nodes, each with the number of those that must
+    /// precede it, the last first.
+    fn eager_vectors(&self, block: Block, floating: &[Node]) -> Vec<(usize, Node)> {
+        let (graph, is_vector) = (self.graph, |node| matches!(self.graph.op(node), Op::Vector(_)));
+        if !floating.iter().any(|&node| is_vector(node)) {
+            return Vec::new();
+        }
+        let mut waits: FxHashMap<_, _> = graph.block(block).nodes.iter().copied().zip(1..).collect();
+        let vectors = floating.iter().copied().filter(|&node| is_vector(node));
+        let mut eager: Vec<_> = vectors.map(|node| (self.wait(node, block, &mut waits), node)).collect();
+        eager.retain(|entry| entry.0 > 0);
+        eager.sort_by_key(|entry| Reverse(entry.0));
+        eager
+    }
+
+    fn wait(&self, node: Node, block: Block, waits: &mut FxHashMap<Node, usize>) -> usize {
+        if let Some(&known) = waits.get(&node) {
+            return known;
+        } else if self.graph.block_of(node).is_some() || self.places[node].earliest != block.into() {
+            return 0;
+        }
+        let wait =
+            self.graph.operands(node).iter().map(|&operand| self.wait(operand, block, waits)).fold(0, usize::max);
+        waits.insert(node, wait);
+        wait
     }
 
     fn emit(&mut self, node: Node, block: Block, list: &mut Vec<Node>) {

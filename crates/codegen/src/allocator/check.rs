@@ -62,7 +62,7 @@ impl Checker<'_> {
 
     fn step(&mut self, step: Move) {
         match step {
-            Move::Copy { to, from } => _ = self.contents.insert(to, self.read(from)),
+            Move::Copy { to, from, .. } => _ = self.contents.insert(to, self.read(from)),
             Move::Swap(a, b) => {
                 let (a, b) = (Place::Register(a), Place::Register(b));
                 self.contents.extend([(a, self.read(b)), (b, self.read(a))]);

@@ -115,7 +115,7 @@ impl Walk<'_> {
         let mut live = liveness.live_in[header].clone();
         live.sort_by_key(|entry| entry.1);
         let mut chosen: Vec<_> = live.iter().copied().filter(is_used).map(|entry| entry.0).collect();
-        for bank in Bank::BOTH {
+        for bank in Bank::ALL {
             let busy = (header..=last).filter(|&b| blocks[b].frequency >= 0.5 * entries);
             let pressure = busy.map(|b| liveness.pressure[b][bank as usize]).fold(0, usize::max);
             let idle = live.iter().filter(|entry| !is_used(entry) && self.bank(entry.0) == bank).map(|entry| entry.0);
@@ -131,7 +131,7 @@ impl Walk<'_> {
 
     /// Gives registers to the first of `chosen` that fit, so that the hottest edge moves as little as it can.
     fn place(&self, block: usize, hottest: usize, chosen: &[Value]) -> RegisterFile {
-        let mut room = Bank::BOTH.map(|bank| (self.allocatable & bank.registers()).size());
+        let mut room = Bank::ALL.map(|bank| (self.allocatable & bank.registers()).size());
         let mut waiting = chosen.to_vec();
         waiting.retain(|&value| {
             let room = &mut room[self.bank(value) as usize];
@@ -150,9 +150,12 @@ impl Walk<'_> {
             free.map(|register| registers.put(register, value, is_dirty(value))).is_none()
         });
         for value in waiting {
-            let free = (self.allocatable & self.bank(value).registers()) - registers.occupied;
+            let free = (self.allocatable & self.function.kind(value).registers()) - registers.occupied;
             let wish = self.preferred[value].or_else(|| self.wish_of(value));
-            registers.put(self.choose(free, wish).expect("the values were counted"), value, is_dirty(value));
+            // The count does not tell that scalars have only a part of their bank.
+            if let Some(register) = self.choose(free, wish) {
+                registers.put(register, value, is_dirty(value));
+            }
         }
         registers
     }

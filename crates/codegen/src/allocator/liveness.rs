@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::lir::{Bank, Function, Role, Value};
+use crate::lir::{Bank, Function, Registers, Role, Value};
 
 /// A count of instructions, with penalties.
 pub type Distance = u32;
@@ -23,7 +23,7 @@ pub struct Liveness {
     /// For each block, with its live phis. A constant is listed only if it is near.
     pub live_in: Vec<Vec<(Value, Distance)>>,
     /// For each block in a loop, the most registers of each bank that it would take to spill nothing.
-    pub pressure: Vec<[usize; 2]>,
+    pub pressure: Vec<[usize; Bank::ALL.len()]>,
     pub has_call: Vec<bool>,
     pub definitions: SecondaryMap<Value, Definition>,
 }
@@ -40,7 +40,7 @@ impl Liveness {
         let count = function.blocks.len();
         let mut liveness = Self {
             live_in: vec![Vec::new(); count],
-            pressure: vec![[0; 2]; count],
+            pressure: vec![[0; _]; count],
             has_call: vec![false; count],
             definitions: definitions(function),
         };
@@ -132,17 +132,19 @@ impl Liveness {
         measure(list) != before
     }
 
-    fn measure_pressure(&self, function: &Function, block: usize, set: &mut LiveSet) -> [usize; 2] {
+    fn measure_pressure(&self, function: &Function, block: usize, set: &mut LiveSet) -> [usize; Bank::ALL.len()] {
         let bank = |value| function.kind(value).bank() as usize;
-        let mut live = [0; 2];
-        let revive = |set: &mut LiveSet, live: &mut [usize; 2], value| {
+        let mut live = [0; Bank::ALL.len()];
+        let revive = |set: &mut LiveSet, live: &mut [usize], value| {
             live[bank(value)] += usize::from(set.distances[value] == DEAD);
             set.add(value, 0);
         };
         self.live_out(function, block, |value, _| revive(set, &mut live, value));
         let mut most = live;
         for index in function.blocks[block].instructions.clone().rev() {
-            let mut own = Bank::BOTH.map(|bank| (function.instructions[index].clobbers & bank.registers()).size());
+            let mut own = Bank::ALL.map(|bank| {
+                ((function.instructions[index].clobbers - Registers::FOR_VECTORS) & bank.registers()).size()
+            });
             for operand in function.operands(index) {
                 match operand.role {
                     Role::Temporary => own[Bank::General as usize] += 1,
@@ -155,7 +157,7 @@ impl Liveness {
                 }
             }
             function.state_values(index).for_each(|value| revive(set, &mut live, value));
-            most = [0, 1].map(|bank| most[bank].max(live[bank] + own[bank]));
+            most = std::array::from_fn(|bank| most[bank].max(live[bank] + own[bank]));
         }
         set.drain().for_each(drop);
         most

@@ -24,6 +24,7 @@ mod walk;
 
 use std::ops::Range;
 
+use calix_code::SiteKind;
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
@@ -47,8 +48,8 @@ pub struct Allocation {
     /// For each operand, its register; without one it is at [home](Self::home).
     pub operands: Vec<Option<Register>>,
     pub sites: SecondaryMap<SiteId, Snapshot>,
-    /// The words of the frame, the reserved one included.
-    pub frame_words: u32,
+    /// The words of the slots, the reserved one included.
+    slot_words: u32,
     moves: Vec<Move>,
     /// For each instruction, and for the end, the index of the first move before it.
     first_move: Vec<u32>,
@@ -82,6 +83,27 @@ impl Allocation {
         )
     }
 
+    /// The words of the frame: the slots, then the room for saved vectors.
+    pub fn frame_words(&self, function: &Function) -> u32 {
+        let saved = function.sites.keys().flat_map(|site| self.saved_vectors(function, site));
+        saved.map(|(_, value, word)| word + function.kind(value).words()).fold(self.slot_words, u32::max)
+    }
+
+    /// The vectors and masks that a site's slow path takes out of their registers, each with its word of the frame.
+    pub fn saved_vectors(&self, function: &Function, site: SiteId) -> impl Iterator<Item = (Register, Value, u32)> {
+        let (registers, mut next) = (&self.sites[site].registers, self.slot_words);
+        let goes_on = !matches!(function.sites[site].kind, SiteKind::Guard(_));
+        let candidates = if function.has_vectors { registers.occupied } else { Registers::NONE };
+        candidates.filter_map(move |register| {
+            let value = registers.value_in(register);
+            let (kind, word) = (function.kind(value), next);
+            (kind.has_lanes() && (goes_on || function.values_at(site).contains(&value))).then(|| {
+                next += kind.words();
+                (register, value, word)
+            })
+        })
+    }
+
     /// Every copy of a live reference at a site.
     pub fn references(&self, function: &Function, site: SiteId) -> impl Iterator<Item = (Place, Value)> {
         let Snapshot { registers, references } = &self.sites[site];
@@ -102,12 +124,18 @@ pub struct Snapshot {
 }
 
 /// What the registers hold. No value is in two.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct RegisterFile {
     values: [PackedOption<Value>; Register::COUNT],
     occupied: Registers,
     /// Those whose value has not been stored on every path to here.
     dirty: Registers,
+}
+
+impl Default for RegisterFile {
+    fn default() -> Self {
+        Self { values: [None.into(); _], occupied: Registers::NONE, dirty: Registers::NONE }
+    }
 }
 
 impl RegisterFile {

@@ -5,7 +5,7 @@ use cranelift_entity::SecondaryMap;
 use super::liveness::Liveness;
 use super::walk::{Edit, Trace};
 use super::{Allocation, Home, RegisterFile, slots};
-use crate::lir::{Function, Value};
+use crate::lir::{Function, Value, ValueKind};
 use crate::moves::{self, Move, Place};
 
 pub fn resolve(function: &Function, liveness: &Liveness, mut trace: Trace) -> Allocation {
@@ -17,17 +17,17 @@ pub fn resolve(function: &Function, liveness: &Liveness, mut trace: Trace) -> Al
                 function.blocks[liveness.definitions[value].block as usize].frequency <= evictions;
         }
     }
-    let frame_words = slots::assign(function, liveness, &trace, &mut homes);
+    let slot_words = slots::assign(function, liveness, &trace, &mut homes);
     let Trace { operands, sites, references, edits, entries, exits, .. } = trace;
     let first_move = Vec::with_capacity(function.instructions.len() + 1);
-    let mut allocation = Allocation { operands, sites, frame_words, moves: Vec::new(), first_move, references, homes };
+    let mut allocation = Allocation { operands, sites, slot_words, moves: Vec::new(), first_move, references, homes };
 
     let mut edits = edits.into_iter().peekable();
     let mut parallel = Vec::new();
     allocation.first_move.push(0);
     for (block, data) in function.blocks.iter().enumerate() {
         for (register, phi) in entries[block].iter().filter(|entry| liveness.is_phi_of(entry.1, block)) {
-            allocation.store(phi, Place::Register(register), true);
+            allocation.store(function, phi, Place::Register(register), true);
         }
         for position in data.instructions.clone() {
             while let Some((_, edit)) = edits.next_if(|edit| edit.0 == position) {
@@ -42,7 +42,7 @@ pub fn resolve(function: &Function, liveness: &Liveness, mut trace: Trace) -> Al
             for index in function.instructions[position].operands.clone() {
                 let operand = function.operands[index];
                 if let (true, Some(register)) = (operand.role.is_result(), allocation.operands[index]) {
-                    allocation.store(operand.value, Place::Register(register), true);
+                    allocation.store(function, operand.value, Place::Register(register), true);
                 }
             }
         }
@@ -84,20 +84,20 @@ fn count_evictions_on_edges(
 
 impl Allocation {
     /// Stores a value at its definition or at an eviction, whichever it was chosen for.
-    fn store(&mut self, value: Value, from: Place, at_definition: bool) {
+    fn store(&mut self, function: &Function, value: Value, from: Place, at_definition: bool) {
         let Home { slot, always_valid } = self.homes[value];
         if slot != 0 && always_valid == at_definition {
-            self.moves.push(Move::Copy { to: Place::Slot(slot), from });
+            self.moves.push(Move::Copy { to: Place::Slot(slot), from, kind: function.kind(value) });
         }
     }
 
     fn apply(&mut self, function: &Function, edit: Edit) {
-        let (to, from) = match edit {
-            Edit::Evict(value, register) => return self.store(value, Place::Register(register), false),
-            Edit::Reload(value, register) => (register, self.home(function, value)),
-            Edit::Copy { to, from } => (to, Place::Register(from)),
+        let (value, to, from) = match edit {
+            Edit::Evict(value, register) => return self.store(function, value, Place::Register(register), false),
+            Edit::Reload(value, register) => (value, register, self.home(function, value)),
+            Edit::Copy { value, to, from } => (value, to, Place::Register(from)),
         };
-        self.moves.push(Move::Copy { to: Place::Register(to), from });
+        self.moves.push(Move::Copy { to: Place::Register(to), from, kind: function.kind(value) });
     }
 }
 
@@ -114,7 +114,7 @@ impl Edge<'_> {
         function: &Function,
         liveness: &Liveness,
         allocation: &Allocation,
-        copies: &mut Vec<(Place, Place)>,
+        copies: &mut Vec<(Place, Place, ValueKind)>,
     ) {
         let target = &function.blocks[self.to];
         if target.predecessors.len() == 1 && target.phis.is_empty() {
@@ -124,11 +124,13 @@ impl Edge<'_> {
             let source = liveness.across_edge(function, self.from, self.to, value);
             let from = || self.exit.find(source).map_or_else(|| allocation.home(function, source), Place::Register);
             let (home, source_home) = (allocation.homes[value], allocation.homes[source]);
-            copies.extend(self.entry.find(value).map(|register| (Place::Register(register), from())));
+            copies.extend(
+                self.entry.find(value).map(|register| (Place::Register(register), from(), function.kind(value))),
+            );
             let is_stored =
                 || source_home.slot == home.slot && (source_home.always_valid || !self.exit.is_dirty(source));
             if home.slot != 0 && !self.entry.is_dirty(value) && !is_stored() {
-                copies.push((Place::Slot(home.slot), from()));
+                copies.push((Place::Slot(home.slot), from(), function.kind(value)));
             }
         }
     }

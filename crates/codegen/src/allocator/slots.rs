@@ -38,7 +38,7 @@ impl Lifetime {
     }
 }
 
-/// Returns the number of words in the frame.
+/// Returns the number of words in the slots.
 pub fn assign(function: &Function, liveness: &Liveness, trace: &Trace, homes: &mut SecondaryMap<Value, Home>) -> u32 {
     let mut lifetimes = lifetimes(function, liveness, trace);
     let mut leaders: Vec<Value> = function.values.keys().collect();
@@ -48,7 +48,8 @@ pub fn assign(function: &Function, liveness: &Liveness, trace: &Trace, homes: &m
         for (&input, &phi) in block.phi_inputs.iter().zip(&function.blocks[block.successors[0]].phis) {
             let (a, b) = (leader(&mut leaders, input), leader(&mut leaders, phi));
             let both_evicted = trace.evictions[input].is_some() && trace.evictions[phi].is_some();
-            if both_evicted && a != b && !lifetimes[a].overlaps(&lifetimes[b]) {
+            let is_alike = function.kind(input).words() == function.kind(phi).words();
+            if both_evicted && is_alike && a != b && !lifetimes[a].overlaps(&lifetimes[b]) {
                 let joined = std::mem::take(&mut lifetimes[b]);
                 lifetimes[a].absorb(joined);
                 leaders[b.index()] = a;
@@ -56,21 +57,24 @@ pub fn assign(function: &Function, liveness: &Liveness, trace: &Trace, homes: &m
         }
     }
 
-    let mut slots: Vec<Lifetime> = Vec::new();
+    let (mut slots, mut end) = (Vec::<(Range<u32>, Lifetime)>::new(), 1);
     for (value, _) in trace.evictions.iter().filter(|(_, evictions)| evictions.is_some()) {
         let leader = leader(&mut leaders, value);
         if homes[leader].slot == 0 {
             let lifetime = std::mem::take(&mut lifetimes[leader]);
-            let index = slots.iter().position(|slot| !slot.overlaps(&lifetime)).unwrap_or_else(|| {
-                slots.push(Lifetime::default());
+            let words = function.kind(value).words();
+            let free = slots.iter().position(|slot| slot.0.len() == words as usize && !slot.1.overlaps(&lifetime));
+            let index = free.unwrap_or_else(|| {
+                slots.push((end..end + words, Lifetime::default()));
+                end += words;
                 slots.len() - 1
             });
-            slots[index].absorb(lifetime);
-            homes[leader].slot = index as u32 + 1;
+            slots[index].1.absorb(lifetime);
+            homes[leader].slot = slots[index].0.start;
         }
         homes[value].slot = homes[leader].slot;
     }
-    slots.len() as u32 + 1
+    end
 }
 
 fn leader(leaders: &mut [Value], mut value: Value) -> Value {

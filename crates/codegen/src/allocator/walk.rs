@@ -6,7 +6,7 @@ use cranelift_entity::packed_option::PackedOption;
 use super::entry::{Loop, Regrets};
 use super::liveness::{DEAD, Distance, FAR, Liveness};
 use super::{RegisterFile, Snapshot};
-use crate::lir::{Bank, Function, Operand, Register, Registers, Role, SiteId, Value};
+use crate::lir::{Bank, Function, Operand, Register, Registers, Role, SiteId, Value, ValueKind};
 use calix_code::SiteKind;
 
 /// An operand that could stay in memory is loaded if it is used again within this distance.
@@ -32,7 +32,7 @@ pub struct Trace {
 pub enum Edit {
     Evict(Value, Register),
     Reload(Value, Register),
-    Copy { to: Register, from: Register },
+    Copy { value: Value, to: Register, from: Register },
 }
 
 pub fn walk(function: &Function, liveness: &Liveness, allocatable: Registers, regrets: &Regrets) -> Trace {
@@ -188,15 +188,16 @@ impl<'a> Walk<'a> {
     fn instruction(&mut self) {
         let clobbers = self.function.instructions[self.position].clobbers;
         self.lock_inputs();
-        self.locked = self.locked | clobbers;
-        (clobbers & self.registers.occupied).for_each(|register| self.vacate(register));
+        self.clobber();
 
         let mut held_to_the_end = clobbers;
         for (index, Operand { value, role, register: fixed }) in self.operands() {
             let register = match role {
                 Role::Use { memory_will_do, .. } if !memory_will_do || self.is_worth_a_load(index) => self.load(value),
-                Role::Temporary => self.claim(Bank::General, None),
-                Role::EarlyResult => fixed.unwrap_or_else(|| self.claim(self.bank(value), self.wish_of(value))),
+                Role::Temporary => self.claim(ValueKind::Plain, None),
+                Role::EarlyResult => {
+                    fixed.unwrap_or_else(|| self.claim(self.function.kind(value), self.wish_of(value)))
+                }
                 _ => continue,
             };
             self.trace.operands[index] = Some(register);
@@ -221,17 +222,25 @@ impl<'a> Walk<'a> {
     }
 
     fn call(&mut self) {
-        let instruction = &self.function.instructions[self.position];
         self.lock_inputs();
         for (index, operand) in self.operands() {
             self.trace.operands[index] = self.register_of[operand.value];
         }
         self.pass_inputs();
-        self.locked = self.locked | instruction.clobbers;
-        (instruction.clobbers & self.registers.occupied).for_each(|register| self.vacate(register));
+        self.clobber();
         self.take_snapshots();
         self.pass_states();
         self.calls.pop_if(|call| *call == self.position);
+    }
+
+    fn clobber(&mut self) {
+        let (function, instruction) = (self.function, &self.function.instructions[self.position]);
+        if instruction.loses_vectors && function.has_vectors {
+            let holders = self.registers.iter().filter(|entry| function.kind(entry.1).has_lanes());
+            holders.fold(Registers::NONE, |set, entry| set | entry.0).for_each(|register| self.evict(register));
+        }
+        self.locked = self.locked | instruction.clobbers;
+        (instruction.clobbers & self.registers.occupied).for_each(|register| self.vacate(register));
     }
 
     fn lock_inputs(&mut self) {
@@ -244,8 +253,8 @@ impl<'a> Walk<'a> {
 
     fn is_worth_a_load(&self, operand: usize) -> bool {
         let horizon = (self.position + WORTH_A_LOAD as usize).min(self.calls.last().copied().unwrap_or(usize::MAX));
-        let bank = self.bank(self.function.operands[operand].value);
-        (self.use_after[operand] as usize) < horizon && self.free(bank).size() > 2
+        let kind = self.function.kind(self.function.operands[operand].value);
+        (self.use_after[operand] as usize) < horizon && self.free(kind).size() > 2
     }
 
     fn pass_inputs(&mut self) {
@@ -274,10 +283,10 @@ impl<'a> Walk<'a> {
 
     fn define(&mut self, index: usize, Operand { value, register: fixed, .. }: Operand) {
         let register = self.trace.operands[index].or(fixed).unwrap_or_else(|| {
-            let free = self.free(self.bank(value));
+            let free = self.free(self.function.kind(value));
             let inputs = self.operands().filter_map(|(input, _)| self.trace.operands[input]);
             let wish = self.wish_of(value).into_iter().chain(inputs).find(|&register| free.contains(register));
-            self.claim(self.bank(value), wish)
+            self.claim(self.function.kind(value), wish)
         });
         self.trace.operands[index] = Some(register);
         self.assign(register, value, true);
@@ -316,7 +325,7 @@ impl<'a> Walk<'a> {
 
     fn load(&mut self, value: Value) -> Register {
         self.register_of[value].unwrap_or_else(|| {
-            let register = self.claim(self.bank(value), self.preferred[value]);
+            let register = self.claim(self.function.kind(value), self.preferred[value]);
             self.edit(Edit::Reload(value, register));
             self.assign(register, value, false);
             register
@@ -324,9 +333,9 @@ impl<'a> Walk<'a> {
     }
 
     /// Locks an empty register, evicting a value if it must.
-    fn claim(&mut self, bank: Bank, wish: Option<Register>) -> Register {
-        let register = self.choose(self.free(bank), wish).unwrap_or_else(|| {
-            let victim = self.victim(bank).expect("no instruction needs every register");
+    fn claim(&mut self, kind: ValueKind, wish: Option<Register>) -> Register {
+        let register = self.choose(self.free(kind), wish).unwrap_or_else(|| {
+            let victim = self.victim(kind).expect("no instruction needs every register");
             self.evict(victim);
             victim
         });
@@ -335,17 +344,22 @@ impl<'a> Walk<'a> {
     }
 
     /// Unless it is wished for, a register that the current loop starts with comes last: its value will be back.
+    /// Vectors first take those that scalars cannot.
     pub fn choose(&self, free: Registers, wish: Option<Register>) -> Option<Register> {
         let spoken_for = self.loops.last().map_or(Registers::NONE, |innermost| innermost.registers.occupied);
-        wish.filter(|&wish| free.contains(wish)).or((free - spoken_for).lowest()).or(free.lowest())
+        let idle = free - spoken_for;
+        wish.filter(|&wish| free.contains(wish))
+            .or((idle & Registers::FOR_VECTORS).lowest())
+            .or(idle.lowest())
+            .or(free.lowest())
     }
 
-    fn free(&self, bank: Bank) -> Registers {
-        (self.allocatable & bank.registers()) - self.registers.occupied - self.locked
+    fn free(&self, kind: ValueKind) -> Registers {
+        (self.allocatable & kind.registers()) - self.registers.occupied - self.locked
     }
 
-    fn victim(&self, bank: Bank) -> Option<Register> {
-        ((self.registers.occupied & bank.registers()) - self.locked).max_by_key(|&register| self.idleness(register))
+    fn victim(&self, kind: ValueKind) -> Option<Register> {
+        ((self.registers.occupied & kind.registers()) - self.locked).max_by_key(|&register| self.idleness(register))
     }
 
     /// How little is lost by emptying a register. A value that needs no store here is cheaper to evict.
@@ -364,17 +378,17 @@ impl<'a> Walk<'a> {
 
     /// Empties a locked register, and keeps its value in another if that is better than evicting it.
     fn vacate(&mut self, from: Register) {
-        let bank = from.bank();
-        let has_room = self.free(bank) != Registers::NONE
-            || self.victim(bank).is_some_and(|victim| self.idleness(victim) > self.idleness(from));
+        let kind = self.function.kind(self.registers.value_in(from));
+        let has_room = self.free(kind) != Registers::NONE
+            || self.victim(kind).is_some_and(|victim| self.idleness(victim) > self.idleness(from));
         if !has_room || self.function.is_constant(self.registers.value_in(from)) {
             return self.evict(from);
         }
-        let to = self.claim(bank, None);
+        let to = self.claim(kind, None);
         let dirty = self.registers.dirty.contains(from);
         let value = self.release(from);
         self.assign(to, value, dirty);
-        self.edit(Edit::Copy { to, from });
+        self.edit(Edit::Copy { value, to, from });
     }
 
     fn evict(&mut self, register: Register) {

@@ -1,6 +1,6 @@
 //! The registers of `docs/abi.md`.
 
-use super::{Mem, Reg, Xmm};
+use super::{Cpu, Mem, Reg, Xmm};
 use crate::lir::{Bank, Register, Registers};
 
 pub const THREAD: Reg = Reg::R15;
@@ -19,6 +19,10 @@ pub const ROUTINE_CLOBBERS: [Reg; 6] = [Reg::Rax, Reg::Rcx, Reg::Rdx, Reg::Rsi, 
 pub const ROUTINE_FLOAT_CLOBBERS: [Xmm; 4] = [Xmm(0), Xmm(1), Xmm(2), Xmm(3)];
 /// The assembler may overwrite this in any floating-point instruction.
 pub const FLOAT_SCRATCH: Xmm = Xmm(15);
+/// Any instruction on masks may overwrite this.
+pub(crate) const MASK_SCRATCH: Register = Register::new(Bank::Mask, 7);
+/// As the mask of an instruction, this register means that it has none.
+const NO_MASK: Register = Register::new(Bank::Mask, 0);
 
 /// A field of the current thread, by its offset in [`calix_layout::thread`].
 pub const fn thread(offset: i32) -> Mem {
@@ -30,9 +34,12 @@ pub const fn overflow_argument(slot: usize) -> Mem {
     thread(calix_layout::thread::ARGUMENTS + 8 * slot as i32)
 }
 
-/// The registers that optimized code may keep values in.
-pub(crate) fn allocatable() -> Registers {
-    Registers::ALL - Reg::Rsp - THREAD - Register::from(FLOAT_SCRATCH)
+/// The registers that optimized code may keep values in. Those that only vectors and masks can use count only where
+/// there are such, so that they are not taken for room elsewhere.
+pub(crate) fn allocatable(cpu: Cpu, has_vectors: bool) -> Registers {
+    let reserved = Registers::from(Reg::Rsp) | THREAD | Register::from(FLOAT_SCRATCH) | NO_MASK | MASK_SCRATCH;
+    let absent = if cpu == Cpu::V4 && has_vectors { Registers::NONE } else { Registers::FOR_VECTORS };
+    Registers::ALL - reserved - absent
 }
 
 impl From<Reg> for Register {

@@ -7,6 +7,7 @@ mod disassembler;
 mod emit;
 mod operands;
 mod operation;
+mod packed;
 mod routines;
 mod select;
 mod sequences;

@@ -24,7 +24,7 @@ impl Reg {
     }
 }
 
-/// A floating-point or vector register, from 0 to 15.
+/// A floating-point or vector register, from 0 to 15; with AVX-512, a vector may also be in 16 to 31.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Xmm(pub u8);
 
@@ -194,6 +194,11 @@ impl Mem {
             None if scale == 1 => Self { base: Some(index), ..self },
             _ => Self { index: Some(index), scale_log2: scale.trailing_zeros() as u8, ..self },
         }
+    }
+
+    /// For a gather or scatter: adds `scale` times each lane of `indices`.
+    pub(super) fn indexed_by_lanes(self, indices: Xmm, scale: u8) -> Self {
+        Self { index: Some(Reg::ALL[usize::from(indices.0 % 16)]), scale_log2: scale.trailing_zeros() as u8, ..self }
     }
 
     pub const fn plus(mut self, displacement: i32) -> Self {

@@ -4,11 +4,12 @@
 //! make it unnecessary. Some expand to whole sequences with slow paths.
 
 use calix_code::{ClassId, Convention, Deoptimization, Stub};
-use calix_ir::{Atomic, Binary, Callee, Case, Comparison, Division, Kernel, Kind, Unary};
+use calix_ir::{Atomic, Binary, Callee, Case, Comparison, Division, Kind, Unary};
 use smallvec::SmallVec;
 
 use super::abi::{C_CALLEE_SAVED, RESULT, ROUTINE_CLOBBERS, ROUTINE_FLOAT_CLOBBERS};
-use super::{Alu, Cond, Cpu, FloatOp, Imm, Precision, Rax, Rcx, Rdx, Shift, Size, Xmm};
+use super::packed::{Extra, Indexed, Packed, PackedStore};
+use super::{Alu, Cond, Cpu, FloatOp, Imm, Precision, Rax, Rcx, Rdx, Shift, Size};
 use crate::lir::{Instruction, Operand, Register, Registers, Role, Value};
 use crate::moves::Place;
 
@@ -156,7 +157,9 @@ pub enum Operation {
         expected: Option<Value>,
         value: Value,
     },
-    Vector(Box<VectorLoop>),
+    Packed(Packed),
+    PackedStore(PackedStore),
+    Indexed(Indexed),
     Fence,
     Pause,
 
@@ -202,17 +205,6 @@ pub enum Operation {
     Trap,
 }
 
-pub struct VectorLoop {
-    pub kernel: Kernel,
-    /// For each step.
-    pub registers: Vec<Xmm>,
-    pub count: Value,
-    /// The address of each stream's first element.
-    pub streams: Vec<Value>,
-    pub scalars: Vec<Value>,
-    pub to: Option<Value>,
-}
-
 /// Each with the place where the callee takes it.
 pub type Arguments = SmallVec<[(Place, Value); 2]>;
 
@@ -246,6 +238,12 @@ pub enum Source {
     Value(Value),
     Imm(Imm),
     Memory(Address),
+}
+
+impl From<Value> for Source {
+    fn from(value: Value) -> Self {
+        Self::Value(value)
+    }
 }
 
 /// `[base + index * scale + displacement]`. The base may be the thread instead.
@@ -334,7 +332,9 @@ impl Operation {
     pub fn is_computation(&self) -> bool {
         use Operation::*;
         match self {
-            Integer { right, .. } | Float { right, .. } => !matches!(right, Source::Memory(_)),
+            Integer { right, .. } | Float { right, .. } | Packed(self::Packed { right, .. }) => {
+                !matches!(right, Source::Memory(_))
+            }
             Lea { .. } | Shift { .. } | AndNot { .. } | Unary { .. } | Extend { .. } | MultiplyHigh { .. } => true,
             Compress { .. } | Decompress { .. } | FloatUnary { .. } | FusedMultiplyAdd { .. } | Convert { .. } => true,
             _ => false,
@@ -393,6 +393,7 @@ impl Operation {
             Self::FusedMultiplyAdd { to, left, right, addend, .. } => {
                 needs.register(addend).late(left).anywhere(right, true).result(to)
             }
+            Self::Packed(packed) => needs.packed(packed),
             Self::Flag { test, to } => needs.test(test).result(to),
             Self::Select { test, to, passed, failed } => needs.register(failed).register(passed).test(test).result(to),
             _ => needs,
@@ -421,9 +422,15 @@ impl Operation {
                 }
                 needs.register_or_immediate(class).register_or_immediate(length).early_result(to).temporaries(1)
             }
-            Self::Vector(ref vector) => needs.vector_loop(vector),
+            Self::PackedStore(PackedStore { address, value, mask, .. }) => {
+                mask.into_iter().fold(needs.address(address, false).register(value), Needs::register)
+            }
+            Self::Indexed(Indexed { value, stores, base, indices, mask, .. }) => {
+                needs.register(base).register(indices).anywhere(mask, false);
+                if stores { needs.register(value) } else { needs.early_result(value) }
+            }
             Self::MonitorEnter(object) => needs.register(object).temporaries(2),
-            Self::MonitorExit(object) => needs.register(object).clobber(Rax).temporaries(1),
+            Self::MonitorExit(object) => needs.register(object).clobber(Rax).temporaries(1).lose_vectors(),
             Self::Guard(test) | Self::Branch(test) => needs.test(test),
             Self::Call { ref arguments, .. } => needs.call(arguments, Registers::ALL),
             Self::Leaf { stub, ref arguments } => needs.call(arguments, clobbers_of(stub)),
@@ -514,15 +521,29 @@ impl Needs<'_> {
         for &(place, value) in arguments {
             self.push(Role::Argument, value, if let Place::Register(register) = place { Some(register) } else { None });
         }
-        self.clobber(clobbers)
+        self.clobber(clobbers).lose_vectors()
     }
 
-    fn vector_loop(&mut self, vector: &VectorLoop) -> &mut Self {
-        vector.registers.iter().for_each(|&register| _ = self.clobber(Register::from(register)));
-        vector.streams.iter().for_each(|&stream| _ = self.register(stream));
-        self.register(vector.count).temporaries(1);
-        vector.scalars.iter().for_each(|&scalar| _ = self.anywhere(scalar, false));
-        vector.to.into_iter().fold(self, Self::result)
+    /// For a call without a site, or of code that ends in `vzeroupper`.
+    fn lose_vectors(&mut self) -> &mut Self {
+        self.instruction.loses_vectors = true;
+        self
+    }
+
+    /// A target that is filled first must not hold a source.
+    fn packed(&mut self, Packed { to, left, right, takes_memory, extra, .. }: Packed) -> &mut Self {
+        let late = matches!(extra, Extra::Start(_));
+        if let Extra::Start(value) | Extra::Chooser(value) | Extra::Zeroing(value) = extra {
+            self.register(value);
+        }
+        if let Some(left) = left {
+            self.push(Role::Use { memory_will_do: false, late }, left, None);
+        }
+        match right {
+            Source::Value(right) => self.push(Role::Use { memory_will_do: takes_memory, late }, right, None),
+            _ => self.source(right, late),
+        }
+        .result(to)
     }
 
     fn test(&mut self, test: Test) -> &mut Self {

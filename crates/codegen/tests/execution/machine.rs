@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use calix_code::{
     ClassId, CompiledMethod, Convention, FieldId, Location, MethodId, Reason, Site, SiteKind, Stub, Target, Value,
+    VirtualObject,
 };
 use calix_codegen::x86::{self, abi, *};
 use calix_ir::{Callee, Heap, Kind, Object, Oracle, Type};
@@ -241,6 +242,7 @@ fn stub(a: &mut Assembler, kind: Option<Stub>, escape: Label) -> Label {
         let lost = Reg::ALL.into_iter().filter(|register| *register != Rsp && !abi::C_CALLEE_SAVED.contains(register));
         lost.for_each(|register| a.mov_constant(register, GARBAGE as i64));
         (1..16).for_each(|number| a.bits_to_xmm(S64, Xmm(number), Rax));
+        spoil_vectors(a);
         a.ret();
         return start;
     }
@@ -263,10 +265,20 @@ fn stub(a: &mut Assembler, kind: Option<Stub>, escape: Label) -> Label {
         a.mov(S64, general, general_place);
         a.load_float(x86::Precision::Double, floating, floating_place);
     }
+    spoil_vectors(a);
     a.bt(S32, Rsp.at(256), 0);
     a.lea(S64, Rsp, Rsp.at(size));
     a.ret();
     start
+}
+
+/// Overwrites the registers that only vectors and masks use.
+fn spoil_vectors(a: &mut Assembler) {
+    if a.cpu() == Cpu::V4 {
+        let garbage = a.vector_constant(&[0xdb; 64]);
+        (16..32).for_each(|number| a.load_vector(Width::V512, Xmm(number), garbage));
+        (0..8).for_each(|number| a.vector_unary(VectorOp::KMOVQ, Width::V128, Xmm(number), garbage));
+    }
 }
 
 /// Makes the fault look like a call that returns to one past the faulting instruction's start.
@@ -346,13 +358,21 @@ impl Machine {
         sites.at_return(offset).or(sites.at_fault(offset - 1)).unwrap_or_else(|| panic!("no site is at {offset:x}"))
     }
 
-    fn frames(&self, saved: &mut Saved) -> Ending {
+    fn frames(&mut self, saved: &mut Saved) -> Ending {
         let site = self.site(saved);
         let SiteKind::Guard(why) = site.kind() else { panic!("the site is no guard") };
         let frames = site.frames().map(|frame| frame.values());
         let values =
             frames.flat_map(|frame| frame.locals.into_iter().chain(frame.locks.into_iter().map(|lock| lock.object)));
-        let values = values.map(|value| match value {
+        let (values, objects, bci) =
+            (Vec::from_iter(values), site.virtual_objects(), site.frames().next().unwrap().bci);
+        let values = values.into_iter().map(|value| self.value(saved, &objects, value));
+        Ending::Deoptimized(why.reason, bci, values.collect())
+    }
+
+    /// The virtual objects are arrays of primitives, and no two values name one.
+    fn value(&mut self, saved: &mut Saved, objects: &[VirtualObject], value: Value) -> i64 {
+        match value {
             Value::Dead | Value::Null => 0,
             Value::Constant(bits) => bits,
             Value::Lanes { slot, first, count } => {
@@ -364,9 +384,17 @@ impl Machine {
             Value::Compressed(location) => {
                 self.number_of(read::<usize>(saved.address_of(location)) << space::REFERENCE_SHIFT)
             }
-            Value::Virtual(_) => panic!("no program has virtual objects"),
-        });
-        Ending::Deoptimized(why.reason, site.frames().next().unwrap().bci, values.collect())
+            Value::Virtual(index) => {
+                let object = &objects[index as usize];
+                let array = self.allocate(object.class, object.length.unwrap() as usize);
+                for field in &object.fields {
+                    let (start, size) = (array + field.offset as usize, field.size.into());
+                    let bits = self.value(saved, objects, field.value);
+                    bytes(start..start + size).copy_from_slice(&bits.to_le_bytes()[..size]);
+                }
+                self.number_of(array)
+            }
+        }
     }
 
     fn allocate(&mut self, class: ClassId, length: usize) -> usize {

@@ -2,13 +2,17 @@
 //!
 //! `CALIX_SEEDS=FROM..TO` chooses other graphs.
 
+mod lanes;
 mod machine;
 mod programs;
 mod routines;
+mod vectors;
 mod world;
 
+use std::fmt::Arguments;
 use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 use calix_codegen::{Cpu, Options, generate, x86};
 use calix_ir::{Graph, Outcome, Schedule, evaluate};
@@ -17,26 +21,62 @@ use machine::Machine;
 use programs::Random;
 use world::World;
 
+/// The machine lies at fixed addresses, so there is only one.
+static MACHINE: LazyLock<Mutex<Machine>> = LazyLock::new(|| Mutex::new(Machine::new()));
+
 #[test]
 fn code_does_what_its_graph_means() {
-    let mut machine = Machine::new();
     let mut endings = [0; 3];
-    for seed in seeds() {
+    for (seed, cpu) in seeds().map(|seed| (seed, Cpu::ALL[seed as usize % Cpu::ALL.len()].min(Cpu::host()))) {
         let mut random = Random::new(seed);
-        let graph = programs::generate(&mut random);
-        let options =
-            Options { cpu: if seed % 3 == 0 { Cpu::V2 } else { Cpu::host() }, verify: true, ..Options::default() };
-        let mut listing = String::new();
-        let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
-            let code = generate(&graph, &Schedule::compute(&graph), &World, options);
-            let lines = x86::disassemble(&code.bytes[..code.instructions_size as usize], 0);
-            listing = lines.iter().map(|(offset, text)| format!("{offset:5x}  {text}\n")).collect();
-            machine.install(code);
-            (0..4).for_each(|_| endings[check(&mut machine, &graph, &mut random)] += 1);
-        }));
-        assert!(outcome.is_ok(), "{graph}\n{listing}\nseed {seed} fails");
+        let graph = programs::generate(&mut random, cpu);
+        with_code(&graph, cpu, format_args!("seed {seed}"), |machine| {
+            (0..4).for_each(|_| endings[check(machine, &graph, &mut random)] += 1);
+        });
     }
     assert!(endings.iter().all(|&count| count > 0), "returns, throws and deoptimizations: {endings:?}");
+}
+
+#[test]
+fn each_operation_on_vectors() {
+    let mut random = Random::new(seeds().start);
+    let mut faults = Vec::new();
+    for (cpu, species) in processors().flat_map(|cpu| vectors::species(cpu).map(move |species| (cpu, species))) {
+        let (graph, labels) = vectors::generate(cpu, species, &mut random);
+        let (mut heap, arguments) = programs::input(&mut random);
+        with_code(&graph, cpu, format_args!("{species} on {cpu:?}"), |machine| {
+            let (given, found) = (heap.objects.len(), world::canonical_heap(machine.run(&heap, &arguments, 0).1));
+            evaluate(&graph, &World, &mut heap, &mut world::call, &arguments).unwrap();
+            let arrays = world::canonical_heap(heap).objects.into_iter().zip(found.objects).skip(given);
+            for ((expected, found), label) in arrays.zip(&labels).filter(|(pair, _)| pair.0 != pair.1) {
+                faults.push(format!(
+                    "{species} on {cpu:?}, {label}: {:x?}, not {:x?}",
+                    found.elements, expected.elements
+                ));
+            }
+        });
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+fn processors() -> impl Iterator<Item = Cpu> {
+    Cpu::ALL.into_iter().filter(|&cpu| cpu <= Cpu::host())
+}
+
+/// Shows the graph and its code if `run` panics.
+fn with_code(graph: &Graph, cpu: Cpu, name: Arguments, run: impl FnOnce(&mut Machine)) {
+    let (mut machine, mut bytes) = (MACHINE.lock().unwrap_or_else(PoisonError::into_inner), Vec::new());
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
+        graph.check().unwrap();
+        let code =
+            generate(graph, &Schedule::compute(graph), &World, Options { cpu, verify: true, ..Options::default() });
+        bytes = code.bytes[..code.instructions_size as usize].to_vec();
+        machine.install(code);
+        run(&mut machine);
+    }));
+    let listing =
+        || String::from_iter(x86::disassemble(&bytes, 0).iter().map(|(at, text)| format!("{at:5x}  {text}\n")));
+    assert!(outcome.is_ok(), "{graph}\n{}\n{name} fails", listing());
 }
 
 /// Gives the kind of ending.

@@ -1,6 +1,7 @@
 //! Random structured programs with more variables than there are registers.
 
 use calix_code::{Action, ClassId, FieldId, MethodId, ObjectId, Reason, Resume, Stub};
+use calix_codegen::Cpu;
 use calix_ir::*;
 
 use crate::world::{self, BASE, DERIVED, INTERFACE, KINDS, LEAF, PARAMETERS, RESULTS, World};
@@ -28,7 +29,7 @@ impl Random {
         choices[self.below(choices.len())]
     }
 
-    fn number(&mut self, ty: Type) -> i64 {
+    pub fn number(&mut self, ty: Type) -> i64 {
         let any = self.bits() as i64;
         let real = [0.0, -0.0, 1.5, -7.25, 3e9, -1e19, f64::NAN, f64::INFINITY, any as f64 / 1e15];
         let whole = [0, 1, -1, 2, 3, 5, 9, 0xff, 0xffff, 0xffff_ffff, 1 << 31, i64::MIN, any, any >> 56];
@@ -56,8 +57,9 @@ pub fn input(random: &mut Random) -> (Heap, Vec<i64>) {
     (heap, arguments)
 }
 
-pub fn generate(random: &mut Random) -> Graph {
-    let e = Editor::new(Graph::new(MethodId(0)), &World);
+pub fn generate(random: &mut Random, cpu: Cpu) -> Graph {
+    let mut e = Editor::new(Graph::new(MethodId(0)), &World);
+    e.settings.vector_unit = Some(cpu.vector_unit());
     let calls = random.below(3) > 0;
     let mut program = Program { e, random, variables: Vec::new(), sorts: Vec::new(), locks: Vec::new(), bci: 0, calls };
     program.method();
@@ -65,18 +67,19 @@ pub fn generate(random: &mut Random) -> Graph {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Sort {
+pub enum Sort {
     /// A reference is null or a [`BASE`].
     Plain(Type),
     Array(Kind),
+    Lanes(Type),
 }
 
 const NUMBERS: [Type; 6] = [Type::Int, Type::Int, Type::Int, Type::Long, Type::Float, Type::Double];
 
-struct Program<'a> {
-    e: Editor<'static>,
-    random: &'a mut Random,
-    variables: Vec<Node>,
+pub struct Program<'a> {
+    pub e: Editor<'static>,
+    pub random: &'a mut Random,
+    pub variables: Vec<Node>,
     sorts: Vec<Sort>,
     locks: Vec<Node>,
     bci: u32,
@@ -103,6 +106,9 @@ impl Program<'_> {
             let array = self.new_array(kind);
             self.declare(Sort::Array(kind), array);
         }
+        if self.random.below(2) == 0 {
+            self.declare_lanes();
+        }
         self.statements(3, 12);
         if self.random.below(2) == 0 {
             self.stop(Op::Deoptimize { reason: Reason::Unreached, action: Action::Keep }, &[], Stamp::VOID);
@@ -112,7 +118,7 @@ impl Program<'_> {
         }
     }
 
-    fn declare(&mut self, sort: Sort, value: Node) {
+    pub fn declare(&mut self, sort: Sort, value: Node) {
         self.sorts.push(sort);
         self.variables.push(value);
     }
@@ -153,6 +159,7 @@ impl Program<'_> {
         self.variables[variable] = match self.sorts[variable] {
             Sort::Plain(ty) => self.expression(ty, 3),
             Sort::Array(kind) => self.new_array(kind),
+            Sort::Lanes(ty) => self.lanes(ty, 2),
         };
     }
 
@@ -279,8 +286,10 @@ impl Program<'_> {
     /// Two frames, which leave some variables out.
     fn state(&mut self) -> Node {
         let (dead, stride) = (self.e.undefined(), self.random.pick(&[1, 2, 7]));
-        let values: Vec<_> =
-            (0..).zip(&self.variables).map(|(n, &value)| if n % stride == 0 { value } else { dead }).collect();
+        let values: Vec<_> = (0..)
+            .zip(self.variables.clone())
+            .map(|(n, value)| if n % stride == 0 { self.describe(n, value) } else { dead })
+            .collect();
         self.bci += 1;
         let frame = |bci, locals: &[Node], resume| Frame {
             method: MethodId(0),
@@ -313,12 +322,12 @@ impl Program<'_> {
         if self.random.below(4) == 0 { Type::Ref } else { self.random.pick(&NUMBERS) }
     }
 
-    fn variable(&mut self, sort: Sort) -> Option<usize> {
+    pub fn variable(&mut self, sort: Sort) -> Option<usize> {
         let candidates: Vec<_> = (0..self.sorts.len()).filter(|&index| self.sorts[index] == sort).collect();
         (!candidates.is_empty()).then(|| self.random.pick(&candidates))
     }
 
-    fn expression(&mut self, ty: Type, depth: u32) -> Node {
+    pub fn expression(&mut self, ty: Type, depth: u32) -> Node {
         match self.random.below(if depth == 0 { 4 } else { 16 }) {
             0 => self.constant(ty),
             1..4 => self.variable(Sort::Plain(ty)).map(|variable| self.variables[variable]).unwrap(),
@@ -423,7 +432,7 @@ impl Program<'_> {
         }
     }
 
-    fn condition(&mut self, depth: u32) -> Test {
+    pub fn condition(&mut self, depth: u32) -> Test {
         use Comparison::*;
         let ty = self.any_type();
         let (x, y) = (self.expression(ty, depth), self.expression(ty, depth));

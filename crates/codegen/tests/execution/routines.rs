@@ -1,7 +1,6 @@
-//! The bulk routines, for every small size and both instruction sets.
+//! The bulk routines, for every small size and each instruction set.
 
 use calix_code::Stub;
-use calix_codegen::Cpu;
 use calix_codegen::x86::Assembler;
 
 use crate::programs::Random;
@@ -12,7 +11,7 @@ const LONGEST: usize = 300;
 
 /// Calls `case` with the routine, a length, and bytes drawn from `alphabet` that outlast three such ranges of ints.
 fn check(stub: Stub, alphabet: &[u8], mut case: impl FnMut(Routine, usize, &mut [u8], &mut Random)) {
-    for cpu in [Cpu::V2, Cpu::host()] {
+    for cpu in crate::processors() {
         let mut a = Assembler::for_cpu(cpu);
         a.routine(stub);
         let mut code = a.finish();

@@ -38,7 +38,7 @@ fn three_way(e: &mut Editor, x: Node, y: Node, unordered: i32) -> Node {
     e.select(ordered, if_ordered, rest)
 }
 
-fn divide(e: &mut Editor, op: Division, x: Node, divisor: i64) -> Option<Node> {
+pub(super) fn divide(e: &mut Editor, op: Division, x: Node, divisor: i64) -> Option<Node> {
     let quotient = match op {
         Division::Quotient | Division::Remainder => {
             let magnitude = signed_quotient(e, x, divisor.unsigned_abs());

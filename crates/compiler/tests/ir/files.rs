@@ -10,6 +10,7 @@
 //! | `; first loads` | This phase runs before the one under test |
 //! | `; depends LeafClass` | The phase has come to rely on such a fact |
 //! | `; guest` | The graph is that of a guest function |
+//! | `; masks` | The machine masks accesses to vectors cheaply |
 //! | `; wary` | Every speculation has failed before |
 
 use std::fs;
@@ -20,7 +21,7 @@ use calix_ir::{Control, Editor, parse};
 use libtest_mimic::{Failed, Trial};
 
 use crate::require;
-use crate::world::{World, observe};
+use crate::world::{Unit, World, observe};
 
 pub fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
@@ -43,6 +44,7 @@ fn check(phase: &str, text: &str) -> Result<(), Failed> {
     let mut after = parse(text, &world)?;
     after.summaries = Some(&world);
     after.settings.has_guest_frames = text.contains("; guest");
+    after.settings.vector_unit = Some(if text.contains("; masks") { &Unit::Masking } else { &Unit::Plain });
     apply(&mut after, "simplify")?;
     text.lines().filter_map(|line| line.strip_prefix("; first ")).try_for_each(|name| apply(&mut after, name))?;
     let simplified = if phase == "simplify" { &before } else { &after }.to_string();
@@ -67,7 +69,7 @@ fn check(phase: &str, text: &str) -> Result<(), Failed> {
             (_, Ok(expected), _) => {
                 require!(count(&after, &printed, rest) == expected, "expected `{comment}` in\n{printed}")
             }
-            _ => require!(matches!(word, "wary" | "first" | "guest"), "`{comment}` means nothing"),
+            _ => require!(matches!(word, "wary" | "first" | "guest" | "masks"), "`{comment}` means nothing"),
         }
     }
     Ok(())

@@ -9,7 +9,7 @@ use proptest::collection::vec;
 use proptest::prelude::any;
 
 use crate::laws::Choices;
-use crate::world::{World, observe};
+use crate::world::{Unit, World, observe};
 use crate::{check_property, require};
 
 const ARGUMENTS: [&str; 5] = [
@@ -38,6 +38,7 @@ fn check(choices: Vec<u16>, is_wary: bool, is_guest: bool) -> Result<(), String>
     let (world, text) = (World { is_wary }, Program::generate(Choices(choices.into_iter())));
     let (before, mut after) = (parse(&text, &world)?, parse(&text, &world)?);
     after.summaries = Some(&world);
+    after.settings.vector_unit = Some(if is_wary { &Unit::Masking } else { &Unit::Plain });
     let options = Options { verify: true, ..Options::default() };
     let optimize = if is_guest { optimize_guest } else { optimize };
     optimize(&mut after, &options).map_err(|failure| format!("{failure}\n{text}\n{}", after.graph))?;

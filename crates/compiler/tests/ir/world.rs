@@ -2,8 +2,8 @@
 
 use calix_code::{ClassId, Dependency, FieldId, MethodId, ObjectId, Reason, Speculation};
 use calix_ir::{
-    Callee, ClassFacts, Constant, Editor, Escape, Heap, Kind, Leak, Oracle, Outcome, Role, Summaries, Summary, Type,
-    evaluate,
+    Callee, ClassFacts, Constant, Editor, Escape, Heap, Kind, Leak, Oracle, Outcome, Role, Species, Summaries, Summary,
+    Type, Vector, VectorAccess, VectorUnit, evaluate,
 };
 
 const OBJECT: ClassId = ClassId(0);
@@ -89,6 +89,35 @@ impl Summaries for World {
 
     fn collector_publishes(&self, _: ClassId) -> bool {
         false
+    }
+}
+
+/// A machine that does everything with four ints.
+#[derive(Debug, PartialEq)]
+pub enum Unit {
+    Plain,
+    Masking,
+}
+
+impl VectorUnit for Unit {
+    fn size(&self) -> u32 {
+        16
+    }
+
+    fn computes(&self, _: Vector, _: Type, _: Type) -> bool {
+        true
+    }
+
+    fn loads(&self, _: VectorAccess, _: Species) -> bool {
+        true
+    }
+
+    fn stores(&self, _: VectorAccess, _: Species) -> bool {
+        true
+    }
+
+    fn masks_cheaply(&self) -> bool {
+        *self == Self::Masking
     }
 }
 

@@ -12,8 +12,8 @@ use cranelift_entity::SecondaryMap;
 
 use crate::fold::fold;
 use crate::{
-    Access, Atomic, Block, Callee, Constant, Graph, Kernel, Kind, Node, Nullness, OnThrow, Op, Oracle, Place, Schedule,
-    Shape, Stamp, StepAction, Type,
+    Access, Atomic, Block, Callee, Constant, Graph, Kind, Node, Nullness, OnThrow, Op, Oracle, Place, Schedule, Shape,
+    Stamp, Type,
 };
 
 /// An endless loop is reported after this many blocks.
@@ -133,7 +133,6 @@ impl Run<'_, '_> {
             (Op::Parameter(slot) | Op::OsrValue(slot), _) => {
                 *self.arguments.get(usize::from(slot)).ok_or("no such argument")?
             }
-            (Op::Kernel(id), inputs) => self.vector(self.graph.kernel(id), inputs)?,
             (Op::VectorLoad(access) | Op::VectorStore(access), inputs) => self.access_vector(node, access, inputs)?,
             (Op::Exception, _) => self.exception,
             (Op::Load(access), address) => *self.cell(access, address)?,
@@ -192,45 +191,6 @@ impl Run<'_, '_> {
                 Ok(Step::Go(1))
             }
         }
-    }
-
-    fn vector(&mut self, kernel: &Kernel, inputs: &[i64]) -> Result<i64, String> {
-        let ((&count, streams, scalars), lanes) = (kernel.split(inputs), kernel.lanes as usize);
-        let mut values = vec![vec![0; lanes]; kernel.steps.len()];
-        let mut accumulator = vec![0; lanes];
-        for step in &kernel.steps {
-            if let StepAction::Accumulator(scalar) = step.action {
-                accumulator.fill(scalars[scalar]);
-            }
-        }
-        for first in (0..count).step_by(lanes) {
-            for (index, step) in kernel.steps.iter().enumerate() {
-                for (lane, iteration) in (0..lanes).zip(first..) {
-                    let operands: Vec<_> = step.inputs.iter().map(|&input| values[input][lane]).collect();
-                    values[index][lane] = match step.action {
-                        StepAction::Scalar(scalar) => scalars[scalar],
-                        StepAction::Counter(scalar) => Type::Int.wrap(scalars[scalar] + iteration),
-                        StepAction::Accumulator(_) => accumulator[lane],
-                        StepAction::Load(stream, kind) | StepAction::Store(stream, kind) => {
-                            let [array, start] = streams[stream];
-                            let cell =
-                                self.cell(Access::plain(Place::Element, kind), &[array, start + iteration, 0])?;
-                            *cell = operands.first().map_or(*cell, |&value| truncate(kind, value));
-                            *cell
-                        }
-                        StepAction::Compute(Op::Select) => operands[if operands[0] == 0 { 2 } else { 1 }],
-                        StepAction::Compute(op) => {
-                            fold(op, kernel.steps[step.inputs[0]].ty, step.ty, &operands).ok_or("a step fails")?
-                        }
-                    };
-                }
-            }
-            accumulator.clone_from(&values[kernel.reduction.map_or(0, |(next, _)| next)]);
-        }
-        let Some((next, op)) = kernel.reduction else { return Ok(0) };
-        let ty = kernel.steps[next].ty;
-        let combine = |all, &lane| fold(Op::Binary(op), ty, ty, &[all, lane]);
-        accumulator[1..].iter().try_fold(accumulator[0], combine).ok_or("the reduction fails".into())
     }
 
     fn atomic(&mut self, op: Atomic, access: Access, inputs: &[i64]) -> Result<i64, String> {
@@ -316,6 +276,12 @@ impl Run<'_, '_> {
                 .elements
                 .get_mut(index as usize)
                 .ok_or_else(|| "an access out of bounds".into()),
+            (Place::InArray(kind), &[array, offset])
+                if kind == access.kind && offset % (1 << kind.size_log2()) == 0 =>
+            {
+                let index = (offset - i64::from(kind.array_base())) >> kind.size_log2();
+                self.cell(Access { place: Place::Element, ..access }, &[array, index, 0])
+            }
             (Place::Thread(offset), _) => Ok(self.heap.thread.entry(offset).or_default()),
             _ => Err("raw memory is not modelled".into()),
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::{Block, BlockData, Graph, Inputs, Node, NodeData, Position, PositionData};
-use crate::{Case, Kernel, KernelId, LanesId, Op, Shape, ShapeId, Stamp, SwitchId};
+use crate::{Case, LanesId, Op, Shape, ShapeId, Stamp, SwitchId};
 
 impl Graph {
     pub fn new_block(&mut self) -> Block {
@@ -26,11 +26,6 @@ impl Graph {
     #[inline]
     pub(crate) fn set_position_data(&mut self, position: Position, data: PositionData) {
         self.positions[position] = data;
-    }
-
-    pub fn new_kernel(&mut self, kernel: Kernel) -> KernelId {
-        self.kernels.push(kernel);
-        KernelId(self.kernels.len() as u32 - 1)
     }
 
     /// Equal lanes get one id.

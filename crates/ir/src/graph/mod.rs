@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub use self::undo::Undo;
-use crate::{Case, Kernel, KernelId, LanesId, Op, Shape, ShapeId, Stamp, SwitchId, Type, VectorUnit};
+use crate::{Case, LanesId, Op, Shape, ShapeId, Stamp, SwitchId, Type, VectorUnit};
 
 /// An operation, and the value that it gives.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -56,7 +56,6 @@ pub struct Graph {
     blocks: PrimaryMap<Block, BlockData>,
     positions: PrimaryMap<Position, PositionData>,
     switches: Vec<Box<[Case]>>,
-    kernels: Vec<Kernel>,
     lanes: Vec<Box<[i64]>>,
     shapes: Vec<Arc<Shape>>,
     shape_ids: FxHashMap<Arc<Shape>, ShapeId>,
@@ -141,7 +140,6 @@ impl Graph {
             blocks: PrimaryMap::with_capacity(128),
             positions: PrimaryMap::with_capacity(512),
             switches: Vec::new(),
-            kernels: Vec::new(),
             lanes: Vec::new(),
             shapes: Vec::new(),
             shape_ids: FxHashMap::default(),
@@ -291,10 +289,6 @@ impl Graph {
 
     pub fn lanes_of(&self, id: LanesId) -> &[i64] {
         &self.lanes[id.0 as usize]
-    }
-
-    pub fn kernel(&self, id: KernelId) -> &Kernel {
-        &self.kernels[id.0 as usize]
     }
 
     /// The cases of a switch, by ascending key.

@@ -13,7 +13,6 @@
 //! and its successors after `->`. A floating node may be defined on any line, or written in parentheses where it is
 //! used. A comment starts with `;`. Source positions are printed as comments only.
 
-mod kernel;
 mod parse;
 mod print;
 mod vectors;

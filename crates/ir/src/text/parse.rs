@@ -174,7 +174,6 @@ impl<'t> Parser<'_, 't> {
             "Vector" => Op::Vector(w.vector()?),
             "VectorLoad" => Op::VectorLoad(w.vector_access()?),
             "VectorStore" => Op::VectorStore(w.vector_access()?),
-            "Kernel" => Op::Kernel(self.editor.new_kernel(w.kernel()?)),
             "Switch" => {
                 let cases = std::iter::from_fn(|| Some(Case { key: w.number()?, successor: w.number()? }));
                 Op::Switch(self.editor.new_switch(&cases.collect::<Vec<_>>()))

@@ -146,7 +146,6 @@ fn write_op(f: &mut Formatter<'_>, graph: &Graph, op: Op) -> fmt::Result {
         Op::Call { callee, on_throw } => write!(f, "Call[{on_throw} {callee}]"),
         Op::Leaf { stub, effect: LeafEffect::Writes(kind) } => write!(f, "Leaf[{stub} Writes {kind}]"),
         Op::Leaf { stub, effect } => write!(f, "Leaf[{stub} {effect:?}]"),
-        Op::Kernel(id) => write!(f, "Kernel[{}]", graph.kernel(id)),
         Op::Lanes(id) => {
             write!(f, "Lanes[{}]", Vec::from_iter(graph.lanes_of(id).iter().map(i64::to_string)).join(" "))
         }

@@ -4,7 +4,8 @@ use super::{Lane, Species, Vector, VectorAccess};
 use crate::{Binary, Comparison, Order, Place, Type, Unary};
 
 impl Vector {
-    pub(crate) fn fits(self, inputs: &[Type], ty: Type) -> bool {
+    /// Whether the operation takes such inputs, and then gives a value of type `ty`.
+    pub fn fits(self, inputs: &[Type], ty: Type) -> bool {
         use {Binary::*, Type::Mask, Unary::*};
         let Some(own) = inputs.first().and_then(|first| first.species()).or(ty.species()) else { return false };
         let (vector, mask, indices) = (own.vector(), own.mask(), own.integral().vector());

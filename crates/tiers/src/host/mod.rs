@@ -141,12 +141,7 @@ fn translate(host: &VmHost<'_>, request: &Request<'_>) -> calix_compiler::Reques
     });
     let phases = phases::Options {
         verify: flags().verify_compiler,
-        disabled: flags()
-            .disabled_phases
-            .iter()
-            .cloned()
-            .chain((!(crate::cpu() != calix_codegen::Cpu::V2)).then(|| "vectorize".into()))
-            .collect(),
+        disabled: flags().disabled_phases.clone(),
         unroll_limit: flags().loop_unroll_limit,
         vector_unit: Some(crate::cpu().vector_unit()),
         max_vector_size: flags().max_vector_size,

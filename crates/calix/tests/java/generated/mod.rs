@@ -3,6 +3,7 @@
 //! `CALIX_SEEDS=0..5000 cargo test --release -p calix generated` runs more than the usual few.
 
 mod expressions;
+mod loops;
 mod reduce;
 mod source;
 mod statements;
@@ -30,11 +31,24 @@ const OPTIMIZE: &[&str] = &[
     "-XX:CompileCommand=dontinline,Harness::opaque*",
 ];
 const DEOPTIMIZE: &[&str] = &["-XX:+DeoptimizeALot", "-XX:DeoptimizeALotInterval=40", "-XX:-TieredCompilation"];
+/// The options of each run.
+type Runs = [&'static [&'static [&'static str]]; 3];
+const STRESSES: Runs = [&[&["-Xint"]], &[OPTIMIZE], &[OPTIMIZE, DEOPTIMIZE]];
+const VECTOR_UNITS: Runs =
+    [&[OPTIMIZE, &["-XX:UseAVX=0"]], &[OPTIMIZE, &["-XX:UseAVX=2"]], &[OPTIMIZE, &["-XX:UseAVX=3"]]];
+/// There is one program of loops for this many others.
+const LOOP_SHARE: u64 = 4;
 
 pub fn trials() -> Vec<Trial> {
     let seeds = seeds();
     let batches = seeds.clone().step_by(BATCH).map(|first| first..seeds.end.min(first + BATCH as u64));
-    let batches = batches.map(|batch| Trial::test(format!("generated::{batch:?}"), || check(batch)));
+    let batches = batches.flat_map(|batch| {
+        let loops = batch.start / LOOP_SHARE..batch.end.div_ceil(LOOP_SHARE);
+        [
+            Trial::test(format!("generated::{batch:?}"), || check("P", batch, source::program, &STRESSES)),
+            Trial::test(format!("generated::loops::{loops:?}"), || check("L", loops, loops::program, &VECTOR_UNITS)),
+        ]
+    });
     batches.chain([Trial::test("generated::reducer", reduce::check_itself)]).collect()
 }
 
@@ -44,14 +58,14 @@ fn seeds() -> Range<u64> {
     bounds.expect("CALIX_SEEDS is a range such as 100..200")
 }
 
-fn check(seeds: Range<u64>) -> Result<(), Failed> {
-    let folder = Path::new(SCRATCH).join(format!("generated/{}", seeds.start));
-    let programs: Vec<_> = seeds.map(|seed| (format!("P{seed}"), source::program(seed))).collect();
-    let Some(Disagreement { program, report }) = compare(&folder, &programs)? else { return Ok(()) };
+fn check(prefix: &str, seeds: Range<u64>, generate: fn(u64) -> String, runs: &Runs) -> Result<(), Failed> {
+    let folder = Path::new(SCRATCH).join(format!("generated/{prefix}{}", seeds.start));
+    let programs: Vec<_> = seeds.map(|seed| (format!("{prefix}{seed}"), generate(seed))).collect();
+    let Some(Disagreement { program, report }) = compare(&folder, &programs, runs)? else { return Ok(()) };
 
     let (name, source) = &programs[program];
     let alone = folder.join("reduced");
-    let fails = |source: &str| matches!(compare(&alone, &[(name.clone(), source.into())]), Ok(Some(_)));
+    let fails = |source: &str| matches!(compare(&alone, &[(name.clone(), source.into())], runs), Ok(Some(_)));
     if !fails(source) {
         return Err(format!("{report}\n{name} fails only after the programs before it").into());
     }
@@ -65,10 +79,10 @@ struct Disagreement {
 }
 
 /// Compiles and runs the programs, which are pairs of name and source.
-fn compare(folder: &Path, programs: &[(String, String)]) -> Result<Option<Disagreement>, Failed> {
+fn compare(folder: &Path, programs: &[(String, String)], runs: &Runs) -> Result<Option<Disagreement>, Failed> {
     fs::create_dir_all(folder)?;
     let mut compile = javac();
-    compile.arg("-d").arg(folder).arg(repository().join("tests/generated/Harness.java"));
+    compile.arg("-d").arg(folder).arg("--source-path").arg(repository().join("tests/generated"));
     for (name, source) in programs {
         let file = folder.join(name).with_extension("java");
         fs::write(&file, source)?;
@@ -81,7 +95,7 @@ fn compare(folder: &Path, programs: &[(String, String)]) -> Result<Option<Disagr
         java
     };
     let expected = process::succeed(&mut command(stock("java"), &[&["-XX:TieredStopAtLevel=1"]]))?.transcript();
-    for options in [&[&["-Xint"][..]][..], &[OPTIMIZE], &[OPTIMIZE, DEOPTIMIZE]] {
+    for options in runs {
         let outcome = process::run(&mut command(calix_java(), options), 5 * DEFAULT_TIMEOUT)?;
         let actual = outcome.transcript();
         if actual != expected {

@@ -1,16 +1,21 @@
 //! Prefixes, ModRM and SIB bytes.
 
-use super::{Assembler, Width};
-use crate::x86::{Imm, Mem, Operand, Reg, Size, Xmm, XmmOrMem};
+use super::{Assembler, Masking, Width};
+use crate::x86::{Cpu, Imm, Mem, Operand, Reg, Size, Xmm, XmmOrMem};
 
 /// The operand that the r/m field names.
 #[derive(Clone, Copy)]
-pub(super) enum Rm {
+pub(in crate::x86) enum Rm {
     Register(u8),
     Memory(Mem),
 }
 
 impl Rm {
+    pub(super) fn register(self) -> u8 {
+        let Self::Register(number) = self else { panic!("this operand cannot be in memory") };
+        number
+    }
+
     /// The X and B bits of a REX prefix.
     fn extension_bits(self) -> u8 {
         let high = |register: Option<Reg>| register.map_or(0, |register| register as u8 >> 3);
@@ -74,6 +79,16 @@ impl Opcode {
         Self { prefix, map, byte, wide: false }
     }
 
+    /// How VEX and EVEX name the prefix.
+    fn prefix_bits(self) -> u8 {
+        match self.prefix {
+            0 => 0,
+            0x66 => 1,
+            0xf3 => 2,
+            _ => 3,
+        }
+    }
+
     pub const fn sized(self, size: Size) -> Self {
         Self { wide: matches!(size, Size::S64), ..self }
     }
@@ -131,13 +146,7 @@ impl Assembler {
 
     /// An instruction without a `third` register passes zero.
     pub(super) fn vex(&mut self, opcode: Opcode, width: Width, field: u8, third: u8, rm: Rm) {
-        let prefix = match opcode.prefix {
-            0 => 0,
-            0x66 => 1,
-            0xf3 => 2,
-            _ => 3,
-        };
-        let tail = (!third & 15) << 3 | (width as u8) << 2 | prefix;
+        let tail = (!third & 15) << 3 | (width as u8) << 2 | opcode.prefix_bits();
         let extensions = field >> 3 << 2 | rm.extension_bits();
         if extensions & 3 == 0 && opcode.map == 1 && !opcode.wide {
             self.bytes.extend([0xc5, !extensions << 5 & 0x80 | tail, opcode.byte]);
@@ -147,7 +156,32 @@ impl Assembler {
         self.operands(field, rm);
     }
 
+    /// The same for AVX-512, which has a fifth bit for each vector register.
+    pub(super) fn evex(&mut self, opcode: Opcode, width: Width, field: u8, third: u8, rm: Rm, mask: Option<Masking>) {
+        assert_eq!(self.cpu, Cpu::V4, "{opcode:x?} needs AVX-512");
+        let extensions = (field >> 3 & 1) << 3 | rm.extension_bits() << 1 | field >> 4;
+        let masking = match mask {
+            None => 0,
+            Some(Masking::Keeping(register)) => register,
+            Some(Masking::Zeroing(register)) => 0x80 | register,
+        };
+        self.bytes.extend([
+            0x62,
+            !extensions << 4 | opcode.map,
+            u8::from(opcode.wide) << 7 | (!third & 15) << 3 | 4 | opcode.prefix_bits(),
+            masking | (width as u8) << 5 | !third >> 1 & 8,
+            opcode.byte,
+        ]);
+        // A short displacement would count in units that depend on the instruction.
+        self.operands_with(field, rm, |displacement| displacement == 0);
+    }
+
     fn operands(&mut self, field: u8, rm: Rm) {
+        self.operands_with(field, rm, |_| true);
+    }
+
+    #[inline]
+    fn operands_with(&mut self, field: u8, rm: Rm, may_be_short: impl Fn(i8) -> bool) {
         const SIB: u8 = 4;
         const NO_INDEX: u8 = 4;
         const NO_BASE: u8 = 5;
@@ -161,7 +195,7 @@ impl Assembler {
             self.bytes.extend([field | SIB, index | NO_BASE]);
             return self.word(memory.displacement);
         };
-        let mode = match memory.displacement.as_byte() {
+        let mode = match memory.displacement.as_byte().filter(|&byte| may_be_short(byte)) {
             Some(0) if base != NO_BASE => 0,
             Some(_) => 0x40,
             None => 0x80,

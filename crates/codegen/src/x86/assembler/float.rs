@@ -20,7 +20,7 @@ fn scalar(precision: Precision, opcode: u8) -> Opcode {
     Opcode::new(if precision == Precision::Single { 0xf3 } else { 0xf2 }, 1, opcode)
 }
 
-pub(super) fn packed(precision: Precision, opcode: u8) -> Opcode {
+fn packed(precision: Precision, opcode: u8) -> Opcode {
     Opcode::new(if precision == Precision::Single { 0 } else { 0x66 }, 1, opcode)
 }
 

@@ -20,13 +20,17 @@ mod link;
 #[cfg(test)]
 mod tests;
 mod vector;
+mod vector_ops;
 
 use calix_code::{RelocationKind, Target};
+pub(super) use encoding::Rm;
 pub use float::FloatOp;
 pub use integer::{Alu, Shift};
 pub use link::Code;
 use rustc_hash::FxHashMap;
-pub use vector::{VectorOp, Width};
+pub use vector::Width;
+pub(super) use vector::{Masking, Operands};
+pub use vector_ops::VectorOp;
 
 use super::operands::Symbol;
 use super::{Cond, Cpu, Imm, Mem, Operand, Size};
@@ -41,7 +45,7 @@ pub struct Assembler {
     labels: Vec<Option<Position>>,
     flexible: Vec<Flexible>,
     fields: Vec<Field>,
-    constants: FxHashMap<u128, Label>,
+    constants: FxHashMap<Box<[u8]>, Label>,
 }
 
 /// A place that code can refer to before it is [bound](Assembler::bind).
@@ -216,10 +220,16 @@ impl Assembler {
 
     /// An aligned 16-byte constant.
     pub fn constant(&mut self, bits: u128) -> Mem {
-        let known = self.constants.get(&bits).copied();
-        let label = known.unwrap_or_else(|| self.data(16, &bits.to_le_bytes()));
-        self.constants.insert(bits, label);
-        Mem::of(label)
+        self.vector_constant(&bits.to_le_bytes())
+    }
+
+    /// An aligned constant of 16, 32 or 64 bytes.
+    pub fn vector_constant(&mut self, bytes: &[u8]) -> Mem {
+        Mem::of(self.constants.get(bytes).copied().unwrap_or_else(|| {
+            let label = self.data(bytes.len(), bytes);
+            self.constants.insert(bytes.into(), label);
+            label
+        }))
     }
 
     /// Bytes in the data section, on a boundary of at most 64.

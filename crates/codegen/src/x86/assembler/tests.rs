@@ -1,3 +1,4 @@
+use super::vector_ops::Form;
 use super::*;
 use crate::x86::Precision::{Double, Single};
 use crate::x86::*;
@@ -102,4 +103,73 @@ fn cold_code_and_data_follow_the_main_path() {
     let expected =
         ["js short 0x100b", "xchg ax, ax", "jmp qword ptr [rax*8+0x1040]", "call 0x1000", "jmp short 0x1002"];
     assert_eq!(lines, expected);
+}
+
+/// The decoder must find the instruction of each name, with the registers that it was given, in every encoding.
+#[test]
+fn the_table_of_vector_instructions() {
+    for &(name, op) in VectorOp::ALL {
+        let stem = name.split('_').next().unwrap().to_lowercase();
+        let (is_for_masks, is_indexed) = (name.starts_with('K'), name.contains("GATHER") || name.contains("SCATTER"));
+        // The decoder has no special name for a comparison with this predicate.
+        let op = if op.opcode.map == 3 || matches!(op.form, Form::Extended(_)) { op.with(0x37) } else { op };
+        let op = if ["CMPPS", "CMPPD", "PSHUFD"].contains(&name) { op.with(0x37) } else { op };
+        let compares = name.contains("CMP");
+        let lacks_evex = is_for_masks || ["MSK", "MASKMOV", "BLENDV", "PTEST"].iter().any(|part| name.contains(part));
+        let is_from_general = name.contains("GENERAL") || ["MOVD", "MOVQ"].contains(&name);
+        let is_to_general = ["MOVD_OUT", "MOVQ_OUT"].contains(&name);
+        for (width, high) in [(Width::V256, 0), (Width::V512, 24)].into_iter().take(2 - usize::from(lacks_evex)) {
+            let width = if name == "EXTRACTI64X4" { Width::V512 } else { width };
+            let number = |low: u8, stays_low: bool| Rm::Register(if stays_low { low } else { low + high });
+            let mut operands = Operands::new(number(1, compares || is_to_general), number(3, is_from_general));
+            let has_left = op.form == Form::Binary || name == "MASKMOVPS_OUT";
+            operands.left = has_left.then_some(2 + high);
+            let mut expected =
+                Vec::from_iter([Some(operands.to), operands.left.map(Rm::Register), Some(operands.from)]);
+            if is_indexed || name.starts_with("MASKMOV") || name == "KMOVQ_OUT" {
+                let memory = if is_indexed { R9.at(64).indexed_by_lanes(Xmm(4 + high), 4) } else { R9.at(64) };
+                let place = if op.form == Form::Outward { 0 } else { 2 };
+                *[&mut operands.to, &mut operands.from][place / 2] = memory.into();
+                expected[place] = None;
+            }
+            if is_indexed && (high > 0 || op.needs_evex) {
+                (operands.left, operands.mask, expected[1]) = (Some(high & 16), Some(Masking::Keeping(5)), None);
+            }
+            let mut a = Assembler::for_cpu(Cpu::V4);
+            a.packed(op, width, operands);
+            let bytes = a.finish().bytes;
+            let found = iced_x86::Decoder::new(64, &bytes, iced_x86::DecoderOptions::NONE).decode();
+            let text = &disassemble(&bytes, 0)[0].1;
+            let mnemonic = text.split(' ').next().unwrap().replace("rndscale", "round");
+            let known_as = mnemonic.replace("32x4", "128").replace("vpopcnt", "popcnt");
+            let suffix = known_as.trim_start_matches('v').strip_prefix(&stem);
+            let registers = (0..found.op_count())
+                .map(|index| found.op_register(index))
+                .filter(|&it| it != iced_x86::Register::None);
+            let numbers = Vec::from_iter(registers.map(number_of).take(expected.iter().flatten().count()));
+            assert!(matches!(suffix, Some("" | "d")), "{name} is {text}");
+            assert_eq!(numbers, Vec::from_iter(expected.iter().flatten().map(|rm| rm.register())), "{name} is {text}");
+        }
+    }
+}
+
+/// The registers of one kind are listed by number.
+fn number_of(register: iced_x86::Register) -> u8 {
+    use iced_x86::Register::*;
+    [K0, ZMM0, YMM0, XMM0, RAX, EAX].into_iter().find_map(|first| (register as u8).checked_sub(first as u8)).unwrap()
+}
+
+#[test]
+fn masks_and_displacements_of_avx_512() {
+    let masked = |to: Rm, from: Rm, mask| Operands { mask: Some(mask), ..Operands::new(to, from) };
+    check! { Cpu::V4;
+        load_vector(Width::V512, Xmm(31), R13.at(0)) => "vmovups zmm31, [r13]",
+        load_vector(Width::V128, Xmm(16), Rsp.at(8)) => "vmovups xmm16, [rsp+8]",
+        store_vector(Width::V512, R8.at(-64).indexed(R14, 8), Xmm(9)) => "vmovups [r8+r14*8-0x40], zmm9",
+        vector(VectorOp::PADDQ, Width::V256, Xmm(8), Xmm(15), Xmm(23)) => "vpaddq ymm8, ymm15, ymm23",
+        packed(VectorOp::MOVDQU8, Width::V256, masked(Xmm(1).into(), Rax.at(1).into(), Masking::Zeroing(6)))
+            => "vmovdqu8 ymm1{k6}{z}, [rax+1]",
+        packed(VectorOp::MOVDQU64_OUT, Width::V512, masked(Rax.at(0).into(), Xmm(17).into(), Masking::Keeping(1)))
+            => "vmovdqu64 [rax]{k1}, zmm17",
+    }
 }

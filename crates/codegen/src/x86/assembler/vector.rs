@@ -1,165 +1,98 @@
-//! Vector instructions, in the VEX encoding wherever the machine has it: mixing it with SSE's is slow.
+//! Vector instructions, in the VEX encoding wherever the machine has it, since mixing it with SSE's is slow, and in the
+//! EVEX encoding only where they need it.
 
 use super::encoding::{Opcode, Rm};
-use super::float::packed;
-use super::{Assembler, FloatOp};
+use super::vector_ops::Form;
+use super::{Assembler, VectorOp};
 use crate::x86::abi::FLOAT_SCRATCH;
-use crate::x86::{Cpu, Mem, Precision, Reg, Size, Xmm, XmmOrMem};
+use crate::x86::{Cpu, Mem, Reg, Size, Xmm, XmmOrMem};
 
-/// The size of a vector. The wider one needs [`Cpu::V3`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The size of a vector register. Each level of [`Cpu`] adds one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Width {
     V128,
     V256,
+    V512,
 }
 
 impl Width {
+    /// The least that has this many bytes.
+    pub const fn holding(bytes: u32) -> Self {
+        match bytes {
+            ..=16 => Self::V128,
+            ..=32 => Self::V256,
+            _ => Self::V512,
+        }
+    }
+
     pub const fn bytes(self) -> i32 {
         16 << self as i32
     }
 }
 
-/// An instruction under its SSE name. Without AVX, a whole vector in memory must be aligned.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct VectorOp(Opcode);
+/// The operands of a vector instruction. The instruction decides of which kind each register is.
+#[derive(Clone, Copy)]
+pub(in crate::x86) struct Operands {
+    pub to: Rm,
+    /// The first of two sources.
+    pub left: Option<u8>,
+    pub from: Rm,
+    pub mask: Option<Masking>,
+}
 
-impl VectorOp {
-    pub const ANDPS: Self = Self(Opcode::new(0, 1, 0x54));
-    pub const ORPS: Self = Self(Opcode::new(0, 1, 0x56));
-    pub const XORPS: Self = Self(Opcode::new(0, 1, 0x57));
-    pub const PAND: Self = Self(Opcode::new(0x66, 1, 0xdb));
-    pub const PADDD: Self = Self(Opcode::new(0x66, 1, 0xfe));
-    pub const PMULLD: Self = Self(Opcode::new(0x66, 2, 0x40));
-    pub const PCMPEQB: Self = Self(Opcode::new(0x66, 1, 0x74));
-    pub const PCMPEQW: Self = Self(Opcode::new(0x66, 1, 0x75));
-    pub const PCMPEQD: Self = Self(Opcode::new(0x66, 1, 0x76));
-    pub const PACKUSWB: Self = Self(Opcode::new(0x66, 1, 0x67));
-    pub const PSHUFB: Self = Self(Opcode::new(0x66, 2, 0x00));
-    pub const POR: Self = Self(Opcode::new(0x66, 1, 0xeb));
-    pub const PXOR: Self = Self(Opcode::new(0x66, 1, 0xef));
-    pub const PADDB: Self = Self(Opcode::new(0x66, 1, 0xfc));
-    pub const PADDW: Self = Self(Opcode::new(0x66, 1, 0xfd));
-    pub const PADDQ: Self = Self(Opcode::new(0x66, 1, 0xd4));
-    pub const PSUBB: Self = Self(Opcode::new(0x66, 1, 0xf8));
-    pub const PSUBW: Self = Self(Opcode::new(0x66, 1, 0xf9));
-    pub const PSUBD: Self = Self(Opcode::new(0x66, 1, 0xfa));
-    pub const PSUBQ: Self = Self(Opcode::new(0x66, 1, 0xfb));
-    pub const PMULLW: Self = Self(Opcode::new(0x66, 1, 0xd5));
-    pub const PMULUDQ: Self = Self(Opcode::new(0x66, 1, 0xf4));
-    pub const PMINSD: Self = Self(Opcode::new(0x66, 2, 0x39));
-    pub const PMAXSD: Self = Self(Opcode::new(0x66, 2, 0x3d));
-    pub const PCMPEQQ: Self = Self(Opcode::new(0x66, 2, 0x29));
-    pub const PCMPGTD: Self = Self(Opcode::new(0x66, 1, 0x66));
-    pub const PCMPGTQ: Self = Self(Opcode::new(0x66, 2, 0x37));
-    pub const PUNPCKLDQ: Self = Self(Opcode::new(0x66, 1, 0x62));
-    pub const PUNPCKLQDQ: Self = Self(Opcode::new(0x66, 1, 0x6c));
+/// A mask register, and what becomes of the lanes of the target for which it is false.
+#[derive(Clone, Copy)]
+pub(in crate::x86) enum Masking {
+    Keeping(u8),
+    Zeroing(u8),
+}
 
-    // These need AVX2.
-    pub const PERMD: Self = Self(Opcode::new(0x66, 2, 0x36));
-    pub const PSLLVD: Self = Self(Opcode::new(0x66, 2, 0x47));
-    pub const PSLLVQ: Self = Self(Opcode::new(0x66, 2, 0x47).sized(Size::S64));
-    pub const PSRLVD: Self = Self(Opcode::new(0x66, 2, 0x45));
-    pub const PSRLVQ: Self = Self(Opcode::new(0x66, 2, 0x45).sized(Size::S64));
-    pub const PSRAVD: Self = Self(Opcode::new(0x66, 2, 0x46));
-
-    // These have one source.
-    pub const MOVAPS: Self = Self(Opcode::new(0, 1, 0x28));
-    pub const PABSD: Self = Self(Opcode::new(0x66, 2, 0x1e));
-    pub const CVTDQ2PS: Self = Self(Opcode::new(0, 1, 0x5b));
-    pub const CVTDQ2PD: Self = Self(Opcode::new(0xf3, 1, 0xe6));
-    pub const CVTPS2PD: Self = Self(Opcode::new(0, 1, 0x5a));
-    pub const CVTPD2PS: Self = Self(Opcode::new(0x66, 1, 0x5a));
-    pub const PMOVSXWD: Self = Self(Opcode::new(0x66, 2, 0x23));
-    pub const PMOVSXDQ: Self = Self(Opcode::new(0x66, 2, 0x25));
-    pub const PMOVZXDQ: Self = Self(Opcode::new(0x66, 2, 0x35));
-    pub const PTEST: Self = Self(Opcode::new(0x66, 2, 0x17));
-    pub const PMOVZXBW: Self = Self(Opcode::new(0x66, 2, 0x30));
-    pub const PMOVZXBD: Self = Self(Opcode::new(0x66, 2, 0x31));
-    pub const PMOVSXBD: Self = Self(Opcode::new(0x66, 2, 0x21));
-    pub const PMOVZXWD: Self = Self(Opcode::new(0x66, 2, 0x33));
-
-    pub fn float(operation: FloatOp, precision: Precision) -> Self {
-        Self(packed(precision, operation as u8))
-    }
-
-    pub fn square_root(precision: Precision) -> Self {
-        Self(packed(precision, 0x51))
-    }
-
-    /// The byte of the predicate must follow.
-    pub fn compare(precision: Precision) -> Self {
-        Self(packed(precision, 0xc2))
-    }
-
-    /// Adds the product of its sources to its target. Needs [`Cpu::V3`].
-    pub fn fused_multiply_add(precision: Precision) -> Self {
-        Self(Opcode::new(0x66, 2, 0xb8).sized(precision.size()))
-    }
-
-    /// Fills a vector with the lowest lane of its one source. Needs [`Cpu::V3`].
-    pub fn broadcast(size: Size) -> Self {
-        Self(Opcode::new(0x66, 2, [0x78, 0x79, 0x58, 0x59][size as usize]))
+impl Operands {
+    pub fn new(to: impl Into<Rm>, from: impl Into<Rm>) -> Self {
+        Self { to: to.into(), left: None, from: from.into(), mask: None }
     }
 }
 
 impl Assembler {
     pub fn vector(&mut self, operation: VectorOp, width: Width, to: Xmm, left: Xmm, right: impl Into<XmmOrMem>) {
-        self.three_operands(operation.0, width, to, left, right.into().into());
+        self.packed(operation, width, Operands { left: Some(left.0), ..Operands::new(to, right.into()) });
     }
 
     pub fn vector_unary(&mut self, operation: VectorOp, width: Width, to: Xmm, from: impl Into<XmmOrMem>) {
-        self.two_operands(operation.0, width, to.0, from.into().into());
+        self.packed(operation, width, Operands::new(to, from.into()));
     }
 
-    /// `pmovmskb`: gathers the top bit of each byte.
+    /// Gathers the top bit of each byte.
     pub fn byte_signs(&mut self, width: Width, to: Reg, from: Xmm) {
-        self.two_operands(Opcode::new(0x66, 1, 0xd7), width, to as u8, from.into());
+        self.packed(VectorOp::PMOVMSKB, width, Operands::new(to, from));
     }
 
-    /// `pshufd`: each pair of bits in `order` picks a lane.
-    pub fn shuffle_ints(&mut self, to: Xmm, from: Xmm, order: u8) {
-        self.two_operands(Opcode::new(0x66, 1, 0x70), Width::V128, to.0, from.into());
-        self.bytes.push(order);
-    }
-
-    /// Fills the narrower vector with copies of an integer.
+    /// Fills the narrowest vector with copies of an integer.
     pub fn broadcast(&mut self, size: Size, to: Xmm, from: Reg) {
         self.bits_to_xmm(size.max(Size::S32), to, from);
         if self.cpu >= Cpu::V3 {
-            return self.vector_unary(VectorOp::broadcast(size), Width::V128, to, to);
+            let forms = [VectorOp::PBROADCASTB, VectorOp::PBROADCASTW, VectorOp::PBROADCASTD, VectorOp::PBROADCASTQ];
+            return self.vector_unary(forms[size as usize], Width::V128, to, to);
         }
         let order = self.constant(u128::from_le_bytes(std::array::from_fn(|byte| byte as u8 % (size.bits() / 8))));
         self.vector(VectorOp::PSHUFB, Width::V128, to, to, order);
     }
 
-    /// Fills a vector of this width with copies of its lowest 128 bits.
-    pub fn repeat_halves(&mut self, width: Width, register: Xmm) {
-        if width == Width::V256 {
-            self.vex(Opcode::new(0x66, 3, 0x38), width, register.0, register.0, register.into());
-            self.bytes.push(1);
+    /// Fills a vector of this width with copies of its lowest 64 bits.
+    pub fn repeat_low_word(&mut self, width: Width, register: Xmm) {
+        if width > Width::V128 {
+            self.vector_unary(VectorOp::PBROADCASTQ, width, register, register);
         }
-    }
-
-    /// Takes each byte from `if_set` where the top bit of the mask's is set. Needs [`Cpu::V3`].
-    pub fn blend(&mut self, width: Width, to: Xmm, mask: Xmm, if_set: Xmm, if_clear: Xmm) {
-        self.vex(Opcode::new(0x66, 3, 0x4c), width, to.0, if_clear.0, if_set.into());
-        self.bytes.push(mask.0 << 4);
-    }
-
-    /// `vextracti128`
-    pub fn upper_half(&mut self, to: Xmm, from: Xmm) {
-        self.vex(Opcode::new(0x66, 3, 0x39), Width::V256, from.0, 0, to.into());
-        self.bytes.push(1);
     }
 
     /// The address need not be aligned.
     pub fn load_vector(&mut self, width: Width, to: Xmm, from: Mem) {
-        self.two_operands(Opcode::new(0, 1, 0x10), width, to.0, from.into());
+        self.vector_unary(VectorOp::MOVUPS, width, to, from);
     }
 
     /// The address need not be aligned.
     pub fn store_vector(&mut self, width: Width, to: Mem, from: Xmm) {
-        self.two_operands(Opcode::new(0, 1, 0x11), width, from.0, to.into());
+        self.packed(VectorOp::MOVUPS_OUT, width, Operands::new(to, from));
     }
 
     /// Ends a stretch of code that used the wider vectors.
@@ -169,11 +102,33 @@ impl Assembler {
         }
     }
 
-    pub(super) fn two_operands(&mut self, opcode: Opcode, width: Width, field: u8, rm: Rm) {
-        match self.cpu {
-            Cpu::V3 | Cpu::V4 => self.vex(opcode, width, field, 0, rm),
-            Cpu::V2 => self.legacy(opcode, field, rm),
+    /// Any vector instruction. Where there is only SSE, copies make up for the operand that it lacks.
+    pub(in crate::x86) fn packed(&mut self, op: VectorOp, width: Width, operands: Operands) {
+        let (width, Operands { to, left, from, mask }) = (op.width.unwrap_or(width), operands);
+        let (field, third, rm) = match op.form {
+            Form::Outward => (from.register(), left, to),
+            Form::Extended(extension) => (extension, Some(to.register()), from),
+            _ => (to.register(), left, from),
+        };
+        let has_high_register = field.max(third.unwrap_or(0)) >= 16 || matches!(rm, Rm::Register(16..));
+        match (op.form, third) {
+            _ if op.needs_evex || width == Width::V512 || mask.is_some() || has_high_register => {
+                let opcode = Opcode { wide: op.is_wide_in_evex, ..op.opcode };
+                self.evex(opcode, width, field, third.unwrap_or(0), rm, mask);
+            }
+            _ if self.cpu >= Cpu::V3 => self.vex(op.opcode, width, field, third.unwrap_or(0), rm),
+            (Form::Extended(_), _) => {
+                self.copy_xmm(Xmm(to.register()), Xmm(from.register()));
+                self.legacy(op.opcode, field, to);
+            }
+            (_, Some(left)) => self.three_operands(op.opcode, width, Xmm(field), Xmm(left), rm),
+            (_, None) => self.legacy(op.opcode, field, rm),
         }
+        self.bytes.extend(op.immediate);
+    }
+
+    pub(super) fn two_operands(&mut self, opcode: Opcode, width: Width, field: u8, rm: Rm) {
+        if self.cpu >= Cpu::V3 { self.vex(opcode, width, field, 0, rm) } else { self.legacy(opcode, field, rm) }
     }
 
     pub(super) fn three_operands(&mut self, opcode: Opcode, width: Width, to: Xmm, left: Xmm, mut right: Rm) {

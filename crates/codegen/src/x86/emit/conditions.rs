@@ -5,7 +5,7 @@ use calix_ir::{Binary, Comparison};
 use calix_layout::{class, object};
 
 use super::Emitter;
-use crate::lir::{Value, ValueKind};
+use crate::lir::{Bank, Value};
 use crate::moves::{Move, Place};
 use crate::x86::operation::{ClassCheck, Question, Test};
 use crate::x86::*;
@@ -127,10 +127,11 @@ impl Emitter<'_> {
     pub(super) fn select(&mut self, test: Test, to: Value, if_passed: Value, if_failed: Value) {
         let (passed, failed) = (self.a.label(), self.a.label());
         let condition = self.test(test, passed, failed);
-        if !test.question.is_straight() || self.function.kind(to) == ValueKind::Float {
+        let kind = self.function.kind(to);
+        if !test.question.is_straight() || kind.bank() != Bank::General {
             let places: [Place; 3] = [to, if_failed, if_passed].map(|value| self.place(value));
             return self.diamond(condition, [passed, failed], |this, passed| {
-                this.step(Move::Copy { to: places[0], from: places[1 + usize::from(passed)] });
+                this.step(Move::Copy { to: places[0], from: places[1 + usize::from(passed)], kind });
             });
         }
         let [to, if_passed, if_failed] = [to, if_passed, if_failed].map(|value| self.reg(value));

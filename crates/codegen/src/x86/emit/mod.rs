@@ -6,7 +6,7 @@ mod memory;
 mod operands;
 mod runtime;
 mod switch;
-mod vector;
+mod vectors;
 
 use calix_code::CompiledMethod;
 use calix_ir::Node;
@@ -46,11 +46,12 @@ pub fn emit(
         operations,
         allocation,
         // With the return address, a multiple of 16.
-        frame_size: (allocation.frame_words | 1) * 8,
+        frame_size: (allocation.frame_words(function) | 1) * 8,
         targets: order.destination.iter().map(|&block| labels[block]).collect(),
         block: 0,
         following: None,
         position: 0,
+        upper_halves: vectors::upper_halves_in_use(function, allocation),
         sites: Vec::with_capacity(function.sites.len()),
         unwind: None,
         count_polls: options.count_polls,
@@ -74,6 +75,8 @@ struct Emitter<'a> {
     following: Option<Label>,
     /// The current instruction.
     position: usize,
+    /// For each instruction: whether the upper halves of the vector registers may be in use.
+    upper_halves: Vec<bool>,
     sites: Vec<(Position, SiteId, Occasion)>,
     /// The exit that all calls share which let an exception through.
     unwind: Option<Label>,
@@ -154,7 +157,9 @@ impl Emitter<'_> {
             Atomic { operation, size, to, address, expected, value } => {
                 self.atomic(operation, size, self.reg(to), self.memory(address), expected, self.reg(value));
             }
-            Vector(ref vector) => self.vector_loop(vector),
+            Packed(packed) => self.packed(packed),
+            PackedStore(store) => self.packed_store(store),
+            Indexed(indexed) => self.indexed(indexed),
             Fence => self.a.full_fence(),
             Pause => self.a.pause(),
             New { to, class, size } => self.new_instance(self.reg(to), class, size),
@@ -173,8 +178,13 @@ impl Emitter<'_> {
             Switch { key, ref cases } => self.switch(self.reg(key), cases),
             Return { value, throws } => {
                 if let Some(value) = value {
-                    self.step(Move::Copy { to: Place::Register(RESULT.into()), from: self.place(value) });
+                    self.step(Move::Copy {
+                        to: Place::Register(RESULT.into()),
+                        from: self.place(value),
+                        kind: self.function.kind(value),
+                    });
                 }
+                self.clear_upper_halves();
                 leave(&mut self.a, self.frame_size, throws);
             }
             Deoptimize => self.deoptimize(),

@@ -10,7 +10,7 @@ use crate::x86::operation::{Address, Base, Source};
 use crate::x86::{Imm, Mem, Operand, Precision::Double, Reg, Rsp, S32, S64, Xmm, XmmOrMem};
 
 /// Signal handlers leave the 128 bytes below the stack pointer alone.
-const SCRATCH: Mem = Rsp.at(-8);
+const SCRATCH: Mem = Rsp.at(-64);
 
 fn general(register: Register) -> Reg {
     debug_assert_eq!(register.bank(), Bank::General);
@@ -90,12 +90,13 @@ impl Emitter<'_> {
             .indexed(self.reg(object), if is_compressed { 1 << calix_layout::space::REFERENCE_SHIFT } else { 1 })
     }
 
-    fn in_memory(&mut self, place: Place) -> Mem {
+    pub(super) fn in_memory(&mut self, place: Place) -> Mem {
         match place {
             Place::Slot(slot) => Rsp.at(8 * slot as i32),
             Place::Outgoing(slot) => abi::overflow_argument(slot as usize),
             Place::Scratch => SCRATCH,
             Place::Constant(Constant::Bits(bits)) => self.a.constant(u128::from(bits as u64)),
+            Place::Constant(Constant::Vector(id)) => self.a.vector_constant(&self.function.vectors[id]),
             Place::Constant(Constant::Object(object)) => Mem::of(Target::Root(object)),
             Place::Constant(Constant::Address(target)) => Mem::of(self.a.jump_table([target])),
             Place::Register(_) => unreachable!("a register has no address"),
@@ -106,12 +107,13 @@ impl Emitter<'_> {
     pub(super) fn step(&mut self, step: Move) {
         match step {
             Move::Swap(a, b) => self.a.xchg(S64, general(a), general(b)),
-            Move::Copy { to, from } if to == from => {}
-            Move::Copy { to: Place::Register(to), from } => match to.bank() {
+            Move::Copy { to, from, .. } if to == from => {}
+            Move::Copy { to, from, kind } if kind.has_lanes() => self.move_lanes(to, from, kind),
+            Move::Copy { to: Place::Register(to), from, .. } => match to.bank() {
                 Bank::General => self.fill(general(to), from),
-                Bank::Float => self.fill_float(floating(to), from),
+                _ => self.fill_float(floating(to), from),
             },
-            Move::Copy { to, from } => {
+            Move::Copy { to, from, .. } => {
                 let to = self.in_memory(to);
                 self.fill_memory(to, from);
             }

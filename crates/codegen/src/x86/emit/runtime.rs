@@ -56,8 +56,10 @@ impl Emitter<'_> {
     }
 
     fn pass(&mut self, arguments: &Arguments) {
-        let mut copies = arguments.iter().map(|&(to, value)| (to, self.place(value))).collect();
+        let mut copies =
+            arguments.iter().map(|&(to, value)| (to, self.place(value), self.function.kind(value))).collect();
         moves::sequence(&mut copies, |step| self.step(step));
+        self.clear_upper_halves();
     }
 
     fn unwind(&mut self) -> Label {
@@ -72,6 +74,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn deoptimize(&mut self) {
+        self.safekeeping().save(&mut self.a);
         let site = call_stub(&mut self.a, Stub::Deoptimize, Assembler::int3);
         self.note_site(site, Occasion::Return);
     }
@@ -81,12 +84,13 @@ impl Emitter<'_> {
     }
 
     pub(super) fn poll(&mut self, at_entry: bool) {
-        let (resume, unwind) = (self.a.label(), at_entry.then(|| self.unwind()));
+        let (resume, unwind, kept) = (self.a.label(), at_entry.then(|| self.unwind()), self.safekeeping());
         let slow = self.out_of_line(Occasion::Return, |a| {
             call_stub(a, if at_entry { Stub::EntryPoll } else { Stub::Poll }, |a| {
                 if let Some(unwind) = unwind {
                     a.jump_if(Cond::CARRY, unwind);
                 }
+                kept.restore(a);
                 a.jump(resume);
             })
         });
@@ -145,7 +149,7 @@ impl Emitter<'_> {
         result: Option<Reg>,
         fast_path: impl FnOnce(&mut Assembler, Label),
     ) {
-        let done = self.a.label();
+        let (done, kept) = (self.a.label(), self.safekeeping());
         let slow = self.out_of_line(Occasion::Return, |a| {
             for (index, &argument) in (0..).zip(arguments) {
                 a.mov(S64, abi::thread(thread::STUB_ARGUMENTS + 8 * index), argument);
@@ -154,6 +158,7 @@ impl Emitter<'_> {
                 if let Some(result) = result {
                     a.mov(S64, result, abi::thread(thread::STUB_RESULT));
                 }
+                kept.restore(a);
                 a.jump(done);
             })
         });
@@ -163,8 +168,11 @@ impl Emitter<'_> {
 
     /// Emits cold code that makes one call, and gives its return address.
     fn out_of_line(&mut self, occasion: Occasion, emit: impl FnOnce(&mut Assembler) -> Position) -> Label {
-        let mut return_address = self.a.position();
-        let start = self.a.cold(|a| return_address = emit(a));
+        let (mut return_address, kept) = (self.a.position(), self.safekeeping());
+        let start = self.a.cold(|a| {
+            kept.save(a);
+            return_address = emit(a);
+        });
         self.note_site(return_address, occasion);
         start
     }

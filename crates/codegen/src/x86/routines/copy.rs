@@ -126,7 +126,7 @@ pub fn fill(a: &mut Assembler) {
     a.ret();
 
     a.bind(long);
-    a.repeat_halves(wide, Xmm(0));
+    a.repeat_low_word(wide, Xmm(0));
     a.sub(S64, COUNT, wide.bytes());
     a.zero(Rax);
     a.align(16);

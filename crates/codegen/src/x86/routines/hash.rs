@@ -62,12 +62,12 @@ pub fn polynomial(a: &mut Assembler, kind: Kind) {
     load_powers(a, &|lane| lanes as u32 - 1 - lane);
     a.vector(VectorOp::PMULLD, wide, sums, sums, factors);
     if wide == Width::V256 {
-        a.upper_half(elements, sums);
+        a.vector_unary(VectorOp::EXTRACTI128.with(1), wide, elements, sums);
         a.vzeroupper();
         a.vector(VectorOp::PADDD, V128, sums, sums, elements);
     }
     for other_lanes in [0b01_00_11_10, 0b10_11_00_01] {
-        a.shuffle_ints(elements, sums, other_lanes);
+        a.vector_unary(VectorOp::PSHUFD.with(other_lanes), V128, elements, sums);
         a.vector(VectorOp::PADDD, V128, sums, sums, elements);
     }
     a.bits_from_xmm(S32, Rcx, sums);

@@ -68,7 +68,7 @@ pub fn element(a: &mut Assembler, kind: Kind) {
     a.broadcast(size, Xmm(1), Rsi);
     scan(
         a,
-        |a, width| a.repeat_halves(width, Xmm(1)),
+        |a, width| a.repeat_low_word(width, Xmm(1)),
         |a, width| {
             a.load_vector(width, Xmm(0), current(START));
             a.vector(compare, width, Xmm(0), Xmm(0), Xmm(1));
@@ -101,7 +101,7 @@ pub fn substring(a: &mut Assembler) {
     for (register, end) in [(Xmm(2), NEEDLE.at(0)), (Xmm(3), NEEDLE.at(0).indexed(LAST, 1))] {
         a.movzx(S8, byte, end);
         a.broadcast(S8, register, byte);
-        a.repeat_halves(wide, register);
+        a.repeat_low_word(wide, register);
     }
     a.zero(OFFSET);
 

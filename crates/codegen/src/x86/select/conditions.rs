@@ -13,7 +13,13 @@ impl Selector<'_> {
     pub(super) fn guard(&mut self, node: Node, expects: bool, reason: Reason, action: Action) {
         let (graph, condition) = (self.graph, self.graph.input(node, 0));
         let site = self.site(node, SiteKind::Guard(self.why(node, reason, action)));
-        if graph.op(condition) == Op::IsNull && !expects && graph.ty(graph.input(condition, 0)) == Type::Ref {
+        // A fault has no slow path, which would save the state's vectors.
+        let has_vectors = || self.function.values_at(site).iter().any(|&value| self.function.kind(value).has_lanes());
+        if graph.op(condition) == Op::IsNull
+            && !expects
+            && graph.ty(graph.input(condition, 0)) == Type::Ref
+            && !has_vectors()
+        {
             if self.null_check.is_some() {
                 self.emit(Operation::Nothing);
             }

@@ -1,13 +1,13 @@
 //! Addresses, accesses, and the null checks that accesses make.
 
-use calix_ir::{Access, Atomic, Binary, Kernel, Kind, Node, Op, Place, StepAction};
+use calix_ir::{Access, Atomic, Binary, Kind, Node, Op, Place};
 use calix_layout::{object, space};
 
 use super::Selector;
 use crate::lir::{SiteId, Value, ValueKind};
-use crate::x86::abi::FLOAT_SCRATCH;
-use crate::x86::operation::{Address, Arithmetic, Base, Operation, Question, Source, Test, VectorLoop};
-use crate::x86::{Cond, S32, S64, Size, Xmm};
+use crate::x86::operation::{Address, Arithmetic, Base, Operation, Question, Source, Test};
+use crate::x86::packed::Packed;
+use crate::x86::{Cond, S32, S64, Size};
 
 const COMPRESSED_SCALE: u8 = 1 << space::REFERENCE_SHIFT;
 
@@ -100,34 +100,6 @@ impl Selector<'_> {
         }
     }
 
-    /// The pointers into the arrays do not live past the loop, which has no safepoint.
-    pub(super) fn vector_loop(&mut self, node: Node, kernel: &Kernel) {
-        let (&count, starts, scalars) = kernel.split(self.graph.inputs(node));
-        let mut streams = Vec::new();
-        for (stream, &[array, start]) in starts.iter().enumerate() {
-            let kind = kernel.steps.iter().find_map(|step| match step.action {
-                StepAction::Load(its, kind) | StepAction::Store(its, kind) if its == stream => Some(kind),
-                _ => None,
-            });
-            let address = self.element(array, start, kind.expect("each stream is used"));
-            let to = self.temporary(ValueKind::Plain);
-            self.emit(Operation::Lea { size: S64, to, address });
-            streams.push(to);
-        }
-        // From the top down, since values get the low registers first.
-        let registers = kernel.registers().into_iter().map(|number| Xmm(FLOAT_SCRATCH.0 - 1 - number)).collect();
-        let (count, scalars) = (self.value(count), scalars.iter().map(|&scalar| self.value(scalar)).collect());
-        let to = kernel.reduction.map(|_| self.value(node));
-        self.emit(Operation::Vector(Box::new(VectorLoop {
-            kernel: kernel.clone(),
-            registers,
-            count,
-            streams,
-            scalars,
-            to,
-        })));
-    }
-
     fn stored_value(&mut self, node: Node, kind: Kind) -> Value {
         if kind == Kind::Ref { self.value_as(node, ValueKind::Compressed) } else { self.whole(node) }
     }
@@ -175,7 +147,7 @@ impl Selector<'_> {
         }
     }
 
-    fn element(&mut self, array: Node, index: Node, kind: Kind) -> Address {
+    pub(super) fn element(&mut self, array: Node, index: Node, kind: Kind) -> Address {
         let scale = 1 << kind.size_log2();
         let offset_of = |index: i32| index.checked_mul(scale.into())?.checked_add(kind.array_base());
         if let Some(offset) = self.small_integer(index).and_then(offset_of) {
@@ -206,7 +178,7 @@ impl Selector<'_> {
         Some((variable, self.small_integer(constant)?))
     }
 
-    fn indexed(&mut self, base: Node, index: Node, scale: u8, offset: i32) -> Address {
+    pub(super) fn indexed(&mut self, base: Node, index: Node, scale: u8, offset: i32) -> Address {
         let index = self.value(index);
         let mut address = self.field(base, offset);
         if address.index.is_some() && scale == 1 {
@@ -234,7 +206,9 @@ impl Selector<'_> {
     }
 
     pub(super) fn absorb_load(&mut self) {
-        let Some(Operation::Load { to, .. }) = self.operations.pop() else { unreachable!("a load is last") };
+        let Some(Operation::Load { to, .. } | Operation::Packed(Packed { to, .. })) = self.operations.pop() else {
+            unreachable!("a load is last")
+        };
         self.function.instructions.pop();
         self.absorbed.insert(to);
     }

@@ -10,6 +10,7 @@ mod conditions;
 mod memory;
 mod usage;
 mod values;
+mod vectors;
 
 use calix_code::{Action, Deoptimization, Reason, SiteKind};
 use calix_ir::{Block, Graph, Node, Op, Oracle, Schedule, Type};
@@ -93,7 +94,10 @@ impl Selector<'_> {
                 let index = graph.predecessor_index(target, block);
                 let input = |&phi| {
                     let phi_value = self.value(phi);
-                    self.value_as(graph.input(phi, index), self.function.kind(phi_value))
+                    match self.function.kind(phi_value) {
+                        kind if kind.is_reference() => self.value_as(graph.input(phi, index), kind),
+                        _ => self.value(graph.input(phi, index)),
+                    }
                 };
                 data.phi_inputs = graph.block(target).phis.iter().map(input).collect();
             }
@@ -124,7 +128,9 @@ impl Selector<'_> {
             Op::Fence(order) if order.rules().store_load => self.emit(Operation::Fence),
             // It makes no code, but no load may be absorbed across it.
             Op::Fence(_) => self.emit(Operation::Nothing),
-            Op::Kernel(kernel) => self.vector_loop(node, graph.kernel(kernel)),
+            Op::Vector(operation) => self.vector(node, operation),
+            Op::VectorLoad(access) => self.vector_load(node, access),
+            Op::VectorStore(access) => self.vector_store(node, access),
             Op::SpinWait => self.emit(Operation::Pause),
             Op::New(class) => self.new_instance(node, class),
             Op::NewArray => self.new_array(node),

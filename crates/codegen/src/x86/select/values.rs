@@ -17,12 +17,8 @@ impl Selector<'_> {
         if let Some(value) = self.values[node].expand() {
             return value;
         }
-        let kind = match self.graph.ty(node) {
-            Type::Float | Type::Double => ValueKind::Float,
-            Type::Ref if self.usage.is_compressed(node) => ValueKind::Compressed,
-            Type::Ref => ValueKind::Reference,
-            _ => ValueKind::Plain,
-        };
+        let kind =
+            if self.usage.is_compressed(node) { ValueKind::Compressed } else { self.kind_of(self.graph.ty(node)) };
         let value = match self.graph.op(node) {
             Op::Const(bits) if self.graph.ty(node).bits() == 32 => {
                 self.constant(Constant::Bits(bits & 0xffff_ffff), kind)
@@ -31,10 +27,20 @@ impl Selector<'_> {
             Op::Object(object) => self.constant(Constant::Object(object), kind),
             Op::Class(class) => self.constant(Constant::Address(Target::Class(class)), kind),
             Op::Method(method) => self.constant(Constant::Address(Target::Method(method)), kind),
+            Op::Lanes(id) => self.constant_lanes(self.graph.ty(node), self.graph.lanes_of(id)),
             _ => self.temporary(kind),
         };
         self.values[node] = value.into();
         value
+    }
+
+    pub(super) fn kind_of(&mut self, ty: Type) -> ValueKind {
+        match ty {
+            Type::Float | Type::Double => ValueKind::Float,
+            Type::Ref => ValueKind::Reference,
+            Type::Vector(_) | Type::Mask(_) => self.kind_of_lanes(ty),
+            _ => ValueKind::Plain,
+        }
     }
 
     /// The value of a node, converted if it is a reference in the other form.
@@ -96,14 +102,17 @@ impl Selector<'_> {
         self.immediate(node).map_or_else(|| Source::Value(self.value(node)), Source::Imm)
     }
 
-    /// The operation and inputs of a node that only the current one uses, and that may therefore be absorbed, unless
-    /// it has absorbed a load itself.
+    /// The parts of a node that only the current one uses, and that may therefore be absorbed.
     pub(super) fn private(&self, node: Node) -> Option<(Op, &[Node])> {
+        self.usage.is_private(self.graph.uncast(node), self.block).then(|| self.parts(node)).flatten()
+    }
+
+    /// The operation and inputs of a node, unless it has absorbed a load.
+    pub(super) fn parts(&self, node: Node) -> Option<(Op, &[Node])> {
         let (node, graph) = (self.graph.uncast(node), self.graph);
         let has_value =
             |&input: &Node| self.values[graph.uncast(input)].expand().is_none_or(|v| !self.absorbed.contains(v));
-        (self.usage.is_private(node, self.block) && graph.inputs(node).iter().all(has_value))
-            .then(|| (graph.op(node), graph.inputs(node)))
+        graph.inputs(node).iter().all(has_value).then(|| (graph.op(node), graph.inputs(node)))
     }
 
     pub(super) fn state(&mut self, node: Node) -> StateId {
@@ -132,7 +141,11 @@ impl Selector<'_> {
                 if !self.function.is_constant(value) && !state.live.contains(&value) {
                     state.live.push(value);
                 }
-                return Content::Value(value);
+                return match graph.ty(node) {
+                    Type::Vector(species) => Content::Vector(value, species),
+                    Type::Mask(species) => Content::Mask(value, species),
+                    _ => Content::Value(value),
+                };
             }
         };
         let index = state.objects.iter().position(|object| object.number == number).unwrap_or_else(|| {

@@ -1,237 +1,280 @@
-//! Writes the body of a loop as a kernel, if every operation in it has a form in vectors.
+//! Turns the accesses, exits and phis of a body into a recipe. `lanes` does so for the values that they need.
 
-use calix_ir::{Binary, Comparison, Conversion, Editor, Kernel, Kind, Node, Op, Place, Step, StepAction, Type, Unary};
+use calix_ir::{Access, Binary, Block, Editor, Lane, Node, Op, Place, Test, Type, Unary, Vector};
 use rustc_hash::FxHashMap;
 
+use super::Refusal;
+use super::body::{Body, Event};
+use super::count::Count;
+use super::progression::{Progression, Progressions, invariant, widen};
+use super::recipe::{Action, Recipe, Reduction, Step, StepId, Stream};
 use crate::phases::loops::Entry;
 
-const VECTOR_SIZE: u32 = 32;
-const MAX_REGISTERS: u8 = 15;
-/// Each takes a general register.
-const MAX_STREAMS: usize = 9;
-const MAX_STEPS: usize = 100;
+const MAX_STEPS: usize = 200;
+pub(super) const CARRIES: Refusal =
+    "an iteration needs a value of the one before, and that is no sum, minimum or the like";
 
-pub struct Translation {
-    pub kernel: Kernel,
-    /// An array and the index of its first access.
-    pub streams: Vec<[Node; 2]>,
-    pub scalars: Vec<Node>,
-    /// The phi of the reduction. The kernel's value is yet to be combined with its first value.
-    pub accumulator: Option<Node>,
+pub fn translate(e: &mut Editor, entry: &mut Entry, body: Body) -> Result<(Recipe, Count), Refusal> {
+    let mut translator = Translator {
+        e,
+        entry,
+        forks: body.forks,
+        progressions: Progressions::default(),
+        recipe: Recipe::default(),
+        count: Count::default(),
+        loads: FxHashMap::default(),
+        values: FxHashMap::default(),
+        reached: FxHashMap::default(),
+    };
+    translator.body(&body.events, &body.carried)?;
+    let Translator { e, progressions, recipe, mut count, .. } = translator;
+    progressions.widened.into_iter().for_each(|int| count.keep_within(e, int, None, None));
+    Ok((recipe, count))
 }
 
-impl Translation {
-    pub fn of(e: &mut Editor, entry: &mut Entry) -> Option<Self> {
-        let kernel = Kernel { lanes: 0, int_size: 4, streams: 0, steps: Vec::new(), reduction: None };
-        let made = Self { kernel, streams: Vec::new(), scalars: Vec::new(), accumulator: None };
-        let mut translator = Translator { e, entry, made, steps: FxHashMap::default(), carriers: FxHashMap::default() };
-        translator.body()?;
-        let Translator { mut made, entry, .. } = translator;
-        made.kernel.streams = made.streams.len();
-        choose_lanes(&mut made.kernel, entry.trips())?;
-        let fits = made.kernel.registers().into_iter().all(|register| register < MAX_REGISTERS);
-        (fits && (1..=MAX_STREAMS).contains(&made.streams.len())).then_some(made)
-    }
-}
-
-struct Translator<'a, 'e, 'c> {
-    e: &'a mut Editor<'e>,
-    entry: &'a mut Entry<'c>,
-    made: Translation,
-    /// The values that do not depend on the accumulator.
-    steps: FxHashMap<Node, Option<usize>>,
-    /// The values that are the accumulator with something combined into it.
-    carriers: FxHashMap<Node, Option<usize>>,
+pub(super) struct Translator<'a, 'e, 'c> {
+    pub e: &'a mut Editor<'e>,
+    pub entry: &'a mut Entry<'c>,
+    forks: FxHashMap<Block, Test>,
+    pub progressions: Progressions,
+    pub recipe: Recipe,
+    count: Count,
+    pub loads: FxHashMap<Node, StepId>,
+    pub values: FxHashMap<(Node, Lane), StepId>,
+    /// The lanes that run each block, unless all do.
+    reached: FxHashMap<Block, Option<StepId>>,
 }
 
 impl Translator<'_, '_, '_> {
-    fn body(&mut self) -> Option<()> {
-        for node in self.entry.nodes(self.e).collect::<Vec<_>>() {
-            let (Op::Load(access) | Op::Store { access, .. }) = self.e.op(node) else { continue };
-            if access.place != Place::Element || access.kind == Kind::Ref {
-                return None;
+    fn body(&mut self, events: &[(Block, Event)], carried: &[(Node, Node)]) -> Result<(), Refusal> {
+        let mut reductions = Vec::new();
+        for &(phi, next) in carried {
+            match self.progressions.add_phi(self.e, self.entry, phi, next) {
+                Some(step) => self.recipe.counters.push((phi, step)),
+                None => reductions.push((phi, next)),
             }
-            let stream = [self.invariant(self.e.input(node, 0))?, self.first_of_adjacent(self.e.input(node, 1))?];
-            let stream = position_of(&mut self.made.streams, stream);
-            let step = match *self.e.inputs(node) {
-                [_, _, _, value] => {
-                    let value = self.value(value)?;
-                    self.step(StepAction::Store(stream, access.kind), &[value], Type::Void)
+        }
+        let mut is_open = |event: &Event| match *event {
+            Event::Requires(test) => !self.count.require(self.e, self.entry, &mut self.progressions, test),
+            Event::Access(..) => true,
+        };
+        let events = Vec::from_iter(events.iter().filter(|entry| is_open(&entry.1)));
+        let last_exit = events.iter().rposition(|entry| matches!(entry.1, Event::Requires(_)));
+        let mut leaving = None;
+        for (index, &&(block, ref event)) in events.iter().enumerate() {
+            match *event {
+                Event::Access(node, ref inputs) => self.access(block, node, inputs, last_exit.is_some())?,
+                Event::Requires(_) if self.recipe.stores() => return Err("it may leave after a store"),
+                Event::Requires(test) => {
+                    let (reached, fails) = (self.reached(block)?, self.mask(!test)?);
+                    let here = self.join(Binary::And, reached, fails)?;
+                    leaving = Some(self.join(Binary::Or, leaving, here)?);
                 }
-                _ => self.step(StepAction::Load(stream, access.kind), &[], access.kind.ty()),
-            };
-            self.steps.insert(node, Some(step?));
-        }
-        for phi in self.e.block(self.entry.header).phis.clone() {
-            if self.e.op(phi) == Op::Phi && self.entry.stride(self.e, phi).is_none() {
-                self.reduction(phi)?;
+            }
+            if let Some(mask) = leaving.filter(|_| Some(index) == last_exit) {
+                self.step(Action::Leave, &[mask], self.lane(mask), true)?;
             }
         }
-        let stores = self.made.kernel.steps.iter().any(|step| step.ty == Type::Void);
-        (stores || self.made.accumulator.is_some()).then_some(())
-    }
-
-    fn reduction(&mut self, phi: Node) -> Option<()> {
-        use Binary::*;
-        let ty = self.e.ty(phi);
-        if !ty.is_integer() || self.made.accumulator.replace(phi).is_some() {
-            return None;
+        reductions.into_iter().try_for_each(|(phi, next)| self.reduction(phi, next))?;
+        let has_effect = self.recipe.stores() || self.recipe.leaves() || !self.recipe.reductions.is_empty();
+        if has_effect && self.recipe.streams().next().is_some() {
+            Ok(())
+        } else {
+            Err("it does not go through an array")
         }
-        let next = self.e.input(phi, 1 - self.e.predecessor_index(self.entry.header, self.entry.preheader));
-        let op = self.outermost_operation(next).filter(|op| matches!(op, Add | And | Or | Xor | Min | Max))?;
-        // For the others it does no harm that each lane counts the first value.
-        let neutral = if matches!(op, Add | Xor) { self.e.zero(ty) } else { self.entry.first_value(self.e, phi) };
-        let action = StepAction::Accumulator(position_of(&mut self.made.scalars, neutral));
-        let accumulator = self.step(action, &[], ty);
-        self.carriers.insert(phi, accumulator);
-        self.made.kernel.reduction = Some((self.carrier(next, op)?, op));
-        Some(())
     }
 
-    fn outermost_operation(&self, node: Node) -> Option<Binary> {
-        let node = self.e.uncast(node);
-        match self.e.op(node) {
+    /// In a loop that `may_leave`, the lanes beyond that iteration load too.
+    fn access(&mut self, block: Block, node: Node, inputs: &[Node], may_leave: bool) -> Result<(), Refusal> {
+        let (Op::Load(access) | Op::Store { access, .. }) = self.e.op(node) else {
+            unreachable!("{node} is an access")
+        };
+        let (lane, mut mask) = (Lane::of(access.kind).expect("it holds a number"), self.reached(block)?);
+        let stored = inputs.get(access.place.arity()).copied();
+        let stream = self.stream(access, inputs)?;
+        if stored.is_none() && (may_leave || mask.is_some()) {
+            if self.keep_in_bounds(access, inputs) {
+                mask = None;
+            } else if may_leave || stream.index.step == 0 {
+                return Err("it would read memory that may not be there");
+            }
+        }
+        if mask.is_some() && access.place == Place::Element {
+            // The index need not be valid in between, so it could wrap.
+            let index = self.progressions.of(self.e, self.entry, inputs[1]);
+            self.progressions.widened.extend(index);
+        }
+        let mask = mask.map(|mask| self.convert_mask(mask, lane)).transpose()?;
+        match stored {
+            Some(_) if stream.index.step == 0 => return Err("it stores to one place in each iteration"),
+            Some(value) => {
+                let inputs = Vec::from_iter([self.value(value, lane)?].into_iter().chain(mask));
+                self.step(Action::Store(stream), &inputs, lane, false)?;
+            }
+            None => {
+                let step = self.step(Action::Load(stream), mask.as_slice(), lane, false)?;
+                self.loads.insert(node, step);
+            }
+        }
+        Ok(())
+    }
+
+    fn stream(&mut self, access: Access, address: &[Node]) -> Result<Stream, Refusal> {
+        let base = invariant(self.e, self.entry, address[0]).filter(|&base| self.e.ty(base) == Type::Ref);
+        let base = base.ok_or("its arrays change from one iteration to the next")?;
+        let index =
+            self.progressions.of(self.e, self.entry, address[1]).ok_or("an index is not linear in the counter")?;
+        let (e, kind) = (&mut *self.e, access.kind);
+        let stream = if access.place == Place::Element {
+            // Streams that differ by a constant share a register. A sum that is a valid index did not wrap upwards.
+            let (part, constant) = e.split_offset(index.first);
+            let is_exact = constant >= 0 || e.range(part).min + constant >= i32::MIN.into();
+            let (part, constant) = if is_exact { (part, constant) } else { (index.first, 0) };
+            let (scale, index) = (kind.size_log2(), Progression { first: widen(e, part), ..index });
+            let access = Access { place: Place::InArray(kind), ..access };
+            Stream { access, base, index, scale, displacement: i64::from(kind.array_base()) + (constant << scale) }
+        } else {
+            Stream { access, base, index, scale: 0, displacement: 0 }
+        };
+        let is_adjacent = [0, stream.size()].contains(&stream.byte_step().abs());
+        if is_adjacent { Ok(stream) } else { Err("it skips elements") }
+    }
+
+    /// Makes a load of an element safe in every iteration, whatever leads to it.
+    fn keep_in_bounds(&mut self, access: Access, address: &[Node]) -> bool {
+        let is_array = |&array: &Node| {
+            let class = self.e.stamp(array).reference().class.filter(|_| self.e.stamp(array).is_non_null());
+            class.is_some_and(|class| self.e.oracle.class_facts(class).element.is_some())
+        };
+        let array =
+            invariant(self.e, self.entry, address[0]).filter(is_array).filter(|_| access.place == Place::Element);
+        let (Some(array), Some(index)) = (array, self.progressions.of(self.e, self.entry, address[1])) else {
+            return false;
+        };
+        let length = self.e.array_length(array);
+        let length = widen(self.e, length);
+        let (first, last) = (self.e.long(0), self.e.binary_with(Binary::Add, length, -1));
+        self.count.keep_within(self.e, index, Some(first), Some(last));
+        true
+    }
+
+    fn reached(&mut self, block: Block) -> Result<Option<StepId>, Refusal> {
+        if let Some(&known) = self.reached.get(&block) {
+            return Ok(known);
+        } else if self.entry.latches(self.e).all(|latch| self.entry.control.dominates(block, latch)) {
+            return Ok(None);
+        }
+        let mut reached = None;
+        for from in self.e.block(block).predecessors.clone() {
+            let mut arriving = self.reached(from)?;
+            if let Some(&test) = self.forks.get(&block) {
+                let passes = self.mask(test)?;
+                arriving = Some(self.join(Binary::And, arriving, passes)?);
+            }
+            let Some(arriving) = arriving else { return Ok(None) };
+            reached = Some(self.join(Binary::Or, reached, arriving)?);
+        }
+        self.reached.insert(block, reached);
+        Ok(reached)
+    }
+
+    fn join(&mut self, op: Binary, earlier: Option<StepId>, mask: StepId) -> Result<StepId, Refusal> {
+        let Some(earlier) = earlier else { return Ok(mask) };
+        let (lane, mask) = (self.lane(earlier), self.convert_mask(mask, self.lane(earlier))?);
+        self.step(Action::Compute(Vector::Binary(op)), &[earlier, mask], lane, true)
+    }
+
+    fn reduction(&mut self, phi: Node, next: Node) -> Result<(), Refusal> {
+        use Binary::*;
+        let (lane, op) = (whole_lane(self.e.ty(phi)).ok_or(CARRIES)?, self.outermost_operation(phi, next));
+        let op = match (op, lane.is_floating()) {
+            (Some(Add | Mul), true) => return Err("vectors would change the order of a floating-point sum or product"),
+            (Some(op @ (Add | Mul | And | Or | Xor | Min | Max)), _) => op,
+            _ => return Err(CARRIES),
+        };
+        let accumulator = self.step(Action::Accumulator(self.recipe.reductions.len()), &[], lane, false)?;
+        let mut carriers = FxHashMap::from_iter([(phi, Some(accumulator))]);
+        let next = self.carrier(next, op, &mut carriers)?.ok_or(CARRIES)?;
+        self.recipe.reductions.push(Reduction { phi, op, next });
+        Ok(())
+    }
+
+    fn outermost_operation(&self, phi: Node, node: Node) -> Option<Binary> {
+        match self.e.op(self.e.uncast(node)) {
             Op::Binary(op) => Some(if op == Binary::Sub { Binary::Add } else { op }),
             Op::Select => {
-                let arms = self.e.inputs(node)[1..].iter().map(|&arm| self.e.uncast(arm));
-                arms.rev().find(|&arm| Some(arm) != self.made.accumulator).and_then(|arm| self.outermost_operation(arm))
+                let arms = self.e.inputs(self.e.uncast(node))[1..].iter().map(|&arm| self.e.uncast(arm));
+                arms.rev().find(|&arm| arm != phi).and_then(|arm| self.outermost_operation(phi, arm))
             }
             _ => None,
         }
     }
 
-    /// A value in which the accumulator counts exactly once, under nothing but `op`. So the lanes can work apart.
-    fn carrier(&mut self, node: Node, op: Binary) -> Option<usize> {
+    /// The step of a value in which the accumulator counts exactly once and under nothing but `op`, so that the lanes
+    /// can work apart. Any other use of the accumulator is refused when that value is translated.
+    fn carrier(
+        &mut self,
+        node: Node,
+        op: Binary,
+        known: &mut FxHashMap<Node, Option<StepId>>,
+    ) -> Result<Option<StepId>, Refusal> {
         let node = self.e.uncast(node);
-        if let Some(&known) = self.carriers.get(&node) {
-            return known;
+        if let Some(&step) = known.get(&node) {
+            return Ok(step);
         }
-        let inputs = match (self.e.op(node), &calix_ir::Inputs::from_slice(self.e.inputs(node))[..]) {
-            (Op::Binary(own), &[x, y]) if own == op || (own, op) == (Binary::Sub, Binary::Add) => match self.value(y) {
-                Some(y) => vec![self.carrier(x, op)?, y],
-                None if own == op => vec![self.value(x)?, self.carrier(y, op)?],
-                None => return None,
+        let lane = whole_lane(self.e.ty(node)).ok_or(CARRIES)?;
+        let step = match (self.e.op(node), &calix_ir::Inputs::from_slice(self.e.inputs(node))[..]) {
+            (Op::Binary(own), &[x, y]) if own == op || (own, op) == (Binary::Sub, Binary::Add) => {
+                let inputs = match (self.carrier(x, op, known)?, self.carrier(y, op, known)?) {
+                    (Some(x), _) => Some([x, self.value(y, lane)?]),
+                    (_, Some(y)) if own == op => Some([y, self.value(x, lane)?]),
+                    _ => None,
+                };
+                inputs.map(|inputs| self.compute(Vector::Binary(own), &inputs, lane)).transpose()?
+            }
+            (Op::Select, &[condition, x, y]) => match (self.carrier(x, op, known)?, self.carrier(y, op, known)?) {
+                (Some(x), Some(y)) => Some(self.blend(condition, x, y)?),
+                _ => None,
             },
-            (Op::Select, &[condition, x, y]) => {
-                vec![self.value(condition)?, self.carrier(x, op)?, self.carrier(y, op)?]
-            }
-            _ => return None,
+            _ => None,
         };
-        let step = self.step(StepAction::Compute(self.e.op(node)), &inputs, self.e.ty(node));
-        self.carriers.insert(node, step);
-        step
+        known.insert(node, step);
+        Ok(step)
     }
 
-    fn value(&mut self, node: Node) -> Option<usize> {
-        let node = self.e.uncast(node);
-        if let Some(&known) = self.steps.get(&node) {
-            return known;
+    pub fn blend(&mut self, condition: Node, x: StepId, y: StepId) -> Result<StepId, Refusal> {
+        let mask = self.mask(Test { condition, expects: true })?;
+        let mask = self.convert_mask(mask, self.lane(x))?;
+        self.compute(Vector::Blend, &[mask, x, y], self.lane(x))
+    }
+
+    pub fn convert_mask(&mut self, mask: StepId, lane: Lane) -> Result<StepId, Refusal> {
+        match self.recipe.steps[mask].action {
+            _ if self.lane(mask).size() == lane.size() => Ok(mask),
+            action @ Action::Truth(_) => self.step(action, &[], lane, true),
+            _ => self.step(Action::Compute(Vector::Convert), &[mask], lane, true),
         }
-        let step = self.new_value(node);
-        self.steps.insert(node, step);
-        step
     }
 
-    fn new_value(&mut self, node: Node) -> Option<usize> {
-        let (op, ty) = (self.e.op(node), self.e.ty(node));
-        if ty.is_integer() || ty.is_floating() {
-            if let Some(scalar) = self.invariant(node) {
-                let action = StepAction::Scalar(position_of(&mut self.made.scalars, scalar));
-                return self.step(action, &[], ty);
-            } else if let Some(first) = self.first_of_adjacent(node) {
-                let action = StepAction::Counter(position_of(&mut self.made.scalars, first));
-                return self.step(action, &[], ty);
-            }
-        }
-        let mut inputs = calix_ir::Inputs::from_slice(self.e.inputs(node));
-        if !has_vector_form(op, self.e.ty(*inputs.last()?), ty) {
-            return None;
-        } else if let Op::Binary(Binary::Shl | Binary::Shr | Binary::UShr) = op {
-            let count = self.invariant(inputs[1])?;
-            inputs[1] = self.e.binary_with(Binary::And, count, (ty.bits() - 1).into());
-            if ty == Type::Long {
-                inputs[1] = self.e.convert(Conversion::Numeric, inputs[1], ty);
-            }
-        }
-        let inputs: Option<Vec<_>> = inputs.into_iter().map(|input| self.value(input)).collect();
-        self.step(StepAction::Compute(op), &inputs?, ty)
+    pub fn negate(&mut self, mask: StepId) -> Result<StepId, Refusal> {
+        self.step(Action::Compute(Vector::Unary(Unary::Not)), &[mask], self.lane(mask), true)
     }
 
-    fn step(&mut self, action: StepAction, inputs: &[usize], ty: Type) -> Option<usize> {
-        let kernel = &mut self.made.kernel;
-        let is_select = action == StepAction::Compute(Op::Select);
-        if kernel.steps.len() == MAX_STEPS || is_select && kernel.lane_size(inputs[0]) != kernel.lane_size(inputs[1]) {
-            return None;
-        }
-        kernel.steps.push(Step { action, inputs: inputs.into(), ty });
-        Some(kernel.steps.len() - 1)
+    pub fn compute(&mut self, op: Vector, inputs: &[StepId], lane: Lane) -> Result<StepId, Refusal> {
+        self.step(Action::Compute(op), inputs, lane, false)
     }
 
-    fn invariant(&mut self, node: Node) -> Option<Node> {
-        let forms = [self.e.resolve(node), self.e.uncast(node)];
-        forms.into_iter().find(|&form| self.entry.is_invariant(self.e, form))
+    pub fn step(&mut self, action: Action, inputs: &[StepId], lane: Lane, is_mask: bool) -> Result<StepId, Refusal> {
+        self.recipe.steps.push(Step { action, inputs: inputs.into(), lane, is_mask });
+        if self.recipe.steps.len() > MAX_STEPS { Err("it is too large") } else { Ok(self.recipe.steps.len() - 1) }
     }
 
-    /// The first value of an int that grows by one in each iteration.
-    fn first_of_adjacent(&mut self, node: Node) -> Option<Node> {
-        let node = self.e.uncast(node);
-        let (op, x, y) = match (self.e.op(node), self.e.inputs(node)) {
-            _ if self.entry.stride(self.e, node) == Some(1) => return Some(self.entry.first_value(self.e, node)),
-            (Op::Binary(op @ (Binary::Add | Binary::Sub)), &[x, y]) => (op, x, y),
-            _ => return None,
-        };
-        let (growing, offset) = match self.invariant(y) {
-            Some(offset) => (x, offset),
-            None => (y, self.invariant(x).filter(|_| op == Binary::Add)?),
-        };
-        let first = self.first_of_adjacent(growing)?;
-        Some(self.e.binary(op, first, offset))
+    pub fn lane(&self, step: StepId) -> Lane {
+        self.recipe.steps[step].lane
     }
 }
 
-fn position_of<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
-    list.iter().position(|other| *other == item).unwrap_or_else(|| {
-        list.push(item);
-        list.len() - 1
-    })
-}
-
-/// `from` is the type of the last input.
-fn has_vector_form(op: Op, from: Type, to: Type) -> bool {
-    use {Binary::*, Type::*, Unary::*};
-    let is_number = from.is_integer() || from.is_floating();
-    match op {
-        Op::Binary(Add | Sub | Mul | Div | And | Or | Xor | Shl | UShr) | Op::FusedMultiplyAdd => true,
-        Op::Unary(Neg | Not | Sqrt | ToByte | ToShort | ToChar) | Op::Convert(Conversion::ZeroExtend) => true,
-        Op::Binary(Shr) => to == Int,
-        Op::Binary(Min | Max) => to.is_integer(),
-        Op::Unary(Abs) => to != Long,
-        Op::Convert(Conversion::Bits) => is_number && to != Meta,
-        Op::Convert(Conversion::Numeric) => from == Int || from.is_floating() == to.is_floating(),
-        Op::Compare(comparison) => is_number && comparison != Comparison::Below,
-        Op::Select => is_number,
-        _ => false,
-    }
-}
-
-/// Takes the widest vectors of which the loop fills two, but none of less than half the size.
-fn choose_lanes(kernel: &mut Kernel, trips: f32) -> Option<()> {
-    let is_narrow = |size| kernel.steps.iter().all(|step| works_on_low_bytes(step, size));
-    kernel.int_size = [1, 2].into_iter().find(|&size| is_narrow(size)).unwrap_or(4);
-    let widest = (0..kernel.steps.len()).map(|step| kernel.lane_size(step)).max()?;
-    let choices = [VECTOR_SIZE / widest, VECTOR_SIZE / 2 / widest];
-    kernel.lanes = choices.into_iter().find(|&lanes| lanes >= 4 && trips >= 2.0 * lanes as f32)?;
-    Some(())
-}
-
-/// Whether the step needs and gives only the lowest `size` bytes of ints.
-fn works_on_low_bytes(step: &Step, size: u32) -> bool {
-    use Binary::*;
-    match step.action {
-        StepAction::Load(_, kind) | StepAction::Store(_, kind) => 1 << kind.size_log2() == size,
-        StepAction::Compute(Op::Binary(Mul)) => step.ty == Type::Int && size == 2,
-        StepAction::Compute(Op::Binary(Add | Sub | And | Or | Xor) | Op::Unary(Unary::Neg | Unary::Not))
-        | StepAction::Scalar(_) => step.ty == Type::Int,
-        _ => false,
-    }
+/// The lane that holds every value of a type of numbers.
+pub(super) fn whole_lane(ty: Type) -> Option<Lane> {
+    Lane::ALL.iter().copied().rfind(|lane| lane.ty() == ty)
 }

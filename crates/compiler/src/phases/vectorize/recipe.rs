@@ -1,0 +1,141 @@
+//! What one round of a vector loop does, for any number of lanes.
+
+use calix_ir::{Access, Binary, Editor, Lane, Node, Species, Test, Type, Vector, VectorAccess};
+use smallvec::SmallVec;
+
+use super::progression::Progression;
+
+#[derive(Default)]
+pub struct Recipe {
+    /// Each is done for all lanes before the next begins.
+    pub steps: Vec<Step>,
+    /// The phis that count, with their steps.
+    pub counters: Vec<(Node, i64)>,
+    pub reductions: Vec<Reduction>,
+}
+
+/// An index into the steps.
+pub type StepId = usize;
+
+#[derive(Clone, PartialEq)]
+pub struct Step {
+    pub action: Action,
+    pub inputs: SmallVec<[StepId; 3]>,
+    /// That of its result, or of what it stores or tests.
+    pub lane: Lane,
+    pub is_mask: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Action {
+    /// The low bits of a value from ahead of the loop.
+    Invariant(Node),
+    /// A mask that is the same in each lane.
+    Truth(Test),
+    /// The low bits of what an integer is in each lane's iteration.
+    Series(Progression),
+    /// What each lane has gathered for this reduction so far.
+    Accumulator(usize),
+    /// `([mask])`
+    Load(Stream),
+    /// `(value, [mask])`
+    Store(Stream),
+    Compute(Vector),
+    /// `(x)`, by a count from ahead of the loop.
+    Shift(Binary, Node),
+    /// `(mask)`: the vectors stop if it has a true lane. No store comes before it.
+    Leave,
+}
+
+pub struct Reduction {
+    pub phi: Node,
+    pub op: Binary,
+    /// What the accumulator becomes.
+    pub next: StepId,
+}
+
+/// The places that an access goes to: adjacent ones, or always the same.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Stream {
+    /// Its place is `InArray` or `Raw`.
+    pub access: Access,
+    pub base: Node,
+    /// A long. The offset is `(index << scale) + displacement`.
+    pub index: Progression,
+    pub scale: u8,
+    pub displacement: i64,
+}
+
+impl Stream {
+    /// The bytes of one access.
+    pub fn size(self) -> i64 {
+        1 << self.access.kind.size_log2()
+    }
+
+    pub fn byte_step(self) -> i64 {
+        self.index.step << self.scale
+    }
+
+    pub fn first_offset(self, e: &mut Editor) -> Node {
+        self.offset(e, self.index.first, 0)
+    }
+
+    /// The offset for a value of the index, plus some bytes.
+    pub fn offset(self, e: &mut Editor, index: Node, bytes: i64) -> Node {
+        let scaled = e.binary_with(Binary::Shl, index, self.scale.into());
+        e.binary_with(Binary::Add, scaled, self.displacement + bytes)
+    }
+
+    pub fn vector_access(self, is_masked: bool) -> VectorAccess {
+        VectorAccess { is_masked, ..VectorAccess::whole(self.access) }
+    }
+}
+
+impl Step {
+    pub fn ty(&self, lanes: u32) -> Type {
+        let species = Species::new(self.lane, lanes);
+        if self.is_mask { species.mask() } else { species.vector() }
+    }
+}
+
+impl Recipe {
+    /// The streams that move, those of stores first.
+    pub fn streams(&self) -> impl Iterator<Item = Stream> {
+        let of_kind = |stores: bool| {
+            self.steps.iter().filter_map(move |step| match (step.action, stores) {
+                (Action::Store(stream), true) | (Action::Load(stream), false) => Some(stream),
+                _ => None,
+            })
+        };
+        of_kind(true).chain(of_kind(false)).filter(|stream| stream.index.step != 0)
+    }
+
+    pub fn stores(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step.action, Action::Store(_)))
+    }
+
+    pub fn leaves(&self) -> bool {
+        self.steps.iter().any(|step| step.action == Action::Leave)
+    }
+
+    /// Whether the lanes hold the iterations in their order, 1, or in reverse, -1. They follow the first stream.
+    pub fn direction(&self) -> i64 {
+        self.streams().next().map_or(1, |stream| stream.index.step.signum())
+    }
+
+    pub fn runs_against(&self, stream: Stream) -> bool {
+        stream.index.step.signum() == -self.direction()
+    }
+
+    pub fn is_supported(&self, e: &Editor, lanes: u32) -> bool {
+        self.steps.iter().all(|step| {
+            let (ty, species) = (step.ty(lanes), Species::new(step.lane, lanes));
+            match step.action {
+                Action::Load(stream) => e.supports_load(stream.vector_access(!step.inputs.is_empty()), species),
+                Action::Store(stream) => e.supports_store(stream.vector_access(step.inputs.len() > 1), species),
+                Action::Compute(op) => e.supports(op, self.steps[step.inputs[0]].ty(lanes), ty),
+                _ => e.supports_type(ty),
+            }
+        })
+    }
+}
