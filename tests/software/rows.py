@@ -43,7 +43,8 @@ def suite(run: Run) -> set[str]:
     (tests,) = run.libraries.glob("*-tests.jar")
     # Some tests read their data from where it lies in the sources.
     with zipfile.ZipFile(tests) as jar:
-        jar.extractall(run.folder / "src/test/resources", [name for name in jar.namelist() if not name.endswith(".class")])
+        data = [name for name in jar.namelist() if not name.endswith(".class")]
+        jar.extractall(run.folder / "src/test/resources", data)
     options = opens("java.lang", "java.lang.reflect", "java.time", "java.time.chrono", "java.util")
     launcher = ["org.junit.platform.console.ConsoleLauncher", "execute", "--details=summary", "--reports-dir=reports"]
     run.output(run.java("-Xmx1g", *options, *launcher, f"--scan-classpath={tests}"), may_fail=True)
@@ -115,11 +116,12 @@ def spark(run: Run) -> set[str]:
 def jmh(run: Run) -> set[str]:
     run.compile("Allocating.java", "-proc:full")
     iterations = ["-f", "2", "-wi", "2", "-i", "2", "-w", "200ms", "-r", "200ms"]
-    run.output(run.java("org.openjdk.jmh.Main", *iterations, "-prof", "gc", "-rf", "json", "-foe", "true"))
+    text = run.output(run.java("org.openjdk.jmh.Main", *iterations, "-prof", "gc", "-rf", "json", "-foe", "true"))
     (result,) = json.loads((run.folder / "jmh-result.json").read_text())
     facts = {
         "it has a score": result["primaryMetric"]["score"] > 0,
         "the forks are of this JVM": run.vm_name in result["vmName"],
+        "they get the compile commands": "Blackhole mode: compiler" in text and "hints are disabled" not in text,
         "a call allocates its array": 1024 < result["secondaryMetrics"]["gc.alloc.rate.norm"]["score"] < 1100,
     }
     return {fact for fact, holds in facts.items() if holds}
@@ -127,15 +129,22 @@ def jmh(run: Run) -> set[str]:
 
 def jcstress(run: Run) -> set[str]:
     """Without split compilation, each sample gets a fork for each tier that the harness's probes have found."""
-    harness = run.java("org.openjdk.jcstress.Main", "-v", "-sc", "false", "-iters", "1", "-time", "200")
+    harness = run.java("org.openjdk.jcstress.Main", "-v", "-sc", "false", "-iters", "3", "-time", "100")
     report = run.output(harness, may_fail=True).partition("RUN RESULTS:")[2]
-    passed, failed, observations = set(), set(), 0
+    passed: set[str] = set()
+    failed: set[str] = set()
+    observations = 0
     for verdict, sample, details in re.findall(VERDICT, report):
+        if verdict == "FAILED":
+            raise Failure(f"{sample} has a forbidden outcome; see the logs in {run.folder}")
         tier = next((option for option in TIERS if option in details), "")
         count = sum(int(number.replace(",", "")) for number in re.findall(OCCURRENCES, details))
         (passed if verdict == "OK" and count else failed).add(f"{sample} {tier}")
         observations += count
-    run.outcome.remark = f"{observations} observations"
+    samples = re.findall(r"^org\.\S+$", run.output(run.java("org.openjdk.jcstress.Main", "-l")), re.MULTILINE)
+    if passed | failed != {f"{sample} {tier}" for sample in samples for tier in TIERS}:
+        raise Failure(f"the report lacks some samples or tiers; see the logs in {run.folder}")
+    run.outcome.remark = f"{len(samples)} samples, {observations} observations"
     return passed - failed
 
 

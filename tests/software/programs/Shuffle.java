@@ -17,7 +17,7 @@ public class Shuffle {
         SparkConf settings = new SparkConf().setAppName("shuffle").setMaster("local-cluster[2,1,1024]")
             .set("spark.ui.enabled", "false").set("spark.master.rest.enabled", "false").set("spark.driver.host", "127.0.0.1")
             .set("spark.scheduler.minRegisteredResourcesRatio", "1").set("spark.scheduler.maxRegisteredResourcesWaitingTime", "10m")
-            .set("spark.sql.shuffle.partitions", "4").set("spark.sql.autoBroadcastJoinThreshold", "-1")
+            .set("spark.task.maxFailures", "1").set("spark.sql.shuffle.partitions", "4").set("spark.sql.autoBroadcastJoinThreshold", "-1")
             .set("spark.executor.extraClassPath", Path.of("classes").toAbsolutePath().toString());
         try (var spark = new JavaSparkContext(settings)) {
             var parts = spark.parallelize(IntStream.range(0, 16).boxed().toList(), 16);
