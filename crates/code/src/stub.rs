@@ -62,6 +62,8 @@ named_enum! {
         MultiplyMagnitudes,
         /// `(product: address, x: address, y: address, modulus: address, length: int, inverse: long)`
         MontgomeryMultiply,
+        /// `(function: address, vectors..) -> vector`: goes on to a mathematical function in a library of the JDK.
+        VectorRoutine,
 
         /// `(to: address, from: address, bytes: long)`. The ranges may overlap, and no aligned element is torn.
         CopyBytes,

@@ -9,6 +9,7 @@ mod builder;
 mod guest;
 mod host;
 pub mod phases;
+mod portable;
 mod summaries;
 
 use std::fmt;

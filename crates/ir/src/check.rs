@@ -152,6 +152,8 @@ fn check_operands(graph: &Graph, node: Node) -> Result<(), String> {
             access.fits(inputs, ty) && fits_place(access.first.place, access.split(inputs).address)
         }
         (Op::Box(shape), &[value]) => graph.shape(shape).slots[0].kind.ty() == value,
+        (Op::Pack(_), [Vector(_) | Mask(_), Meta]) => ty == Ref,
+        (Op::Unpack(_), [Ref]) => ty.species().is_some(),
         (Op::VirtualAgain(_) | Op::Checkpoint, []) => true,
         (Op::Load(access), address) => fits_place(access.place, address) && ty == access.kind.ty(),
         (Op::Atomic(Atomic::CompareAndSet | Atomic::CompareAndExchange, access), [address @ .., expected, value]) => {
@@ -187,14 +189,14 @@ fn check_operands(graph: &Graph, node: Node) -> Result<(), String> {
         graph.inputs(node).iter().any(|&input| matches!(graph.op(input), Op::Virtual { .. } | Op::VirtualAgain(_)));
     require!(!has_virtual || matches!(op, Op::State(_) | Op::Virtual { .. }), "{node} uses a virtual object");
 
-    let needs_state = op.is_safepoint() || matches!(op, Op::Guard { .. } | Op::Deoptimize { .. });
+    let needs_state = op.is_safepoint() || matches!(op, Op::Guard { .. } | Op::Deoptimize { .. } | Op::Pack(_));
     match graph.state(node) {
         Some(state) => require!(matches!(graph.op(graph.resolve(state)), Op::State(_)), "{node} has a bad frame state"),
         None => require!(!needs_state, "{node} lacks a frame state"),
     }
     let dereferences = match op {
         Op::Load(access) => matches!(access.place, Place::Field { .. } | Place::Element),
-        _ => matches!(op, Op::ArrayLength | Op::ClassOf),
+        _ => matches!(op, Op::ArrayLength | Op::ClassOf | Op::Unpack(_)),
     };
     require!(!dereferences || graph.stamp(graph.input(node, 0)).is_non_null(), "{node} may read through null");
     Ok(())

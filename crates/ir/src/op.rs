@@ -128,6 +128,11 @@ pub enum Op {
     /// `(value)`, state as above: the box that `valueOf` gives, from the cache of the shape or new. It is lowered after
     /// escape analysis.
     Box(ShapeId),
+    /// `(lanes, array class)`, state as above: an object of the Vector API, whose one field holds an array of the lanes.
+    /// Its identity does not matter. It is lowered after escape analysis.
+    Pack(ShapeId),
+    /// `(object)`, not null and of the shape's class: the vector or the mask in such an object. It is lowered too.
+    Unpack(ShapeId),
     /// State, from which execution may start again. Escape analysis can allocate here, and the node then goes.
     Checkpoint,
     /// `(object)`, not null; state, which executes it again.
@@ -223,6 +228,20 @@ impl Op {
         matches!(self, Self::New(_) | Self::NewArray | Self::Box(_))
     }
 
+    /// Whether a later allocation may take the node's state, as long as all nodes between are repeatable.
+    #[inline]
+    pub fn offers_resumption(self) -> bool {
+        self.is_allocation() || matches!(self, Self::Pack(_) | Self::Poll | Self::Checkpoint)
+    }
+
+    /// Whether nobody could tell if a lower tier did the node's work once more.
+    #[inline]
+    pub fn is_repeatable(self) -> bool {
+        use Op::*;
+        matches!(self, Guard { .. } | Jump | Branch | Switch(_) | Fence(Order::Freeze))
+            || self.is_removable() && self != Exception
+    }
+
     /// Whether the node may go when nothing uses it. Memory is not promised to run out, so allocations may.
     #[inline]
     pub fn is_removable(self) -> bool {
@@ -230,7 +249,7 @@ impl Op {
             Self::Load(access) => !access.order.is_ordered(),
             Self::Leaf { effect, .. } => !matches!(effect, LeafEffect::Writes(_) | LeafEffect::Any),
             Self::Phi | Self::Parameter(_) | Self::OsrValue(_) | Self::Anchor | Self::Exception | Self::New(_) => true,
-            Self::Box(_) | Self::VectorLoad(_) => true,
+            Self::Box(_) | Self::Pack(_) | Self::Unpack(_) | Self::VectorLoad(_) => true,
             _ => self.floats(),
         }
     }

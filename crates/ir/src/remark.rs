@@ -52,6 +52,8 @@ pub enum RemarkKind {
     LoopUnrolled,
     LoopNotVectorized,
     LoopVectorized,
+    /// An operation of the Vector API runs its Java code.
+    VectorInJava,
     /// What a callee that is not inlined does with its arguments.
     EscapeSummary,
     /// Anything that only those who work on the compiler care about.
@@ -85,6 +87,7 @@ impl RemarkKind {
             Self::LoopUnswitched => "loop-unswitched",
             Self::LoopVectorized => "loop-vectorized",
             Self::LoopNotVectorized => "loop-not-vectorized",
+            Self::VectorInJava => "vector-in-java",
             Self::LoopUnrolled => "loop-unrolled",
             Self::EscapeSummary => "escape-summary",
             Self::Note => "note",

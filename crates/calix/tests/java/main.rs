@@ -19,6 +19,7 @@ mod reports;
 mod saved_files;
 mod startup;
 pub mod subject;
+mod vector_api;
 mod verifier;
 
 use std::process::ExitCode;
@@ -42,6 +43,7 @@ fn main() -> ExitCode {
         programs::trials(),
         reports::trials(),
         saved_files::trials(),
+        vector_api::trials(),
         verifier::trials(),
         startup::trials(),
     ]

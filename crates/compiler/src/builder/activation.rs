@@ -7,20 +7,21 @@ use calix_classfile::BasicType;
 use calix_classfile::analysis::BlockId;
 use calix_code::Resume;
 use calix_ir::{Graph, Node, Op, Order, Position, PositionData, Stamp};
-use smallvec::SmallVec;
 
 use super::Builder;
 use super::analysis::Analysis;
-use super::blocks::{Key, OpenLoop, Path};
+use super::blocks::{Key, OpenLoop, Paths};
 use super::calls::CallInProgress;
 use super::flow::Outcome;
 use super::frame::Frame;
 use super::guest::explode::Explosion;
 use super::inlining::{Inlined, Site};
+use super::vector_api::Realm;
 
 pub(super) struct Activation<'a> {
     pub method: Rc<Analysis<'a>>,
     pub site: Site,
+    pub realm: Realm,
     /// The nodes below this number were made before it began.
     pub first_node: usize,
     /// How often it runs, where 1 is as often as the root's hot code.
@@ -38,7 +39,7 @@ pub(super) struct Activation<'a> {
     pub first_argument: Option<Node>,
 
     /// The paths that have come to blocks which are not built yet.
-    pub waiting: BTreeMap<Key, SmallVec<[Path; 1]>>,
+    pub waiting: BTreeMap<Key, Paths>,
     /// Present if its loops are built once for each iteration.
     pub explosion: Option<Box<Explosion>>,
     /// Set while other results of the last call wait for their turn.
@@ -67,6 +68,7 @@ impl<'a> Activation<'a> {
         Self {
             method,
             site: Site::ROOT,
+            realm: Realm::Ordinary,
             first_node: 0,
             frequency: 1.0,
             caller: None,
@@ -103,14 +105,17 @@ impl<'a> Builder<'a> {
         arguments: &[Node],
     ) {
         self.call_tree.charge(self.at.site, self.e.node_count());
+        let realm = self.realm_of(method.id);
         let callee = Activation {
             explosion,
             site,
+            realm,
             first_node: self.e.node_count(),
             frequency,
             caller: Some(self.at.position),
-            // Most methods of a guest's interpreter fold away. Elsewhere, the states are part of what a call costs.
-            caller_state: self.evaluation.is_none().then(|| self.state_during_call()),
+            // Most methods of a guest's interpreter fold away, as do those of the Vector API. Elsewhere, the states are
+            // part of what a call costs.
+            caller_state: (self.evaluation.is_none() && realm != Realm::VectorApi).then(|| self.state_during_call()),
             callers_handle_exceptions: self.handles_exceptions(),
             first_argument: arguments.first().map(|&argument| self.e.uncast(argument)),
             ..Activation::root(method)

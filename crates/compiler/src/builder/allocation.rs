@@ -26,13 +26,14 @@ impl Builder<'_> {
     }
 
     /// Lets escape analysis allocate, just before the current instruction, the new objects that it may let escape.
+    /// The same serves the boxes of vectors.
     pub(super) fn offer_checkpoint(&mut self, operands: &[Node]) {
         let was_made_earlier = |&operand: &Node| {
             let object = self.e.uncast(operand);
             self.e.op(object).is_allocation()
                 && (self.e.block_of(object) != self.e.current() || self.evaluation.is_some())
         };
-        if operands.iter().any(was_made_earlier) {
+        if operands.iter().any(|operand| was_made_earlier(operand) || self.may_be_new_box(*operand)) {
             let state = self.state_before();
             self.e.append(Op::Checkpoint, &[], Some(state), Stamp::VOID);
         }

@@ -11,7 +11,7 @@
 use calix_classfile::analysis::BlockId;
 use calix_classfile::bytecode::opcode::IRETURN;
 use calix_code::{Action, Reason};
-use calix_ir::{Block, Node, Op, Stamp};
+use calix_ir::{Block, Node, Op, Position, Stamp};
 use smallvec::SmallVec;
 
 use super::Builder;
@@ -35,14 +35,17 @@ enum Pass {
 }
 
 pub(super) struct Path {
-    flow: Flow,
-    frame: Frame,
+    pub flow: Flow,
+    pub frame: Frame,
 }
+
+pub(super) type Paths = SmallVec<[Path; 1]>;
 
 /// A loop whose header is built, and which may get more back edges.
 pub(super) struct OpenLoop {
     key: Key,
     header: Block,
+    position: Position,
     /// By slot of the frame.
     phis: Vec<(usize, Node)>,
 }
@@ -90,8 +93,7 @@ impl Builder<'_> {
         if self.at.method.loops.is_header(block)
             && let Some(open) = self.at.open_loops.iter().rfind(|open| open.key == key)
         {
-            self.e.jump(open.header);
-            return open.phis.iter().for_each(|&(slot, phi)| self.e.add_input(phi, *frame.slot(slot)));
+            return self.close_loop(open.header, open.position, &open.phis.clone(), frame);
         }
         let live = self.at.method.liveness.at_entry(block);
         for (_, local) in frame.locals.iter_mut().enumerate().filter(|&(slot, _)| !live.contains(slot)) {
@@ -104,6 +106,13 @@ impl Builder<'_> {
         }
         let path = self.suspend().map(|flow| Path { flow, frame });
         self.at.waiting.entry(key).or_default().extend(path);
+    }
+
+    fn close_loop(&mut self, header: Block, position: Position, phis: &[(usize, Node)], mut frame: Frame) {
+        if self.keep_box_classes(position, phis, &mut frame).is_some() {
+            self.e.jump(header);
+            phis.iter().for_each(|&(slot, phi)| self.e.add_input(phi, *frame.slot(slot)));
+        }
     }
 
     /// Keeps apart the paths to a shared `ireturn` of an inlined method, since the caller may branch on its result.
@@ -154,12 +163,13 @@ impl Builder<'_> {
     }
 
     /// Merges the paths that wait at a block, and builds it up to its end or its first call.
-    pub(super) fn build_block(&mut self, key: Key, paths: SmallVec<[Path; 1]>) {
+    pub(super) fn build_block(&mut self, key: Key, mut paths: Paths) {
         let &(place, _) = key.1.last().expect("a key ends with its block");
         let block = self.at.method.loops.order()[usize::from(place)];
         let start = self.at.method.blocks[block].start;
         (self.at.block, self.at.key) = (block, key);
         self.move_to(start, start);
+        self.agree_on_box_classes(&mut paths, start);
         self.merge_paths(paths);
         if self.at.method.loops.is_header(block) && self.at.explosion.is_none() {
             self.open_loop();
@@ -169,7 +179,7 @@ impl Builder<'_> {
         self.build_instructions(start);
     }
 
-    fn merge_paths(&mut self, paths: SmallVec<[Path; 1]>) {
+    fn merge_paths(&mut self, paths: Paths) {
         let (flows, mut frames): (SmallVec<[_; 2]>, SmallVec<[_; 2]>) =
             paths.into_iter().map(|path| (path.flow, path.frame)).unzip();
         let merge = self.merge(flows.into_iter());
@@ -184,6 +194,7 @@ impl Builder<'_> {
 
     /// Starts a loop, with a phi for each slot that it may change.
     fn open_loop(&mut self) {
+        self.guess_classes_on_entry();
         let header = self.e.new_block();
         self.e.jump(header);
         self.e.switch_to(header);
@@ -194,13 +205,14 @@ impl Builder<'_> {
         for slot in assigned.iter().chain(locals..locals + stack) {
             let value = *self.at.frame.slot(slot);
             if value != self.undefined {
-                let (value, stamp) = (self.refined(value), Stamp::of(self.e.ty(value)));
+                let value = self.refined(value);
+                let stamp = self.stamp_in_loop(value);
                 let phi = self.e.graph.new_phi(header, &[value], stamp, self.e.position);
                 *self.at.frame.slot(slot) = phi;
                 phis.push((slot, phi));
             }
         }
-        self.at.open_loops.push(OpenLoop { key: self.at.key.clone(), header, phis });
+        self.at.open_loops.push(OpenLoop { key: self.at.key.clone(), header, position: self.at.position, phis });
         // The body of a constructor's loop could store to a final field once more.
         if method.info.name == b"<init>" {
             self.memory = Default::default();

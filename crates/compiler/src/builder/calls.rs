@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 use super::Builder;
 use super::flow::{Flow, Outcome};
 use super::types::memory_kind;
-use crate::{Call, FieldAccess};
+use crate::{Call, Dispatch, FieldAccess};
 
 /// One node for each argument, whatever its size; the receiver is the first.
 pub(super) type Arguments = SmallVec<[Node; 6]>;
@@ -82,6 +82,9 @@ impl Builder<'_> {
             arguments.push(self.pop_non_null()?);
         }
         arguments.reverse();
+        if has_receiver && call.dispatch == Dispatch::Direct {
+            self.guess_box_class(call.method, &mut arguments)?;
+        }
         arguments.extend(call.appendix.map(|appendix| self.e.constant(Constant::Object(appendix))));
         self.at.call =
             Some(CallInProgress { targets: Vec::new(), results: Vec::new(), detours: Vec::new(), has_result });
@@ -195,6 +198,7 @@ impl Builder<'_> {
     }
 
     fn go_on_after_call(&mut self, results: Vec<Outcome>, has_result: bool, next: u32) {
+        let results = self.agree_on_result_class(results);
         if let Some(value) = self.merge_outcomes(results) {
             if has_result {
                 self.push(value);

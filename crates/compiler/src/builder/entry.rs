@@ -97,14 +97,14 @@ impl Builder<'_> {
         }
     }
 
-    /// Guesses that each object which the loop holds on to has the class that it had when the loop became hot.
+    /// Guesses that each object which the loop holds on to, and each vector, has the class that it had when the loop became hot.
     fn guess_classes(&mut self, osr: &Osr, header: BlockId) -> Option<()> {
         let method = self.at.method.clone();
         let assigned = method.loops.assigned_locals(method.body, &method.blocks, header);
         let slots: Vec<Node> = self.at.frame.locals.clone();
         for (slot, (&value, &class)) in slots.iter().zip(&osr.classes).enumerate() {
-            let is_kept = self.e.ty(value) == calix_ir::Type::Ref && !assigned.contains(slot);
-            let Some(class) = class.filter(|_| is_kept) else { continue };
+            let stays = |&class: &_| !assigned.contains(slot) || self.is_box_class(class);
+            let Some(class) = class.filter(|_| self.e.ty(value) == calix_ir::Type::Ref).filter(stays) else { continue };
             self.remark(format_args!("guessed the class {} for local {slot}", ClassName(self.host, class)));
             let is_null = self.e.is_null(value);
             self.guard(!is_null, Reason::OsrEntry)?;

@@ -36,6 +36,7 @@ mod intrinsics;
 mod memory;
 mod remarks;
 mod types;
+mod vector_api;
 
 use std::fmt;
 use std::rc::Rc;
@@ -51,6 +52,7 @@ use self::facts::{Facts, Region};
 use self::inlining::CallTree;
 use self::memory::KnownFields;
 pub use self::types::memory_kind;
+use self::vector_api::VectorApi;
 use crate::{Bailout, Host, Request};
 
 /// No graph grows beyond this. Inlining stops long before.
@@ -58,14 +60,17 @@ const MAX_NODES: usize = 400_000;
 
 /// Builds the graph of the request's method, and lists what it relies on.
 ///
-/// The first attempt also explores the call tree. If that shows a better choice of calls to inline, there is a second.
+/// The first attempt also explores the call tree. If that shows a better choice of calls to inline, or the class of a
+/// vector that a loop carries, there is a second.
 pub(crate) fn build<'a>(host: &'a dyn Host, request: &Request) -> Result<(Editor<'a>, Vec<Dependency>), Bailout> {
     let root = Rc::new(Analysis::of(host, request.method)?);
     let analyses = FxHashMap::from_iter([(request.method, Ok(root.clone()))]);
     let mut builder = Builder::new(host, root.clone(), analyses, CallTree::new());
     builder.build(request)?;
-    if let Some(gain) = builder.call_tree.plan() {
-        builder = Builder::new(host, root, builder.analyses, builder.call_tree);
+    let gain = builder.call_tree.plan().map(|gain| gain.to_string());
+    if let Some(gain) = gain.or_else(|| builder.vector_api.lessons()) {
+        let vector_api = builder.vector_api.for_next_build();
+        builder = Builder { vector_api, ..Builder::new(host, root, builder.analyses, builder.call_tree) };
         builder.build(request)?;
         builder.e.remarks.add(Graph::START, format_args!("built a second time: {gain}"));
     }
@@ -93,6 +98,7 @@ struct Builder<'a> {
     /// For a boolean that a method handle has counted: how likely it is to be true.
     injected_probabilities: FxHashMap<Node, f32>,
     dependencies: Vec<Dependency>,
+    vector_api: VectorApi,
     /// Present if a guest function is being compiled.
     evaluation: Option<guest::Evaluation<'a>>,
 }
@@ -115,6 +121,7 @@ impl<'a> Builder<'a> {
             memory: KnownFields::default(),
             injected_probabilities: FxHashMap::default(),
             dependencies: Vec::new(),
+            vector_api: VectorApi::default(),
             evaluation: host.guest().map(guest::Evaluation::new),
         }
     }

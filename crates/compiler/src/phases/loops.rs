@@ -2,8 +2,8 @@
 
 use calix_code::{Action, Reason};
 use calix_ir::{
-    Alias, Block, Comparison, Control, Editor, Graph, Loop, Node, Op, Position, Property, Stamp, Substitution, Test,
-    Type,
+    Alias, Block, Comparison, Control, Conversion, Editor, Graph, Loop, Node, Op, Position, Property, Stamp,
+    Substitution, Test, Type,
 };
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -252,7 +252,19 @@ impl Counter {
 
     /// Whether the tested value must reach the limit before it wraps, so that the loop ends.
     pub fn is_finite(self, graph: &Graph) -> bool {
-        let (limit, past) = (graph.range(self.limit), self.slack() + self.offset + self.stride);
-        i32::try_from(if self.stride > 0 { limit.max } else { limit.min } + past).is_ok()
+        let limit = graph.range(self.limit);
+        i32::try_from(if self.stride > 0 { limit.max } else { limit.min } + self.overshoot()).is_ok()
+    }
+
+    /// The same as a test, for a limit whose range does not tell.
+    pub fn ends(self, e: &mut Editor) -> Test {
+        let end = e.long(i64::from(if self.stride > 0 { i32::MAX } else { i32::MIN }) - self.overshoot());
+        let limit = e.convert(Conversion::Numeric, self.limit, Type::Long);
+        !if self.stride > 0 { e.compare(Comparison::Less, end, limit) } else { e.compare(Comparison::Less, limit, end) }
+    }
+
+    /// How far from the limit the first value that fails the test may lie.
+    fn overshoot(self) -> i64 {
+        self.slack() + self.offset + self.stride
     }
 }

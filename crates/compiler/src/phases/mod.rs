@@ -34,6 +34,7 @@ mod strips;
 mod thread;
 mod unroll;
 mod unswitch;
+mod vector_boxes;
 mod vectorize;
 
 use std::fmt;
@@ -66,6 +67,8 @@ enum Needs {
     Simplified,
     /// The same, unless the graph has no loop.
     SimplifiedLoops,
+    /// The same, unless the graph has no box of the Vector API.
+    SimplifiedBoxes,
     Nothing,
 }
 
@@ -75,7 +78,7 @@ const fn phase(name: &'static str, run: fn(&mut Editor) -> bool, needs: Needs) -
 
 const SIMPLIFY: Phase = phase("simplify", simplify::run, Needs::Nothing);
 /// The back end depends on these, so they cannot be switched off.
-const REQUIRED: [&str; 3] = ["simplify", "boxes", "lower"];
+const REQUIRED: [&str; 5] = ["simplify", "vector-boxes", "boxes", "unpack", "lower"];
 const COPIES_LOOPS: &[&str] = &["peel", "unswitch"];
 
 /// Every phase, in order.
@@ -86,6 +89,7 @@ pub const PIPELINE: &[Phase] = &[
     phase("unroll-fully", unroll::fully, Needs::SimplifiedLoops),
     phase("duplicate", duplicate::run, Needs::Simplified),
     phase("escape", escape::run, Needs::Simplified),
+    phase("vector-boxes", vector_boxes::run, Needs::SimplifiedBoxes),
     phase("boxes", boxes::run, Needs::Nothing),
     // No load is known across the entry of a monitor, so these come before the loads.
     phase("elide-locks", locks::elide::run, Needs::Simplified),
@@ -101,6 +105,7 @@ pub const PIPELINE: &[Phase] = &[
     phase("loads", loads::run, Needs::Simplified).only_after(COPIES_LOOPS),
     phase("conditions", conditions::run, Needs::Nothing).only_after(COPIES_LOOPS),
     phase("hoist", hoist::run, Needs::Simplified).only_after(COPIES_LOOPS),
+    phase("unpack", vector_boxes::unpack::run, Needs::SimplifiedBoxes),
     phase("promote", promote::run, Needs::Nothing),
     phase("narrow", narrow::run, Needs::Nothing),
     SIMPLIFY.only_after(&["narrow"]),
@@ -222,7 +227,13 @@ pub fn run_phases<'a>(
         if !phase.triggers.is_empty() && !phase.triggers.iter().any(|name| have_changed.contains(name)) {
             continue;
         }
-        if is_untidy && (phase.needs == Needs::Simplified || phase.needs == Needs::SimplifiedLoops && editor.may_loop) {
+        let wants_tidiness = match phase.needs {
+            Needs::Simplified => true,
+            Needs::SimplifiedLoops => editor.may_loop,
+            Needs::SimplifiedBoxes => vector_boxes::has_any(editor),
+            Needs::Nothing => false,
+        };
+        if is_untidy && wants_tidiness {
             is_untidy = step(editor, &SIMPLIFY, options)?;
         }
         if step(editor, phase, options)? {

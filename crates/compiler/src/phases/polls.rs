@@ -2,7 +2,8 @@
 //!
 //! An innermost loop that counts an int over a short distance, and does nothing of unbounded cost, needs none: the loop
 //! around it, or the caller, has one. Where the distance is not known, a guard ahead of the loop guesses that it is
-//! short. Once that has failed, the poll stays, and `strips` takes it out of most iterations.
+//! short, and that no stride steps over the end of the ints. Once that has failed, the poll stays, and `strips` takes
+//! it out of most iterations.
 //!
 //! A method with no call and no poll left needs no check on entry either.
 
@@ -43,15 +44,14 @@ pub fn run(e: &mut Editor) -> bool {
     unneeded.len() > usize::from(!needs_entry_poll)
 }
 
-/// How far the counter may move between two polls, unless each iteration needs one.
+/// How far the counter may move between two polls, unless each iteration needs one. It must not wrap.
 pub(super) fn reach(e: &Editor, entry: &mut Entry, counter: Counter) -> Option<i64> {
     // A callee may have no poll of its own, and a leaf may copy a whole array.
     let is_cheap = |node| !matches!(e.op(node), Op::Call { .. } | Op::Leaf { .. } | Op::SpinWait | Op::Atomic(..));
     let is_unordered = |node| !matches!(e.op(node), Op::Load(access) if access.order.is_ordered());
     let may_go_without = entry.control.loops[entry.id].is_innermost
         && entry.nodes(e).count() <= MAX_BODY
-        && entry.nodes(e).all(|node| is_cheap(node) && is_unordered(node))
-        && counter.is_finite(e);
+        && entry.nodes(e).all(|node| is_cheap(node) && is_unordered(node));
     may_go_without.then(|| MAX_WORK / entry.size(e).max(1) as i64 * counter.stride.abs())
 }
 
@@ -63,21 +63,24 @@ fn bound(e: &mut Editor, control: &Control, id: Loop, poll: Node) -> bool {
         let Some(reach) = reach(e, &mut entry, counter) else { continue };
         let first = entry.first_value(e, counter.phi);
         let (low, high) = if counter.stride > 0 { (first, counter.limit) } else { (counter.limit, first) };
-        if e.range(high).max - e.range(low).min <= reach {
+        if e.range(high).max - e.range(low).min <= reach && counter.is_finite(e) {
             return true;
         }
-        candidates.push((low, high, reach));
+        candidates.push((counter, low, high, reach));
     }
-    let Some(&(low, high, reach)) = candidates.first().filter(|_| entry.may_speculate(e, poll)) else { return false };
+    let candidate = candidates.first().filter(|_| entry.may_speculate(e, poll));
+    let Some(&(counter, low, high, reach)) = candidate else { return false };
     e.position = e.position(poll);
-    let is_short = is_within(e, low, high, reach);
-    match e.decided(is_short) {
-        Some(is_short) => is_short,
-        None => {
-            entry.add_guard(e, is_short, e.position(poll));
-            true
+    let tests = [is_within(e, low, high, reach), counter.ends(e)];
+    if tests.iter().any(|&test| e.decided(test) == Some(false)) {
+        return false;
+    }
+    for test in tests {
+        if e.decided(test).is_none() {
+            entry.add_guard(e, test, e.position(poll));
         }
     }
+    true
 }
 
 /// Tests that `high` lies at most `reach` above `low`. It may also fail where `high` lies far below.
@@ -85,6 +88,6 @@ fn is_within(e: &mut Editor, low: Node, high: Node, reach: i64) -> Test {
     let fits_int = e.range(high).max - e.range(low).min <= i32::MAX.into();
     let [low, high] =
         [low, high].map(|end| if fits_int { end } else { e.convert(Conversion::Numeric, end, Type::Long) });
-    let (distance, reach) = (e.binary(Binary::Sub, high, low), e.integer(e.ty(high), reach));
+    let (distance, reach) = (e.binary(Binary::Sub, high, low), e.integer(e.ty(high), reach.min(i32::MAX.into())));
     !e.compare(Comparison::Less, reach, distance)
 }

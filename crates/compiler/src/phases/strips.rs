@@ -23,7 +23,8 @@ pub fn run(e: &mut Editor) -> bool {
         }
         // With an offset against the direction, the counter could wrap where the tested value does not.
         let mut counters = entry.counters(e).into_iter().filter(|counter| counter.offset * counter.stride >= 0);
-        let found = counters.find_map(|counter| Some((counter, polls::reach(e, entry, counter)?)));
+        let found = counters
+            .find_map(|counter| Some((counter, polls::reach(e, entry, counter).filter(|_| counter.is_finite(e))?)));
         found.map(|(counter, reach)| cut(e, entry, counter, reach / SHORTENING)).is_some()
     })
 }

@@ -99,7 +99,7 @@ impl<'t> Parser<'_, 't> {
         let stamp = expression.stamp.unwrap_or(match expression.op {
             Op::Load(access) => Stamp::of_kind(access.kind),
             Op::New(class) => Stamp::exactly(class),
-            Op::Box(shape) => Stamp::exactly(self.editor.shape(shape).class),
+            Op::Box(shape) | Op::Pack(shape) => Stamp::exactly(self.editor.shape(shape).class),
             _ => Stamp::VOID,
         });
         let node = self.editor.new_node(expression.op, &[], None, stamp, Graph::START);
@@ -158,6 +158,8 @@ impl<'t> Parser<'_, 't> {
             }),
             "Virtual" => Op::Virtual { number: w.number()?, shape: self.editor.intern_shape(w.shape()?) },
             "Box" => Op::Box(self.editor.intern_shape(w.shape()?)),
+            "Pack" => Op::Pack(self.editor.intern_shape(w.shape()?)),
+            "Unpack" => Op::Unpack(self.editor.intern_shape(w.shape()?)),
             "VirtualAgain" => Op::VirtualAgain(w.number()?),
             "Parameter" => Op::Parameter(w.number()?),
             "OsrValue" => Op::OsrValue(w.number()?),

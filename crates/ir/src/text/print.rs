@@ -133,6 +133,8 @@ fn write_op(f: &mut Formatter<'_>, graph: &Graph, op: Op) -> fmt::Result {
         }
         Op::Virtual { number, shape } => write!(f, "Virtual[{number} {}]", graph.shape(shape)),
         Op::Box(shape) => write!(f, "Box[{}]", graph.shape(shape)),
+        Op::Pack(shape) => write!(f, "Pack[{}]", graph.shape(shape)),
+        Op::Unpack(shape) => write!(f, "Unpack[{}]", graph.shape(shape)),
         Op::VirtualAgain(number) => write!(f, "VirtualAgain[{number}]"),
         Op::Parameter(slot) => write!(f, "Parameter[{slot}]"),
         Op::OsrValue(slot) => write!(f, "OsrValue[{slot}]"),

@@ -30,6 +30,7 @@ pub(crate) mod system;
 mod thread;
 mod unsafe_memory;
 mod unsafe_runtime;
+mod vector_support;
 mod virtual_thread;
 mod vm;
 
@@ -56,6 +57,7 @@ const FILES: &[&[Natives]] = &[
     system::NATIVES,
     unsafe_memory::NATIVES,
     unsafe_runtime::NATIVES,
+    vector_support::NATIVES,
     vm::NATIVES,
     management::NATIVES,
     management::commands::NATIVES,

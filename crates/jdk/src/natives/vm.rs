@@ -27,11 +27,6 @@ pub(super) const NATIVES: &[Natives] = &[
         "getRandomSeedForDumping" => |_: &mut Thread| 0i64,
     }),
     natives!("jdk/internal/misc/PreviewFeatures" { "isPreviewEnabled" => |_: &mut Thread| flags().enable_preview }),
-    // No operation of the Vector API is an intrinsic, so libraries should prefer their scalar code.
-    natives!("jdk/internal/vm/vector/VectorSupport" {
-        "getMaxLaneCount" => |_: &mut Thread| -1,
-        "getCPUFeatures" => |t: &mut Thread| t.new_string(""),
-    }),
     natives!("jdk/internal/vm/VMSupport" {
         "getVMTemporaryDirectory" => |t: &mut Thread| t.new_string("/tmp"),
         "initAgentProperties" => |_: &mut Thread, properties: Handle| properties,

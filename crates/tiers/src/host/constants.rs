@@ -14,7 +14,7 @@ use super::vm::VmHost;
 use crate::listener::{short_class_name, short_method_name};
 
 /// The JDK changes no final field in these packages once its object can be seen, and does not open them to others.
-const TRUSTED_PACKAGES: [&[u8]; 10] = [
+const TRUSTED_PACKAGES: [&[u8]; 11] = [
     b"java/lang",
     b"java/lang/invoke",
     b"java/lang/reflect",
@@ -25,6 +25,7 @@ const TRUSTED_PACKAGES: [&[u8]; 10] = [
     b"jdk/internal/foreign",
     b"jdk/internal/foreign/layout",
     b"jdk/internal/vm/vector",
+    b"jdk/incubator/vector",
 ];
 
 impl Oracle for VmHost<'_> {
@@ -70,6 +71,11 @@ impl Oracle for VmHost<'_> {
         let (is_stable, is_trusted) = (field.annotations.contains(VmAnnotations::STABLE), is_trusted_final(field));
         let value = (is_stable || is_trusted)
             .then(|| self.read_field(object, field, if is_stable { u8::MAX } else { 0 }))??;
+        if let (Constant::Object(lanes), true) = (value, holds_lanes(field)) {
+            let mut ids = self.ids();
+            let lanes = ids.object(lanes);
+            (lanes.stable_dimensions, lanes.folds_defaults) = (1, true);
+        }
         let length = || if let Constant::Object(held) = value { self.length_of(held) } else { None };
         ((is_trusted || !is_default(value)) && self.privacy.tells_field(object, field, value, length)).then_some(value)
     }
@@ -168,6 +174,11 @@ fn is_default(value: Constant) -> bool {
         Constant::Double(value) => value.to_bits() == 0,
         _ => matches!(value, Constant::Int(0) | Constant::Long(0) | Constant::Null),
     }
+}
+
+/// Whether the field holds the array of an object of the Vector API, which never changes.
+fn holds_lanes(field: FieldRef) -> bool {
+    field.holder.loader.is_boot() && field.holder.name == "jdk/internal/vm/vector/VectorSupport$VectorPayload"
 }
 
 /// Whether the field is final, and neither reflection nor the VM will change it.

@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 use super::literals::Literals;
 
 /// The JDK's classes, by the starts of their names, whose fields describe classes, members or the VM.
-const STRUCTURAL: [&str; 10] = [
+const STRUCTURAL: [&str; 11] = [
     "java/lang/invoke/",
     "sun/invoke/",
     "jdk/internal/reflect/",
@@ -26,7 +26,9 @@ const STRUCTURAL: [&str; 10] = [
     "java/lang/Integer$IntegerCache",
     "java/lang/Long$LongCache",
     "java/util/stream/StreamOpFlag",
+    VECTOR_API,
 ];
+const VECTOR_API: &str = "jdk/incubator/vector/";
 /// Those among them that hold values of the program's.
 const BEARERS: [&str; 3] =
     ["java/lang/invoke/BoundMethodHandle$", "java/lang/invoke/SegmentVarHandle", "java/lang/invoke/SerializedLambda"];
@@ -81,7 +83,10 @@ impl Privacy {
                     || field.is_static()
                         && length().is_some_and(|n| self.ask_literals(field, |it| it.has_length(field, n)))
             };
-            if exposure == Some(Exposure::Contents) || is_jdks(field.holder, "java/lang/Boolean") {
+            if exposure == Some(Exposure::Contents)
+                || is_jdks(field.holder, "java/lang/Boolean")
+                || is_constant_vector(field)
+            {
                 self.expose(held, Exposure::Contents);
             } else if is_shape_public() {
                 self.expose(held, Exposure::Shape);
@@ -147,6 +152,12 @@ impl Privacy {
     fn ask_literals(&self, field: FieldRef, ask: impl FnOnce(&Literals) -> bool) -> bool {
         ask(self.literals.borrow_mut().entry(field.holder).or_insert_with(|| Literals::of(field.holder)))
     }
+}
+
+/// Whether the field holds one of the vectors, masks or shuffles that every species has.
+fn is_constant_vector(field: FieldRef) -> bool {
+    let is_of_the_api = field.holder.loader.is_boot() && field.holder.name.starts_with(VECTOR_API.as_bytes());
+    is_of_the_api && ["ZERO", "IOTA", "TRUE_MASK", "FALSE_MASK"].iter().any(|&name| field.name == name)
 }
 
 fn is_number(value: Constant) -> bool {

@@ -40,6 +40,7 @@ fn emit(a: &mut Assembler, stub: Stub) {
     match stub.convention() {
         _ if stub == Stub::Deoptimize => x86::deoptimize(a),
         _ if stub == Stub::MonitorEnter => x86::preserving(a, unmounting(slow_paths::of(stub) as usize)),
+        _ if stub == Stub::VectorRoutine => x86::jump_to_first_argument(a),
         Convention::Preserving => x86::preserving(a, slow_paths::of(stub) as usize),
         Convention::Calling => x86::calling(a, slow_paths::of(stub)),
         Convention::Routine => a.routine(stub),

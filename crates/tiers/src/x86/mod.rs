@@ -51,6 +51,15 @@ pub(crate) fn cpu() -> Cpu {
     Cpu::host().with_avx(flags().use_avx)
 }
 
+/// What `-XX:UseAVX` amounts to on this processor.
+pub fn avx_level() -> usize {
+    match cpu() {
+        Cpu::V2 => 0,
+        Cpu::V3 => 2,
+        Cpu::V4 => 3,
+    }
+}
+
 /// The bytes of the widest vector that optimized code has.
 pub fn max_vector_size() -> u32 {
     cpu().vector_unit().size().min(flags().max_vector_size.unwrap_or(u32::MAX))

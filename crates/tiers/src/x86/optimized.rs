@@ -114,6 +114,10 @@ pub(crate) fn far_jump(a: &mut Assembler, function: usize) {
     a.jump_to(Rax);
 }
 
+pub(crate) fn jump_to_first_argument(a: &mut Assembler) {
+    a.jump_to(Rdi);
+}
+
 pub(crate) fn faulting_instruction(context: &libc::ucontext_t) -> usize {
     context.uc_mcontext.gregs[libc::REG_RIP as usize] as usize
 }

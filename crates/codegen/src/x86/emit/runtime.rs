@@ -59,7 +59,9 @@ impl Emitter<'_> {
         let mut copies =
             arguments.iter().map(|&(to, value)| (to, self.place(value), self.function.kind(value))).collect();
         moves::sequence(&mut copies, |step| self.step(step));
-        self.clear_upper_halves();
+        if arguments.iter().all(|&(_, value)| self.function.kind(value).words() <= 2) {
+            self.clear_upper_halves();
+        }
     }
 
     fn unwind(&mut self) -> Label {

@@ -125,14 +125,15 @@ impl Selector<'_> {
     pub(super) fn leaf(&mut self, node: Node, stub: Stub) {
         let graph = self.graph;
         let (mut general, mut floating) = (ARGUMENTS.into_iter().map(Register::from), (0..8).map(|n| Xmm(n).into()));
+        let is_in_xmm = |value| graph.ty(value).is_floating() || graph.ty(value).species().is_some();
         let mut arguments = Arguments::new();
         for &input in graph.inputs(node) {
-            let register = if graph.ty(input).is_floating() { floating.next() } else { general.next() };
+            let register = if is_in_xmm(input) { floating.next() } else { general.next() };
             let value = if graph.op(input) == Op::AddressOf { self.address_of(input) } else { self.whole(input) };
             arguments.push((Place::Register(register.expect("a leaf takes nothing on the stack")), value));
         }
         self.emit(Operation::Leaf { stub, arguments });
-        self.receive_result(node, if graph.ty(node).is_floating() { Xmm(0).into() } else { RESULT.into() });
+        self.receive_result(node, if is_in_xmm(node) { Xmm(0).into() } else { RESULT.into() });
     }
 
     /// A pointer into an object, which must not live past the leaf call.

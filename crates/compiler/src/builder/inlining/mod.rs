@@ -37,6 +37,9 @@ const MAX_NODES: usize = 15_000;
 const MAX_FORCED_NODES: usize = 60_000;
 const MAX_DEPTH: usize = 18;
 const MAX_FORCED_DEPTH: usize = 250;
+/// A box costs as much as dozens of operations on vectors, so only a call that is rarer or longer than this gets one.
+const MIN_VECTOR_FREQUENCY: f32 = 0.001;
+const MAX_VECTOR_SIZE: usize = 2000;
 /// How many more copies of a method may be inlined into it.
 const MAX_RECURSION: usize = 1;
 
@@ -131,6 +134,11 @@ impl<'a> Builder<'a> {
             Decision::Never("it calls itself")
         } else if body.code.len() <= TRIVIAL_SIZE {
             Decision::Always("it is tiny")
+        } else if frequency >= MIN_VECTOR_FREQUENCY
+            && body.code.len() <= MAX_VECTOR_SIZE
+            && self.passes_vectors(invocation)
+        {
+            Decision::Always("it takes or gives vectors")
         } else if self.e.node_count() > MAX_NODES {
             Decision::Never("the caller has grown too large")
         } else if self.activations().filter(|at| counts_for_depth(&at.method)).count() > MAX_DEPTH {

@@ -14,6 +14,7 @@ mod objects;
 mod raw_memory;
 mod strings;
 mod threads;
+mod vectors;
 
 use std::sync::LazyLock;
 
@@ -44,6 +45,7 @@ const FAMILIES: &[&[Family]] = &[
     raw_memory::FAMILIES,
     strings::FAMILIES,
     threads::FAMILIES,
+    vectors::FAMILIES,
 ];
 
 type Overloads = Vec<(&'static str, Expand)>;

@@ -140,7 +140,7 @@ fn guest_element_at(b: &Builder<'_>, base: Node, offset: Node, kind: Kind) -> Op
 }
 
 /// Memory outside the heap counts as part of the byte arrays, since buffers reach both through one access.
-fn place_in(b: &Builder<'_>, base: Node, kind: Kind) -> Place {
+pub(super) fn place_in(b: &Builder<'_>, base: Node, kind: Kind) -> Place {
     let stamp = b.e.stamp(base);
     match b.element_kind(base) {
         _ if stamp.is_null() && kind != Kind::Ref => Place::InArray(Kind::Byte),

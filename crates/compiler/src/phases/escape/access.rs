@@ -51,11 +51,8 @@ impl Walk<'_, '_> {
         objects.real_locks +=
             i32::from(self.e.op(node) == Op::MonitorEnter) - i32::from(self.e.op(node) == Op::MonitorExit);
         match self.e.op(node) {
-            Op::New(_) | Op::NewArray | Op::Box(_) | Op::Poll | Op::Checkpoint => {
-                self.resume_from(objects, operands.last().copied())
-            }
-            Op::Guard { .. } | Op::Anchor | Op::Jump | Op::Branch | Op::Switch(_) | Op::Fence(Order::Freeze) => {}
-            op if op.is_removable() && op != Op::Exception => {}
+            op if op.offers_resumption() => self.resume_from(objects, operands.last().copied()),
+            op if op.is_repeatable() => {}
             _ => objects.resume = None,
         }
         operands

@@ -2,6 +2,7 @@
 
 use calix_runtime::classes::boot_class;
 use calix_runtime::{BasicType, Handle, Thread, Throws, flags};
+use calix_tiers::{avx_level, max_vector_size};
 
 use crate::natives::Natives;
 use crate::natives::build::string_array;
@@ -38,6 +39,9 @@ fn known() -> Vec<(&'static str, Setting)> {
         ("TieredCompilation", Switch(flags.tiered)),
         ("TieredStopAtLevel", Number(if flags.compile && flags.optimize { 4 } else { flags.compile.into() })),
         ("UseJVMCICompiler", Switch(false)),
+        ("UseFMA", Switch(avx_level() > 0)),
+        ("UseAVX", Number(avx_level())),
+        ("MaxVectorSize", Number(max_vector_size() as usize)),
         ("InitialHeapSize", Number(flags.initial_heap_size.unwrap_or(0))),
         ("MaxHeapSize", Number(flags.max_heap_size.unwrap_or(0))),
         ("MaxDirectMemorySize", Number(direct_limit.and_then(|(_, size)| size.parse().ok()).unwrap_or(0))),
