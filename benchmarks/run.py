@@ -42,6 +42,7 @@ APPS = Suite("apps", "Applications", window_millis=1200, limit_millis=30_000, li
 SUITES = [
     APPS,
     Suite("kernels", "Kernels"),
+    Suite("threads", "Threads"),
     Suite("vectors", "Vector loops"),
     Suite("vector-api", "Vector API", options=(VECTOR_API,)),
 ]

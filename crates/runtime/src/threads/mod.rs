@@ -12,6 +12,7 @@ mod monitor;
 mod parker;
 mod queues;
 mod safepoint;
+mod spinning;
 mod stack;
 mod stack_chunk;
 pub mod stalls;

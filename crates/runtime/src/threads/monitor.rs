@@ -14,6 +14,7 @@ use calix_layout::object::{CONTENDED, LOCKED};
 
 use super::java_thread::ThreadStatus;
 use super::queues::{Member, Place, Queue, Sleeper};
+use super::spinning::spin_for_lock;
 use crate::{Handle, Obj, RootWord, Thread, Thrown, Throws};
 
 /// What a thread is stalled on, for thread dumps.
@@ -305,15 +306,4 @@ impl Thread {
 pub(super) fn announce_contention(object: Obj<'_>) -> bool {
     let mark = |word| (word & LOCKED != 0).then_some(word | CONTENDED);
     object.class_word().fetch_update(SeqCst, Relaxed, mark).is_ok()
-}
-
-/// Tries for the lock for a few microseconds, backing off so that the owner keeps the header's cache line.
-pub(super) fn spin_for_lock(object: Obj<'_>, duty: u32) -> bool {
-    const ROUNDS: u32 = 8;
-
-    let lock = |word| (word & LOCKED == 0).then_some(word | LOCKED | duty);
-    (0..ROUNDS).any(|round| {
-        (1..1 << round).for_each(|_| std::hint::spin_loop());
-        object.class_word().fetch_update(SeqCst, Relaxed, lock).is_ok()
-    })
 }

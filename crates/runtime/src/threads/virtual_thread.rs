@@ -12,8 +12,9 @@ use std::time::Duration;
 use calix_layout::object::CONTENDED;
 
 use super::continuation::CONTINUATION;
-use super::monitor::{announce_contention, spin_for_lock};
+use super::monitor::announce_contention;
 use super::queues::{Member, Place, Queue};
+use super::spinning::spin_for_lock;
 use super::{Continuation, JavaThread, Progress, Stall, ThreadStatus};
 use crate::{Handle, KnownField, Obj, Reference, Root, Thread, Throws};
 
