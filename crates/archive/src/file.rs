@@ -15,9 +15,9 @@ use std::os::fd::AsRawFd;
 use std::os::unix::fs::FileExt;
 use std::{ptr, slice};
 
-use crate::{Decoder, Encoder, Key, Refusal};
+use calix_layout::space::PAGE;
 
-pub const PAGE: usize = 4096;
+use crate::{Decoder, Encoder, Key, Refusal};
 
 const MAGIC: &[u8; 8] = b"CALIXARC";
 /// Covers this file's layout. What is inside a section may change with any build, whose id is in the key.

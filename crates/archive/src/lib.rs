@@ -12,7 +12,7 @@ mod writer;
 mod x86;
 
 pub use self::cache::{Cache, Entry};
-pub use self::file::{Archive, Builder, PAGE};
+pub use self::file::{Archive, Builder};
 pub use self::key::Key;
 pub use self::refusal::{Refusal, note_refusal, refusals};
 pub use self::wire::{Decoder, Encoder};

@@ -5,7 +5,9 @@ use std::time::{Duration, SystemTime};
 
 use tempfile::TempDir;
 
-use crate::{Archive, Builder, Cache, Key, PAGE, Refusal};
+use calix_layout::space::PAGE;
+
+use crate::{Archive, Builder, Cache, Key, Refusal};
 
 const CONTENT: &[u8] = b"the section's bytes";
 const ENTRY_SIZE: u64 = 2 * PAGE as u64;

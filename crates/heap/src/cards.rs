@@ -14,7 +14,11 @@ pub(crate) const CARD_SIZE: usize = 1 << CARD_SHIFT;
 #[inline]
 pub unsafe fn dirty_card(address: usize) {
     // SAFETY: the table is mapped for as long as the heap, and covers it.
-    unsafe { AtomicU8::from_ptr(card(address)) }.store(CARD_DIRTY, Ordering::Relaxed);
+    let card = unsafe { AtomicU8::from_ptr(card(address)) };
+    // A cache line has the cards of 32 KB. If it is only read, all processors can keep it.
+    if card.load(Ordering::Relaxed) == 0 {
+        card.store(CARD_DIRTY, Ordering::Relaxed);
+    }
 }
 
 /// The write barrier for references stored anywhere in the `size` bytes at `address`.
@@ -24,8 +28,9 @@ pub unsafe fn dirty_card(address: usize) {
 #[inline]
 pub unsafe fn dirty_cards(address: usize, size: usize) {
     if size != 0 {
+        let cards = (address - address % CARD_SIZE..address + size).step_by(CARD_SIZE);
         // SAFETY: passed on from the caller.
-        unsafe { fill(address..address + size, CARD_DIRTY) }
+        cards.for_each(|card| unsafe { dirty_card(card) });
     }
 }
 
@@ -34,19 +39,13 @@ fn card(address: usize) -> *mut u8 {
     (CARDS.start + (address >> CARD_SHIFT)) as *mut u8
 }
 
-#[inline]
-unsafe fn fill(range: Range<usize>, value: u8) {
-    // SAFETY: the caller's range lies in the heap, which the table covers.
-    unsafe { card(range.start).write_bytes(value, range.end.div_ceil(CARD_SIZE) - (range.start >> CARD_SHIFT)) }
-}
-
 /// The collector's access to the table. One exists only while the table is mapped and the mutators stand still.
 #[derive(Clone, Copy)]
 pub(crate) struct Cards(());
 
 impl Cards {
     /// # Safety
-    /// The table must stay mapped, and no other thread may use it, while the result lives.
+    /// The table must stay mapped, and none but the collection's workers may use it, while the result lives.
     pub unsafe fn assume_exclusive() -> Cards {
         Cards(())
     }
@@ -65,14 +64,19 @@ impl Cards {
     /// Cleans every card that overlaps `range`.
     pub fn clean(self, range: Range<usize>) {
         // SAFETY: as in `dirty`.
-        unsafe { fill(range, 0) }
+        unsafe { card(range.start).write_bytes(0, range.end.div_ceil(CARD_SIZE) - (range.start >> CARD_SHIFT)) }
     }
 
-    /// Cleans the first run of dirty cards in `range`, which starts on a card, and returns the bytes they cover.
-    pub fn take_dirty_run(self, range: Range<usize>) -> Option<Range<usize>> {
+    /// Cleans each run of dirty cards in `range`, which starts on a card, and then gives the bytes that it covers.
+    /// No other worker may touch a card of the range before it has been given.
+    pub fn take_dirty_runs(self, mut range: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        std::iter::from_fn(move || self.take_dirty_run(range.clone()).inspect(|run| range.start = run.end))
+    }
+
+    fn take_dirty_run(self, range: Range<usize>) -> Option<Range<usize>> {
         const STRIDE: usize = 64;
         let count = range.len().div_ceil(CARD_SIZE);
-        // SAFETY: as in `dirty`; nothing else touches the table before this function returns.
+        // SAFETY: as in `dirty`; nothing else touches these cards before this function returns.
         let cards = unsafe { std::slice::from_raw_parts_mut(card(range.start), count) };
         let first_dirty = |cards: &[u8]| cards.iter().position(|&card| card != 0);
         let first = first_dirty(&cards[..count.min(8)]).or_else(|| {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use calix_layout::object::{COLLECTOR_MASK, CONTENDED, LOCKED};
 
 use crate::object::{Object, objects, slide};
-use crate::roots::Roots;
+use crate::roots::{Roots, visit_all};
 use crate::spaces::Spaces;
 
 pub struct Frozen {
@@ -16,17 +16,17 @@ pub struct Frozen {
 }
 
 /// Follows a full collection, which has left only the large objects outside the old space.
-pub(crate) fn freeze(spaces: &mut Spaces, roots: &mut dyn Roots) -> Frozen {
+pub(crate) fn freeze(spaces: &mut Spaces, roots: &dyn Roots) -> Frozen {
     let Spaces { old, large, .. } = spaces;
     let mut copy = |object: Object| {
-        let to = old.allocate(object.end() - object.0);
+        let to = old.objects().end;
+        old.set_end(to + object.end() - object.0);
+        old.cover(to..old.objects().end);
         slide(object.0..object.end(), to);
         (object.0, to)
     };
     let copies: HashMap<usize, usize> = large.objects().map(&mut copy).collect();
-    let mut update = |root: &mut usize| *root = copies.get(root).copied().unwrap_or(*root);
-    roots.visit_strong(false, &mut update);
-    roots.visit_weak(false, &mut update);
+    visit_all(roots, &mut |root| *root = copies.get(root).copied().unwrap_or(*root));
     for object in objects(old.objects()) {
         // The threads that held monitors, or waited for them, are no part of a snapshot.
         object.set_header(object.header().without(u64::from(LOCKED | CONTENDED | COLLECTOR_MASK)));

@@ -7,10 +7,11 @@ use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use crate::cards::Cards;
-use crate::collect::{LiveMap, collect_fully, collect_young};
+use crate::collect::{Context, LiveMap, collect_fully, collect_young};
 use crate::frozen::{self, Frozen};
 use crate::memory::HUGE_PAGE;
 use crate::object::{Object, fill_free, objects};
+use crate::parallel::Crew;
 use crate::policy::Policy;
 use crate::roots::{ReferencePolicy, Roots};
 use crate::spaces::{Eden, LARGE_OBJECT_SIZE, Spaces};
@@ -91,14 +92,19 @@ pub struct Collection {
     /// The addresses of the references that are to be enqueued. Only final references still have their referents.
     pub pending_references: Vec<usize>,
     pub used_before: usize,
+    pub eden_before: usize,
     pub usage: Usage,
     pub pause: Duration,
+    /// The most threads that worked at once.
+    pub threads: usize,
 }
 
 /// Sizes in bytes.
 #[derive(Clone, Copy, Debug)]
 pub struct Usage {
     pub used: usize,
+    /// The part of that which is in eden.
+    pub eden: usize,
     /// How much may be in use before the next collection.
     pub capacity: usize,
     pub max: usize,
@@ -132,7 +138,7 @@ impl Heap {
         let policy = Policy::new(&config);
         let spaces = Spaces::reserve(config.max_size, policy.max_eden())?;
         let eden = Eden::new(spaces.nursery.eden_start(), policy.eden_in_use(0));
-        let live = LiveMap::new(spaces.nursery.range().end)?;
+        let live = LiveMap::new(spaces.large.range().end, spaces.nursery.range().end)?;
         let now = Instant::now();
         let state =
             State { spaces, policy, live, statistics: Statistics::default(), resumed: now, resumed_after_full: now };
@@ -144,7 +150,7 @@ impl Heap {
         if size > MAX_REFILLING_SIZE {
             return self.allocate_alone(history, size, Urgency::Normal);
         }
-        let buffer = self.eden.allocate(size, history.next_refill_size().max(size))?;
+        let buffer = history.next_buffer(size, |wanted| self.eden.allocate(size, wanted))?;
         fill_free(buffer.clone(), 0);
         tlab.refill(history, buffer.start, buffer.len());
         tlab.allocate(size)
@@ -184,8 +190,9 @@ impl Heap {
         }
         let eden_free = if size <= eden_free { eden_free - size } else { eden_free.min(unused - size) };
         let room = state.spaces.room().saturating_sub(eden_used + eden_free);
-        let Spaces { large, memory, .. } = &mut state.spaces;
+        let Spaces { old, large, memory, .. } = &mut state.spaces;
         let allocation = large.allocate(memory, size, room)?;
+        old.cede(large.range().start);
         self.eden.limit(eden_free);
         drop(state);
         if !allocation.is_zero {
@@ -203,22 +210,25 @@ impl Heap {
     pub unsafe fn collect(
         &self,
         effort: Effort,
-        roots: &mut dyn Roots,
+        roots: &dyn Roots,
         references: &dyn ReferencePolicy,
+        crew: &Crew,
     ) -> Collection {
         let started = Instant::now();
         // SAFETY: the caller has stopped all other threads.
         let cards = unsafe { Cards::assume_exclusive() };
+        let cx = Context { cards, roots, policy: references, crew };
         let state = &mut *self.state();
         YOUNG_FLOOR.store(state.spaces.large.range().start, Relaxed);
-        let used_before = self.usage_in(state).used;
+        let Usage { used: used_before, eden: eden_before, .. } = self.usage_in(state);
+        let old_end = state.spaces.old.objects().end;
         let emptied = [self.eden.used(), state.spaces.nursery.survivors()];
 
         let is_full_due = state.spaces.used() - state.spaces.large.fresh() > state.policy.full_threshold();
         let effort = if is_full_due { effort.max(Effort::Full) } else { effort };
         let pending = match effort {
-            Effort::Young => self.collect_young(state, cards, roots, references),
-            _ => self.collect_fully(state, cards, roots, references, effort),
+            Effort::Young => self.collect_young(state, cx),
+            _ => self.collect_fully(state, cx, effort),
         };
         let State { spaces, policy, .. } = state;
         let eden_size = policy.eden_size(spaces.used()).min(spaces.room());
@@ -228,48 +238,69 @@ impl Heap {
             verify::check_heap(spaces, cards, roots).unwrap_or_else(|flaw| panic!("the heap is corrupt: {flaw}"));
             state.statistics.verifications += 1;
         }
-        spaces.nursery.trim(&spaces.memory, eden_size, policy.tenuring().survivor_size);
-        spaces.large.trim(&spaces.memory, eden_size.max(used_before.saturating_sub(spaces.used()).min(4 * eden_size)));
+        let spare = self.trim(spaces, policy, eden_size, used_before.saturating_sub(spaces.used()));
+        if effort == Effort::Young && crew.size() > 1 {
+            let promoted = spaces.old.objects().end - old_end;
+            spaces.old.prepare(&spaces.memory, promoted.min(spare).min(spaces.room()));
+        }
 
         state.resumed = Instant::now();
         let pause = state.resumed - started;
         let statistics = &mut state.statistics;
         if effort == Effort::Young { &mut statistics.young } else { &mut statistics.full }.add(pause);
         let pending_references = pending.into_iter().map(|reference| reference.0).collect();
-        Collection { effort, pending_references, used_before, usage: self.usage_in(state), pause }
+        let (usage, threads) = (self.usage_in(state), crew.take_turnout());
+        Collection { effort, pending_references, used_before, eden_before, usage, pause, threads }
     }
 
-    fn collect_young(
-        &self,
-        state: &mut State,
-        cards: Cards,
-        roots: &mut dyn Roots,
-        references: &dyn ReferencePolicy,
-    ) -> Vec<Object> {
+    fn collect_young(&self, state: &mut State, cx: Context<'_>) -> Vec<Object> {
         let started = Instant::now();
         let (tenuring, eden_used) = (state.policy.tenuring(), self.eden.used().len());
-        let (survival, pending) = collect_young(&mut state.spaces, cards, roots, references, tenuring, eden_used);
+        let (survival, pending) = collect_young(&mut state.spaces, cx, tenuring, eden_used);
         state.statistics.promoted_bytes += survival.promoted.iter().sum::<usize>() as u64;
         state.policy.after_young(&survival, state.spaces.used(), started.elapsed(), started - state.resumed);
         pending
     }
 
-    fn collect_fully(
-        &self,
-        state: &mut State,
-        cards: Cards,
-        roots: &mut dyn Roots,
-        references: &dyn ReferencePolicy,
-        effort: Effort,
-    ) -> Vec<Object> {
+    fn collect_fully(&self, state: &mut State, cx: Context<'_>, effort: Effort) -> Vec<Object> {
         let started = Instant::now();
         let State { spaces, policy, live, resumed_after_full, .. } = state;
-        let pending =
-            collect_fully(spaces, live, cards, roots, references, effort == Effort::Exhaustive, self.eden.used());
+        let pending = collect_fully(spaces, live, cx, effort == Effort::Exhaustive, self.eden.used());
         policy.after_full(spaces.used(), started.elapsed().div_duration_f64(resumed_after_full.elapsed()));
-        spaces.old.trim(&spaces.memory, policy.full_threshold() - spaces.used());
         *resumed_after_full = Instant::now();
         pending
+    }
+
+    /// Keeps the free pages that will soon be used again, as far as they fit the limit, and gives back the rest.
+    /// Returns how many bytes of them the old space may have.
+    fn trim(&self, spaces: &mut Spaces, policy: &Policy, eden_size: usize, freed: usize) -> usize {
+        let (used, survivor_size) = (spaces.used(), policy.tenuring().survivor_size);
+        let Spaces { old, large, nursery, memory, .. } = spaces;
+        nursery.trim(memory, eden_size, survivor_size);
+        let spare = self.config.max_size.saturating_sub(used - nursery.survivors().len() + nursery.footprint());
+        large.trim(memory, freed.clamp(eden_size, 4 * eden_size).min(spare));
+        let spare = spare.saturating_sub(large.footprint() - large.used());
+        let spare = spare.min(policy.full_threshold().saturating_sub(used));
+        old.trim(memory, spare);
+        spare
+    }
+
+    /// Starts again from the smallest eden, and gives back all memory that holds no object.
+    ///
+    /// # Safety
+    /// The world must have stayed stopped since a collection.
+    pub unsafe fn shrink(&self) {
+        let State { spaces, policy, .. } = &mut *self.state();
+        policy.forget_demand();
+        self.eden.reset(self.eden.free().min(policy.eden_in_use(spaces.used())));
+        spaces.nursery.trim(&spaces.memory, 0, 0);
+        spaces.large.trim(&spaces.memory, 0);
+        spaces.old.trim(&spaces.memory, 0);
+    }
+
+    /// The memory that the heap may hold, by what the collections so far have seen.
+    pub fn footprint(&self) -> usize {
+        self.state().spaces.footprint()
     }
 
     /// Shows the address of every object.
@@ -285,7 +316,7 @@ impl Heap {
     ///
     /// # Safety
     /// The world must have stayed stopped since a full collection with these roots.
-    pub unsafe fn freeze(&self, roots: &mut dyn Roots) -> Frozen {
+    pub unsafe fn freeze(&self, roots: &dyn Roots) -> Frozen {
         frozen::freeze(&mut self.state().spaces, roots)
     }
 
@@ -309,7 +340,8 @@ impl Heap {
         let used = (state.spaces.used() + self.eden.used().len()).min(max);
         // The capacity is steady between full collections, as programs that watch `freeMemory` expect.
         let planned = state.policy.full_threshold() + state.policy.eden_size(0);
-        Usage { used, capacity: planned.max(used + self.eden.free()).max(self.config.initial_size).min(max), max }
+        let capacity = planned.max(used + self.eden.free()).max(self.config.initial_size).min(max);
+        Usage { used, eden: self.eden.used().len().min(used), capacity, max }
     }
 
     pub fn statistics(&self) -> Statistics {

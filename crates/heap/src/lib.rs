@@ -1,4 +1,4 @@
-//! Allocation, barriers and the collector: generational, moving and precise. `docs/collector.md` has the design.
+//! Allocation, barriers and the collector: generational, moving, precise and parallel. `docs/collector.md` has the design.
 //!
 //! The crate knows an object only by the `Shape` of its class, and the VM only through [`Roots`] and
 //! [`ReferencePolicy`].
@@ -11,6 +11,7 @@ mod frozen;
 mod heap;
 mod memory;
 mod object;
+mod parallel;
 mod policy;
 mod roots;
 mod spaces;
@@ -25,5 +26,6 @@ pub use copy::{copy_primitives, copy_references};
 pub use frozen::Frozen;
 pub use heap::{Collection, Config, Effort, Heap, Pauses, Statistics, Urgency, Usage, is_young};
 pub use object::object_size;
+pub use parallel::Crew;
 pub use roots::{Marking, ReferencePolicy, RootVisitor, Roots};
 pub use tlab::{Tlab, TlabHistory};

@@ -2,8 +2,10 @@
 
 use std::io;
 use std::ops::Range;
+use std::sync::atomic::{AtomicU16, AtomicU32, AtomicU64};
 
-pub(crate) const PAGE: usize = 4 << 10;
+use calix_layout::space::PAGE;
+
 pub(crate) const HUGE_PAGE: usize = 2 << 20;
 
 /// The size of the processor's last cache, or a usual one if the system does not know.
@@ -50,6 +52,18 @@ impl Mapping {
         self.advise(range, libc::MADV_DONTNEED);
     }
 
+    /// Has another thread ask the kernel for these pages, which changes none of their bytes. It may do nothing.
+    pub fn fetch_in_background(&self, range: Range<usize>) {
+        assert!(self.0.start <= range.start && range.end <= self.0.end);
+        // A page at a time, since no other thread can map memory meanwhile.
+        let fetch = |page: usize| {
+            // SAFETY: the advice changes no contents, whatever is mapped there by now.
+            unsafe { libc::madvise(page as *mut _, HUGE_PAGE, libc::MADV_POPULATE_WRITE) };
+        };
+        let thread = std::thread::Builder::new().name("page-fetcher".into());
+        let _goes_without = thread.spawn(move || range.step_by(HUGE_PAGE).for_each(fetch));
+    }
+
     /// Gives all pages back.
     pub fn clear(&self) {
         self.release(self.0.clone());
@@ -79,10 +93,23 @@ pub(crate) struct Table<T> {
     element: std::marker::PhantomData<T>,
 }
 
-impl<T: Copy + From<u8>> Table<T> {
+/// A type for which zero bytes are a value.
+pub(crate) trait Integer {}
+
+impl Integer for AtomicU16 {}
+impl Integer for AtomicU32 {}
+impl Integer for AtomicU64 {}
+
+impl<T: Integer> Table<T> {
     pub fn new(length: usize) -> io::Result<Table<T>> {
         let mapping = Mapping::anywhere((length * size_of::<T>()).next_multiple_of(PAGE))?;
         Ok(Table { mapping, length, element: std::marker::PhantomData })
+    }
+
+    /// Asks for huge pages for the first `length` elements, except where a table that is little used would pay.
+    pub fn prefer_huge_pages(&self, length: usize) {
+        let start = self.mapping.start();
+        self.mapping.prefer_huge_pages(start + HUGE_PAGE / 2..start + length * size_of::<T>());
     }
 
     /// Zeroes the table and gives its memory back.
@@ -98,13 +125,5 @@ impl<T> std::ops::Deref for Table<T> {
     fn deref(&self) -> &[T] {
         // SAFETY: the mapping holds `length` elements, and zero is an integer.
         unsafe { std::slice::from_raw_parts(self.mapping.start() as *const T, self.length) }
-    }
-}
-
-impl<T> std::ops::DerefMut for Table<T> {
-    #[inline]
-    fn deref_mut(&mut self) -> &mut [T] {
-        // SAFETY: as in `deref`, and the table is borrowed exclusively.
-        unsafe { std::slice::from_raw_parts_mut(self.mapping.start() as *mut T, self.length) }
     }
 }

@@ -4,9 +4,11 @@
 //! roots and slots hold objects, and that objects match their shapes.
 
 use std::ops::Range;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use calix_layout::class::{MirrorExtent, Shape, ShapeKind};
-use calix_layout::object::{ALIGNMENT, ARRAY_LENGTH, CLASS_MASK, COLLECTOR_MASK, REFERENCE_SIZE_LOG2};
+use calix_layout::object::{ALIGNMENT, ARRAY_LENGTH, CLASS_MASK, COLLECTOR_MASK, HEADER_SIZE, REFERENCE_SIZE_LOG2};
 use calix_layout::space::REFERENCE_SHIFT;
 
 pub(crate) const SLOT_SIZE: usize = 1 << REFERENCE_SIZE_LOG2;
@@ -22,7 +24,8 @@ pub unsafe fn object_size(address: usize) -> usize {
 pub(crate) struct Header(u64);
 
 impl Header {
-    /// The object was copied, and the hash word holds a reference to the copy.
+    /// The object is being copied, and the hash word holds a reference to the copy. Outside the condemned part of the
+    /// heap, this is no object but a gap, and the reference leads to its end.
     const FORWARDED: u64 = 1 << 2;
     const AGE_SHIFT: u32 = 3;
     /// The number of young collections that the object has survived, which matters only while it is young.
@@ -40,6 +43,11 @@ impl Header {
     #[inline(always)]
     pub fn forwardee(self) -> Option<Object> {
         self.has(Header::FORWARDED).then(|| Object::decompress((self.0 >> 32) as u32))
+    }
+
+    #[inline(always)]
+    pub fn gap_end(self) -> Option<usize> {
+        self.forwardee().map(|end| end.0)
     }
 
     #[inline(always)]
@@ -115,13 +123,28 @@ impl Object {
 
     #[inline(always)]
     pub fn header(self) -> Header {
-        Header(self.read(0))
+        Header(self.header_word().load(Relaxed))
     }
 
     #[inline(always)]
     pub fn set_header(self, header: Header) {
+        self.header_word().store(header.0, Relaxed);
+    }
+
+    /// Returns false if another worker has changed the header since it was `expected`. The header publishes nothing
+    /// but itself, so no order is needed.
+    #[inline(always)]
+    pub fn replace_header(self, expected: Header, header: Header, is_alone: bool) -> bool {
+        if is_alone {
+            self.set_header(header);
+        }
+        is_alone || self.header_word().compare_exchange(expected.0, header.0, Relaxed, Relaxed).is_ok()
+    }
+
+    #[inline(always)]
+    fn header_word<'a>(self) -> &'a AtomicU64 {
         // SAFETY: every object has a header.
-        unsafe { (self.0 as *mut u64).write(header.0) }
+        unsafe { AtomicU64::from_ptr(self.0 as *mut u64) }
     }
 
     #[inline(always)]
@@ -185,21 +208,21 @@ impl Object {
         }
     }
 
-    /// Copies this object to `size` free bytes, and may overwrite up to [`COPY_SLACK`] bytes beyond them.
+    /// Copies this object to `size` free bytes, with another header.
     #[inline(always)]
-    pub fn copy_with_slack(self, size: usize, to: usize) -> Object {
-        let (from, target) = (self.0 as *const u8, to as *mut u8);
-        // SAFETY: the spaces leave the slack after what they hand out, and are followed by mapped memory.
-        unsafe {
-            // Most objects take one fixed-size copy, which costs no branch on their size.
-            if size <= COPY_SLACK {
-                target.copy_from_nonoverlapping(from, COPY_SLACK);
-            } else if size <= 2 * COPY_SLACK {
-                target.copy_from_nonoverlapping(from, 2 * COPY_SLACK);
-            } else {
-                target.copy_from_nonoverlapping(from, size);
-            }
+    pub fn copy(self, header: Header, size: usize, to: usize) -> Object {
+        let copy = |offset: usize, count: usize| {
+            // SAFETY: the bytes lie within both objects.
+            unsafe { ((to + offset) as *mut u8).copy_from_nonoverlapping((self.0 + offset) as *const u8, count) }
+        };
+        // Moves that may overlap serve most objects, with few branches on their size.
+        match size {
+            ..=HEADER_SIZE => {}
+            ..=32 => [8, (size / 2) & !7, size - 8].into_iter().for_each(|offset| copy(offset, 8)),
+            ..=72 => [8, size - 32].into_iter().for_each(|offset| copy(offset, 32)),
+            _ => copy(HEADER_SIZE, size - HEADER_SIZE),
         }
+        Object(to).set_header(header);
         Object(to)
     }
 
@@ -219,9 +242,6 @@ impl Object {
         unsafe { ((self.0 + offset) as *const T).read() }
     }
 }
-
-/// How far beyond an object [`Object::copy_with_slack`] may read and write.
-pub(crate) const COPY_SLACK: usize = 32;
 
 /// The address of a compressed reference within an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -247,20 +267,30 @@ pub(crate) fn slots(range: Range<usize>) -> impl DoubleEndedIterator<Item = Slot
     (0..range.len() / SLOT_SIZE).map(move |index| Slot(range.start + index * SLOT_SIZE))
 }
 
-/// The objects that lie back to back in `range`.
-pub(crate) fn objects(range: Range<usize>) -> impl Iterator<Item = Object> {
-    let mut next = range.start;
+/// The objects that start in `range`, which is filled with objects and gaps.
+pub(crate) fn objects(mut range: Range<usize>) -> impl Iterator<Item = Object> {
     std::iter::from_fn(move || {
-        let object = (next < range.end).then_some(Object(next))?;
-        next = object.end();
-        Some(object)
+        while !range.is_empty() {
+            let object = Object(range.start);
+            let gap_end = object.header().gap_end();
+            range.start = gap_end.unwrap_or_else(|| object.end());
+            if gap_end.is_none() {
+                return Some(object);
+            }
+        }
+        None
     })
 }
 
-/// Moves the objects in `range` down to `to`.
+/// Makes [`objects`] skip these free bytes.
+pub(crate) fn make_gap(range: Range<usize>) {
+    Object(range.start).set_header(Header::forwarding_to(Object(range.end)));
+}
+
+/// Moves the objects in `range` to `to`. The two may overlap.
 #[inline]
 pub(crate) fn slide(range: Range<usize>, to: usize) {
-    // SAFETY: both ranges lie in the heap, and nothing alive is at the target.
+    // SAFETY: each range lies in the heap or in a worker's buffer, and nothing else that is alive is at the target.
     unsafe { (to as *mut u8).copy_from(range.start as *const u8, range.len()) }
 }
 

@@ -101,7 +101,7 @@ impl Policy {
     pub fn after_young(&mut self, survival: &Survival, used: usize, pause: Duration, interval: Duration) {
         self.choose_tenuring_age(survival);
         let was_cached = self.cached_eden().is_some();
-        if self.cache_trial.as_mut().is_some_and(|trial| trial.after_young(pause)) {
+        if self.cache_trial.as_mut().is_some_and(|trial| trial.after_young(pause, interval)) {
             self.shrink_eden();
         }
         if was_cached && self.cached_eden().is_some() {
@@ -115,6 +115,11 @@ impl Policy {
         } else if self.paused < SHRINK_BELOW * self.elapsed {
             self.shrink_eden();
         }
+    }
+
+    /// The program has fallen idle.
+    pub fn forget_demand(&mut self) {
+        (self.eden, self.paused, self.elapsed) = (self.min_eden, 0.0, 0.0);
     }
 
     fn shrink_eden(&mut self) {

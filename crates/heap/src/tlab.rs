@@ -1,10 +1,16 @@
 //! A thread's allocation buffer.
+//!
+//! A busy thread takes several buffers from eden at once, as its *reserve*, so that many threads seldom meet there.
 
 use std::mem::offset_of;
+use std::ops::Range;
 
-/// A buffer is zeroed as a whole just before it is used, so the largest still fits the first-level cache.
-const LARGEST: usize = 32 << 10;
-const SMALLEST: usize = 1 << 10;
+use calix_layout::object::ALIGNMENT;
+use calix_layout::space::LARGEST_BUFFER;
+
+const SMALLEST_BUFFER: usize = 1 << 10;
+/// Up to this size, a reserve is an eighth of what the thread has taken since the latest collection.
+const LARGEST_RESERVE: usize = 256 << 10;
 
 /// Zeroed memory from which one thread allocates without synchronization. The default is empty.
 #[repr(C)]
@@ -30,7 +36,8 @@ impl Tlab {
 
     /// Gives up the free bytes. Every buffer must be retired before a collection.
     pub fn retire(&mut self, history: &mut TlabHistory) {
-        *history = TlabHistory { refill_size: history.refill_size / 2, granted: history.allocated_bytes(self) };
+        let (refill_size, granted) = (history.refill_size / 2, history.allocated_bytes(self));
+        *history = TlabHistory { refill_size, granted, ..TlabHistory::default() };
         *self = Tlab::default();
     }
 
@@ -57,6 +64,10 @@ pub struct TlabHistory {
     refill_size: usize,
     /// All bytes that the thread has used, and those that its buffer still holds.
     granted: u64,
+    /// Not yet zeroed.
+    reserve: Range<usize>,
+    /// The size of all reserves since the latest collection.
+    reserved: usize,
 }
 
 impl TlabHistory {
@@ -65,9 +76,21 @@ impl TlabHistory {
         self.granted.saturating_sub(tlab.free() as u64)
     }
 
-    pub(crate) fn next_refill_size(&mut self) -> usize {
-        self.refill_size = (self.refill_size * 2).clamp(SMALLEST, LARGEST);
-        self.refill_size
+    /// Finds a buffer of at least `size` bytes. So many must `reserve` give, and at most what it is asked.
+    pub(crate) fn next_buffer(
+        &mut self,
+        size: usize,
+        reserve: impl FnOnce(usize) -> Option<Range<usize>>,
+    ) -> Option<Range<usize>> {
+        self.refill_size = (self.refill_size * 2).clamp(SMALLEST_BUFFER, LARGEST_BUFFER);
+        let wanted = self.refill_size.max(size);
+        if self.reserve.len() < size {
+            self.reserve = reserve((self.reserved / 8).next_multiple_of(ALIGNMENT).clamp(wanted, LARGEST_RESERVE))?;
+            self.reserved += self.reserve.len();
+        }
+        let start = self.reserve.start;
+        self.reserve.start = self.reserve.end.min(start + wanted);
+        Some(start..self.reserve.start)
     }
 
     pub(crate) fn count(&mut self, size: usize) {

@@ -1,19 +1,21 @@
 //! Checks the heap just after a collection, when every object in it is whole and eden is empty.
 
+use std::collections::HashMap;
+
 use calix_layout::class::{Shape, ShapeKind};
 use calix_layout::object::{ALIGNMENT, HEADER_SIZE};
 use calix_layout::space::METADATA;
 
 use crate::cards::{CARD_SIZE, Cards};
 use crate::object::{Header, Object};
-use crate::roots::Roots;
+use crate::roots::{Roots, visit_all};
 use crate::spaces::Spaces;
 
 /// Fills the memory that objects have left. As a class word it leads to no class, so a stale pointer soon faults.
 pub(crate) const POISON: u8 = 0x08;
 
 /// Returns the first flaw, if any: a bad header, a reference to no object, or a missing card.
-pub(crate) fn check_heap(spaces: &Spaces, cards: Cards, roots: &mut dyn Roots) -> Result<(), String> {
+pub(crate) fn check_heap(spaces: &Spaces, cards: Cards, roots: &dyn Roots) -> Result<(), String> {
     let parts = [Part::parse(spaces.old.objects())?, Part::parse(spaces.nursery.survivors())?];
     let mut large: Vec<_> = spaces.large.objects().map(|object| object.0).collect();
     large.sort_unstable();
@@ -23,20 +25,18 @@ pub(crate) fn check_heap(spaces: &Spaces, cards: Cards, roots: &mut dyn Roots) -
     };
 
     for card in spaces.old.objects().step_by(CARD_SIZE) {
-        let object = spaces.old.object_covering(card);
-        if !parts[0].has(object) || !(object.0..object.end()).contains(&card) {
-            return Err(format!("the card at {card:#x} is not covered by {:#x}", object.0));
+        let start = spaces.old.covering(card);
+        if !parts[0].end_of(start).is_some_and(|end| (start..end).contains(&card)) {
+            return Err(format!("the card at {card:#x} is not covered by {start:#x}"));
         }
     }
 
     let mut flaw = None;
-    let mut check_root = |root: &mut usize| {
+    visit_all(roots, &mut |root| {
         if !is_valid(Object(*root)) {
             flaw = Some(format!("the root at {root:p} holds {root:#x}, which is no object"));
         }
-    };
-    roots.visit_strong(false, &mut check_root);
-    roots.visit_weak(false, &mut check_root);
+    });
 
     let small = parts.iter().flat_map(|part| crate::object::objects(part.range.clone()));
     for object in small.chain(spaces.large.objects()) {
@@ -59,18 +59,25 @@ pub(crate) fn check_heap(spaces: &Spaces, cards: Cards, roots: &mut dyn Roots) -
     flaw.map_or(Ok(()), Err)
 }
 
-/// A range of objects that lie back to back, and where each starts.
+/// A range of objects and gaps, and where each starts.
 struct Part {
     range: std::ops::Range<usize>,
     starts: Vec<u8>,
+    /// The end of each gap, by its start.
+    gaps: HashMap<usize, usize>,
 }
 
 impl Part {
     fn parse(range: std::ops::Range<usize>) -> Result<Part, String> {
         let mut starts = vec![0; (range.len() / ALIGNMENT).div_ceil(8)];
-        let mut address = range.start;
+        let (mut gaps, mut address) = (HashMap::new(), range.start);
         while address < range.end {
             let object = Object(address);
+            if let Some(end) = object.header().gap_end().filter(|end| (address + 1..=range.end).contains(end)) {
+                gaps.insert(address, end);
+                address = end;
+                continue;
+            }
             let size = object.size(check_header(object)?);
             if size < HEADER_SIZE || !size.is_multiple_of(ALIGNMENT) || address + size > range.end {
                 return Err(format!("{address:#x} has the impossible size {size}"));
@@ -79,7 +86,12 @@ impl Part {
             starts[word / 8] |= 1 << (word % 8);
             address += size;
         }
-        Ok(Part { range, starts })
+        Ok(Part { range, starts, gaps })
+    }
+
+    /// The end of the object or gap at `start`, if there is one.
+    fn end_of(&self, start: usize) -> Option<usize> {
+        if self.has(Object(start)) { Some(Object(start).end()) } else { self.gaps.get(&start).copied() }
     }
 
     #[inline]

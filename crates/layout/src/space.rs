@@ -13,6 +13,12 @@ pub const METADATA: Range<usize> = 0x3000_0000..0x8000_0000;
 /// The heap starts here, and ends no later than a compressed reference can reach.
 pub const HEAP: Range<usize> = 0x8000_0000..(1 << (32 + REFERENCE_SHIFT));
 
+/// The unit in which memory and files are mapped.
+pub const PAGE: usize = 4 << 10;
+
+/// A thread's allocation buffer is zeroed as a whole just before it is used, so the largest fits the first-level cache.
+pub const LARGEST_BUFFER: usize = 32 << 10;
+
 /// This many bytes after any object can be read, so that a search may load whole vectors.
 pub const OVERREAD: usize = 4096;
 

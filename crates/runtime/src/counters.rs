@@ -24,6 +24,8 @@ counters! {
     Safepoints,
     YoungCollections,
     FullCollections,
+    ParallelCollections,
+    IdleCollections,
     HeapVerifications,
     BaselineCompilations,
     OptimizedCompilations,

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use crate::MethodRef;
 
@@ -14,6 +15,10 @@ pub struct Flags {
     pub initial_heap_size: Option<usize>,
     /// `-Xmn`
     pub young_size: Option<usize>,
+    /// `-XX:ParallelGCThreads`; by default, one for each processor.
+    pub parallel_gc_threads: Option<usize>,
+    /// `-XX:IdleGCDelay`; zero for never.
+    pub idle_gc_delay: Duration,
     /// `-XX:MaxRAMPercentage`
     pub max_ram_percentage: f64,
     /// `-XX:MaxMetadataSize`
@@ -86,6 +91,8 @@ pub struct Flags {
     pub deoptimize_a_lot_interval: u32,
     /// `-XX:GCALotInterval`
     pub gc_a_lot_interval: Option<u32>,
+    /// `-XX:+ParallelGCALot`
+    pub parallel_gc_a_lot: bool,
     /// `-XX:+VerifyAfterGC`
     pub verify_after_gc: bool,
     /// `-XX:+AbortVMOnCompilationFailure`
@@ -141,6 +148,8 @@ impl Default for Flags {
             max_heap_size: None,
             initial_heap_size: None,
             young_size: None,
+            parallel_gc_threads: None,
+            idle_gc_delay: Duration::from_secs(5),
             max_ram_percentage: 25.0,
             max_metadata_size: usize::MAX,
             thread_stack_size: 1 << 20,
@@ -176,6 +185,7 @@ impl Default for Flags {
             deoptimize_a_lot: false,
             deoptimize_a_lot_interval: 5000,
             gc_a_lot_interval: None,
+            parallel_gc_a_lot: false,
             verify_after_gc: false,
             abort_on_compilation_failure: false,
             print_compilation: false,

@@ -58,9 +58,14 @@ pub const MODES: &[Mode] = &[
     },
     Mode {
         name: "collect",
-        options: &["-XX:GCALotInterval=20000", "-XX:+VerifyAfterGC"],
+        options: &["-XX:GCALotInterval=20000", "-XX:+VerifyAfterGC", "-XX:ParallelGCThreads=3", "-XX:+ParallelGCALot"],
         // The probe makes two million objects, nearly all in compiled code.
-        at_least: &[("YoungCollections", 95), ("FullCollections", 3), ("HeapVerifications", 100)],
+        at_least: &[
+            ("YoungCollections", 95),
+            ("FullCollections", 3),
+            ("ParallelCollections", 98),
+            ("HeapVerifications", 100),
+        ],
         never: &[],
     },
 ];
@@ -84,6 +89,15 @@ pub fn trials() -> Vec<Trial> {
             ..booting
         };
         check(&hello, &booting).and_then(|()| check(&hello, &from_snapshot))
+    }));
+    trials.push(Trial::test("modes::idle", || {
+        let mode = Mode {
+            name: "",
+            options: &["-XX:IdleGCDelay=100", "-XX:+UseSerialGC", "-XX:+VerifyAfterGC"],
+            at_least: &[("IdleCollections", 1)],
+            never: &["ParallelCollections"],
+        };
+        check(&Program::new(repository().join("tests/modes/Idle.java")), &mode)
     }));
     trials
 }

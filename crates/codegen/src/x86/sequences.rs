@@ -61,7 +61,14 @@ impl Assembler {
     pub fn mark_card(&mut self, place: Mem, temp: Reg) {
         self.lea(S64, temp, place);
         self.shr(S64, temp, space::CARD_SHIFT);
-        self.mov(S8, temp.at(space::CARDS.start as i32), u32::from(space::CARD_DIRTY));
+        self.dirty_card(temp);
+    }
+
+    /// Dirties the card with this number. One that is dirty is only read, so that processors can share its cache line.
+    pub fn dirty_card(&mut self, number: Reg) {
+        let card = number.at(space::CARDS.start as i32);
+        self.cmp(S8, card, 0);
+        self.rarely(Cond::Equal, |a| a.mov(S8, card, u32::from(space::CARD_DIRTY)));
     }
 }
 
@@ -88,6 +95,8 @@ impl Assembler {
         self.cmp(S64, temp, abi::thread(thread::ALLOCATION_END));
         self.jump_if(Cond::Above, slow);
         self.mov(S64, abi::thread(thread::ALLOCATION_TOP), temp);
+        // The next buffer usually follows this one, and zeroing it then waits for no memory.
+        self.prefetch(temp.at(space::LARGEST_BUFFER as i32));
         self.mov(S32, object.at(object::CLASS_WORD), class);
     }
 

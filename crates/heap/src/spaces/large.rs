@@ -4,8 +4,10 @@
 
 use std::ops::Range;
 
+use calix_layout::space::PAGE;
+
 use crate::cards::Cards;
-use crate::memory::{Mapping, PAGE};
+use crate::memory::Mapping;
 use crate::object::{Header, Object};
 
 pub(crate) const LARGE_OBJECT_SIZE: usize = 256 << 10;
@@ -50,6 +52,11 @@ impl LargeSpace {
 
     pub fn fresh(&self) -> usize {
         self.fresh
+    }
+
+    /// The bytes that may be resident.
+    pub fn footprint(&self) -> usize {
+        self.used + self.gaps.iter().filter(|gap| !gap.is_zero).map(|gap| gap.pages.len()).sum::<usize>()
     }
 
     pub fn objects(&self) -> impl Iterator<Item = Object> {

@@ -66,6 +66,11 @@ impl Spaces {
         self.large.range().start.saturating_sub(promised)
     }
 
+    /// The bytes that may be resident.
+    pub fn footprint(&self) -> usize {
+        self.old.footprint() + self.large.footprint() + self.nursery.footprint()
+    }
+
     pub fn is_young(&self, object: Object) -> bool {
         object.0 >= self.nursery.range().start
             || self.large.range().contains(&object.0) && !object.header().has(Header::TENURED)

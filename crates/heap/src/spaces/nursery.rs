@@ -66,7 +66,7 @@ impl Nursery {
     }
 
     pub fn new(start: usize, max_eden: usize) -> Nursery {
-        // The extra page of each part takes overdrafts and the slack of copying.
+        // The extra page of each part takes overdrafts.
         let part = |start: usize, size: usize| start..start + size.next_multiple_of(HUGE_PAGE) + HUGE_PAGE;
         let lower = part(start, max_eden / 2);
         let eden = part(lower.end, max_eden);
@@ -107,6 +107,11 @@ impl Nursery {
         let part = self.in_use();
         self.touched[part] = self.touched[part].max(self.survivors.len());
         self.touched[1] = self.touched[1].max(eden_used);
+    }
+
+    /// The bytes that may be resident.
+    pub fn footprint(&self) -> usize {
+        self.touched.iter().sum()
     }
 
     /// Gives back the memory beyond the sizes now wanted. Eden must be empty.

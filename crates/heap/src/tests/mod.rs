@@ -1,5 +1,6 @@
 //! The heap under a mock VM. The verifier runs after every collection.
 
+mod crowds;
 mod vm;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -8,7 +9,8 @@ use calix_layout::class::ShapeKind::{self, FinalReference, PhantomReference, Sof
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use self::vm::{Kind, Vm, fields, hash, referent, set_flag, store};
+use self::vm::{Kind, Vm, fields, has_its_bytes, hash, referent, set_flag, store};
+use crate::Crew;
 use crate::Effort::{self, Exhaustive, Full, Young};
 use crate::object::Object;
 
@@ -88,8 +90,9 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
-    fn collections_preserve_the_graph(steps in prop::collection::vec(step(), 600)) {
+    fn collections_preserve_the_graph(steps in prop::collection::vec(step(), 600), workers in 1..4usize) {
         let mut vm = Vm::new(64 * MB, ROOTS);
+        vm.crew = Crew::stressed(workers);
         steps.into_iter().for_each(|step| run(&mut vm, step));
     }
 }
@@ -161,6 +164,7 @@ fn an_old_reference_follows_its_young_referent() {
 fn a_full_heap_fails_at_its_limit_and_recovers() {
     for kind in [Kind::Pair, Kind::Objects(1000), Kind::Objects(100_000)] {
         let mut vm = Vm::new(8 * MB, 1);
+        vm.crew = Crew::stressed(3);
         for _ in 0..2 {
             while let Some(link) = vm.allocate(kind) {
                 store(fields(link)[0], vm.root(0));
@@ -203,4 +207,23 @@ fn frozen_objects_live_on_in_a_heap_of_another_size() {
         vm.collect(effort);
         assert_eq!(graph(&vm), before);
     }
+}
+
+#[test]
+fn a_shrunken_heap_holds_only_its_objects() {
+    let mut vm = Vm::new(256 * MB, 2);
+    vm.make(0, Kind::Objects(200));
+    for slot in 0..200 {
+        let array = vm.allocate(Kind::Bytes(if slot % 2 == 0 { 200_000 } else { 300_000 })).unwrap();
+        store(fields(vm.root(0))[slot], array);
+    }
+    vm.collect(Full);
+    vm.strong[0] = fields(vm.root(0))[0].load().0;
+    vm.collect(Full);
+    assert!(vm.heap.footprint() > 20 * MB);
+    // SAFETY: a collection has just ended.
+    unsafe { vm.heap.shrink() };
+    assert!(vm.heap.footprint() <= 2 * MB && has_its_bytes(vm.root(0)));
+    vm.make(1, Kind::Pair);
+    vm.collect(Young);
 }

@@ -3,7 +3,7 @@
 use std::sync::{LazyLock, Mutex, MutexGuard};
 
 use calix_layout::class::{self, MirrorExtent, Shape, ShapeKind};
-use calix_layout::object::{ARRAY_LENGTH, HASH};
+use calix_layout::object::{ARRAY_BASE, ARRAY_LENGTH, HASH};
 use calix_layout::space::METADATA;
 
 use crate::memory::Mapping;
@@ -34,10 +34,15 @@ static CLASSES: LazyLock<Mutex<Mapping>> =
 
 pub struct Vm {
     pub heap: Heap,
+    pub crew: Crew,
     pub strong: Vec<usize>,
     pub weak: Vec<usize>,
+    /// In a full collection, the second weak root lives if the first does.
+    pub implies: bool,
     /// The hashes of the references that were reported.
     pub reported: Vec<u32>,
+    /// The most workers that a collection has had.
+    pub threads: usize,
     tlab: Tlab,
     history: TlabHistory,
     allocated: u32,
@@ -46,11 +51,31 @@ pub struct Vm {
 
 impl Vm {
     pub fn new(max_size: usize, roots: usize) -> Vm {
+        Vm::start(max_size, None, roots, Crew::new(1))
+    }
+
+    pub fn with_eden(max_size: usize, eden: usize, roots: usize, crew: Crew) -> Vm {
+        Vm::start(max_size, Some(eden), roots, crew)
+    }
+
+    fn start(max_size: usize, young_size: Option<usize>, roots: usize, crew: Crew) -> Vm {
         let _classes = CLASSES.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-        let heap = Heap::reserve(Config { max_size, initial_size: 0, young_size: None, verify: true }).unwrap();
+        let heap = Heap::reserve(Config { max_size, initial_size: 0, young_size, verify: true }).unwrap();
         let (tlab, history) = Default::default();
         let (strong, weak) = (vec![0; roots], vec![0; roots]);
-        Vm { heap, strong, weak, reported: Vec::new(), tlab, history, allocated: 0, _classes }
+        Vm {
+            heap,
+            crew,
+            strong,
+            weak,
+            implies: false,
+            reported: Vec::new(),
+            threads: 0,
+            tlab,
+            history,
+            allocated: 0,
+            _classes,
+        }
     }
 
     /// Allocates an object whose hash is its serial number, collecting as a VM would.
@@ -75,6 +100,7 @@ impl Vm {
             }
             _ => {}
         }
+        bytes(Object(start)).fill(self.allocated as u8);
         Some(Object(start))
     }
 
@@ -94,7 +120,7 @@ impl Vm {
         self.collect(Effort::Full);
         // SAFETY: the heap has just been collected, and the frozen bytes lie in it.
         let (frozen, bytes) = unsafe {
-            let frozen = self.heap.freeze(&mut RootLists(&mut self.strong, &mut self.weak));
+            let frozen = self.heap.freeze(&RootLists::new(&mut self.strong, &mut self.weak, false));
             let bytes = std::slice::from_raw_parts(frozen.objects.start as *const u8, frozen.objects.len()).to_vec();
             (frozen, bytes)
         };
@@ -111,9 +137,10 @@ impl Vm {
 
     pub fn collect(&mut self, effort: Effort) {
         self.tlab.retire(&mut self.history);
-        let mut roots = RootLists(&mut self.strong, &mut self.weak);
+        let roots = RootLists::new(&mut self.strong, &mut self.weak, self.implies);
         // SAFETY: this is the only thread, and it makes all objects and stores by the rules.
-        let collection = unsafe { self.heap.collect(effort, &mut roots, &Flags) };
+        let collection = unsafe { self.heap.collect(effort, &roots, &Flags, &self.crew) };
+        self.threads = self.threads.max(collection.threads);
         for reference in collection.pending_references.into_iter().map(Object) {
             set_flag(reference);
             self.reported.push(hash(reference));
@@ -123,6 +150,18 @@ impl Vm {
 
 pub fn hash(object: Object) -> u32 {
     if object.is_null() { 0 } else { read(object.0 + HASH as usize) }
+}
+
+/// Whether an array of bytes still holds what it was filled with.
+pub fn has_its_bytes(object: Object) -> bool {
+    bytes(object).iter().all(|&byte| byte == hash(object) as u8)
+}
+
+fn bytes<'a>(object: Object) -> &'a mut [u8] {
+    let is_array = object.header().shape().kind == ShapeKind::PrimitiveArray;
+    let length = if is_array { read(object.0 + ARRAY_LENGTH as usize) as usize } else { 0 };
+    // SAFETY: those are the array's elements.
+    unsafe { std::slice::from_raw_parts_mut((object.0 + ARRAY_BASE[0] as usize) as *mut u8, length) }
 }
 
 /// An object's strong slots.
@@ -186,15 +225,37 @@ fn write<T>(address: usize, value: T) {
     unsafe { (address as *mut T).write(value) }
 }
 
-struct RootLists<'a>(&'a mut [usize], &'a mut [usize]);
+struct RootLists<'a> {
+    strong: Vec<Mutex<&'a mut [usize]>>,
+    weak: Mutex<&'a mut [usize]>,
+    implies: bool,
+}
+
+impl<'a> RootLists<'a> {
+    fn new(strong: &'a mut [usize], weak: &'a mut [usize], implies: bool) -> Self {
+        RootLists { strong: strong.chunks_mut(3).map(Mutex::new).collect(), weak: Mutex::new(weak), implies }
+    }
+}
 
 impl Roots for RootLists<'_> {
-    fn visit_strong(&mut self, _only_young: bool, visit: RootVisitor<'_>) {
-        self.0.iter_mut().for_each(visit);
+    fn parts(&self) -> usize {
+        self.strong.len()
     }
 
-    fn visit_weak(&mut self, _only_young: bool, visit: RootVisitor<'_>) {
-        self.1.iter_mut().for_each(visit);
+    fn visit_strong(&self, part: usize, _only_young: bool, visit: RootVisitor<'_>) {
+        self.strong[part].lock().unwrap().iter_mut().for_each(visit);
+    }
+
+    fn visit_weak(&self, _only_young: bool, visit: RootVisitor<'_>) {
+        self.weak.lock().unwrap().iter_mut().for_each(visit);
+    }
+
+    fn mark_implied(&self, marking: &mut dyn Marking) {
+        let weak = self.weak.lock().unwrap();
+        if self.implies && marking.is_marked(weak[0]) {
+            marking.reach(weak[1]);
+            marking.trace();
+        }
     }
 }
 

@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use std::process::{self, Command, Stdio};
 use std::{io, mem};
 
-use calix_archive::{Builder, Key, PAGE};
+use calix_archive::{Builder, Key};
+use calix_layout::space::PAGE;
 
 use super::{failure, map_file};
 use crate::Result;

@@ -8,7 +8,7 @@ use std::os::fd::{AsRawFd, OwnedFd};
 use std::ptr;
 use std::sync::Mutex;
 
-use calix_archive::PAGE;
+use calix_layout::space::PAGE;
 
 use super::{image, redirect};
 use crate::elf::Elf;

@@ -136,7 +136,7 @@ unsafe extern "C" fn stat<const FLAGS: c_int>(path: *const c_char, out: *mut sta
         let Some(file) = find(path) else { return libc::fstatat64(libc::AT_FDCWD, path, out, FLAGS) };
         let mut status: stat64 = mem::zeroed();
         (status.st_ino, status.st_mode, status.st_nlink) = (inode_of(file), mode_of(file), 1);
-        (status.st_size, status.st_blksize) = (file.size as i64, calix_archive::PAGE as i64);
+        (status.st_size, status.st_blksize) = (file.size as i64, calix_layout::space::PAGE as i64);
         (status.st_atime, status.st_mtime, status.st_ctime) = (MODIFIED, MODIFIED, MODIFIED);
         out.write(status);
     }

@@ -1,5 +1,7 @@
 //! The `-XX:` options.
 
+use std::time::Duration;
+
 use super::OptionError::{self, Invalid, Unrecognized};
 use super::without_effect::{self, lists};
 use super::{Options, compile_command, parse_size};
@@ -41,6 +43,11 @@ fn setter(name: &str) -> Option<Setter> {
 
         "MaxHeapSize" => Number(|o, size| set(&mut o.flags.max_heap_size, Some(size))),
         "InitialHeapSize" => Number(|o, size| set(&mut o.flags.initial_heap_size, Some(size).filter(|&size| size > 0))),
+        "ParallelGCThreads" => {
+            Number(|o, count| set(&mut o.flags.parallel_gc_threads, Some(count).filter(|&it| it > 0)))
+        }
+        "UseSerialGC" => Switch(|o, on| o.collect_serially = on),
+        "IdleGCDelay" => Number(|o, millis| set(&mut o.flags.idle_gc_delay, Duration::from_millis(millis as u64))),
         "MaxMetadataSize" => Number(|o, size| set(&mut o.flags.max_metadata_size, size)),
         "MaxRAM" => Number(|o, size| set(&mut o.max_ram, Some(size))),
         "MaxRAMPercentage" => Text(|o, text| {
@@ -89,6 +96,7 @@ fn setter(name: &str) -> Option<Setter> {
             set(&mut o.flags.gc_a_lot_interval, Some(count.try_into().ok()?).filter(|&count| count > 0))
         }),
         "ClassUnloading" => Switch(|o, on| o.flags.class_unloading = on),
+        "ParallelGCALot" => Switch(|o, on| o.flags.parallel_gc_a_lot = on),
         "VerifyAfterGC" => Switch(|o, on| o.flags.verify_after_gc = on),
         "AbortVMOnCompilationFailure" => Switch(|o, on| o.flags.abort_on_compilation_failure = on),
 

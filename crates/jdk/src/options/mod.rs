@@ -36,6 +36,8 @@ pub(crate) struct Options {
     pub(crate) patches: Vec<(String, Vec<PathBuf>)>,
     /// `-XX:ActiveProcessorCount`
     active_processors: Option<usize>,
+    /// `-XX:+UseSerialGC`
+    collect_serially: bool,
     /// `-XX:MaxRAM`
     max_ram: Option<usize>,
     /// `-XX:-UseContainerSupport`
@@ -120,6 +122,7 @@ impl Options {
         }
         options.flags.archive_application &= options.flags.use_archives;
         options.settle_sizes()?;
+        options.settle_gc_threads();
         Ok(options)
     }
 
@@ -232,6 +235,13 @@ impl Options {
             }
         };
         Ok(())
+    }
+
+    /// If no option bears on their number, the first collection finds it out, so that a start does not pay for that.
+    fn settle_gc_threads(&mut self) {
+        let processors = (self.active_processors.is_some() || self.ignore_container).then(|| self.processors());
+        let asked = self.flags.parallel_gc_threads.or(processors);
+        self.flags.parallel_gc_threads = if self.collect_serially { Some(1) } else { asked };
     }
 
     /// Gives the heap its default limit, and checks the sizes that have won.

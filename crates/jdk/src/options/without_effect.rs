@@ -13,7 +13,7 @@ pub(super) const SWITCHES: &str = "
     UseAdaptiveSizePolicy UseCodeCacheFlushing UseCompactObjectHeaders UseCompressedClassPointers UseCompressedOops
     UseCondCardMark UseCountedLoopSafepoints UseDynamicNumberOfCompilerThreads UseDynamicNumberOfGCThreads
     UseEpsilonGC UseFMA UseFastJNIAccessors UseG1GC UseGCOverheadLimit UseLargePages UseLoopPredicate UseNUMA
-    UseParallelGC UsePerfData UseSerialGC UseShenandoahGC UseStringDeduplication UseTLAB UseThreadPriorities
+    UseParallelGC UsePerfData UseShenandoahGC UseStringDeduplication UseTLAB UseThreadPriorities
     UseTransparentHugePages UseZGC VerifyMethodHandles ZGenerational ZProactive ZUncommit";
 
 pub(super) const VALUES: &str = "
@@ -28,7 +28,7 @@ pub(super) const VALUES: &str = "
     MaxMetaspaceFreeRatio MaxMetaspaceSize MaxNewSize MaxNodeLimit MaxRecursiveInlineLevel MaxTenuringThreshold
     MaxTrivialSize MetaspaceSize MinHeapFreeRatio MinHeapSize MinMetaspaceFreeRatio MinRAMPercentage MinTLABSize
     NativeMemoryTracking NewRatio NewSize NodeLimitFudgeFactor NonNMethodCodeHeapSize NonProfiledCodeHeapSize
-    ObjectAlignmentInBytes OnError ParallelGCThreads PerBytecodeRecompilationCutoff PerMethodRecompilationCutoff
+    ObjectAlignmentInBytes OnError PerBytecodeRecompilationCutoff PerMethodRecompilationCutoff
     PretenureSizeThreshold PrintAssemblyOptions ProfiledCodeHeapSize ReplayDataFile ReservedCodeCacheSize
     ScavengeRootsInCode SharedArchiveFile SharedClassListFile ShenandoahGCHeuristics ShenandoahGCMode
     ShenandoahUncommitDelay SoftMaxHeapSize SoftRefLRUPolicyMSPerMB StringDeduplicationAgeThreshold StringTableSize

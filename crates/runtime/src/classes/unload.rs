@@ -7,12 +7,12 @@ use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
-use calix_heap::{Effort, Marking};
+use calix_heap::Effort;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::{hierarchy, lock_hierarchy};
 use crate::metadata::{Ptr, Table, mortal};
-use crate::{ClassRef, MethodRef, ModuleRef, Obj, Thread, World, engine, flags};
+use crate::{ClassRef, MethodRef, ModuleRef, Thread, World, engine, flags};
 
 /// Mortal arenas may take this much before they cause a collection; after one, twice as much as has survived.
 const FIRST_THRESHOLD: usize = 64 << 20;
@@ -105,14 +105,6 @@ impl Thread {
 }
 
 impl World<'_> {
-    /// In a full collection: marks what running code needs, then what the classes that are alive hold.
-    pub(crate) fn mark_classes_in_use(&self, marking: &mut dyn Marking) {
-        for thread in self.threads() {
-            engine().visit_frame_anchors(thread, &mut |root| marking.mark(Obj::address_of(root.get(thread))));
-        }
-        mortal::mark_live_arenas(self.caller(), marking);
-    }
-
     /// The collection has ended, and the world has not started again.
     pub(crate) fn note_dead_classes(&self) {
         HAS_DEAD_ARENAS.store(mortal::note_dead_arenas(), Relaxed);

@@ -2,14 +2,14 @@
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{LazyLock, Mutex, MutexGuard};
 use std::time::Instant;
 
-use calix_heap::{Collection, Effort, Marking, RootVisitor, Roots, Urgency};
+use calix_heap::{Collection, Crew, Effort, Urgency};
 
 use super::history::{self, CollectionRecord};
-use super::inspection::Inspection;
-use super::{heap, references};
+use super::roots::VmRoots;
+use super::{heap, idle, references};
 use crate::log::Topic;
 use crate::{Counter, Thread, World, flags};
 
@@ -20,24 +20,17 @@ const STRESSED_FULL_INTERVAL: u64 = 32;
 /// first find that they need not collect.
 static COLLECTOR: Mutex<()> = Mutex::new(());
 
+static CREW: LazyLock<Crew> = LazyLock::new(|| {
+    let processors = || std::thread::available_parallelism().map_or(1, usize::from);
+    let size = flags().parallel_gc_threads.unwrap_or_else(processors);
+    if flags().parallel_gc_a_lot { Crew::stressed(size) } else { Crew::new(size) }
+});
+
 impl Thread {
     /// `System.gc()`.
     pub fn collect_garbage(&mut self) {
         self.collect_now(Effort::Full, "System.gc()");
         self.free_dead_classes();
-    }
-
-    /// Does nothing if the thread is in a critical section.
-    pub(super) fn inspect_heap<R>(
-        &mut self,
-        cause: &'static str,
-        mut inspect: impl FnMut(&Inspection<'_>) -> R,
-    ) -> Option<R> {
-        let _turn = self.await_turn_to_collect();
-        self.stop_the_world_outside_critical_sections(|world| {
-            collect(world, Effort::Full, cause);
-            inspect(&Inspection(world))
-        })
     }
 
     /// Tries ever harder. The thread allocates before the world starts again, so that no other takes the room.
@@ -74,8 +67,21 @@ impl Thread {
     }
 
     pub(crate) fn collect_now(&mut self, effort: Effort, cause: &'static str) {
+        self.collect_and_then(effort, cause, |_| ());
+    }
+
+    /// Runs `then` before the world starts again. Does nothing if the thread is in a critical section.
+    pub(super) fn collect_and_then<R>(
+        &mut self,
+        effort: Effort,
+        cause: &'static str,
+        mut then: impl FnMut(&World<'_>) -> R,
+    ) -> Option<R> {
         let _turn = self.await_turn_to_collect();
-        self.stop_the_world_outside_critical_sections(|world| collect(world, effort, cause));
+        self.stop_the_world_outside_critical_sections(|world| {
+            collect(world, effort, cause);
+            then(world)
+        })
     }
 
     fn await_turn_to_collect(&mut self) -> MutexGuard<'static, ()> {
@@ -87,12 +93,14 @@ impl Thread {
 fn collect(world: &World<'_>, effort: Effort, cause: &'static str) -> Effort {
     world.threads().for_each(Thread::retire_allocation_buffer);
     // SAFETY: the world is stopped and the buffers are retired. Generated code and `Obj` keep the barrier.
-    let collection = unsafe { heap().collect(effort, &mut VmRoots(world), &references::Policy::now()) };
+    let collection = unsafe { heap().collect(effort, &VmRoots(world), &references::Policy::now(), &CREW) };
     references::after_collection(world.caller(), &collection);
     if collection.effort != Effort::Young {
         world.note_dead_classes();
     }
     report(&collection, cause);
+    Counter::ParallelCollections.add((collection.threads > 1).into());
+    idle::watch_if_worthwhile();
     collection.effort
 }
 
@@ -113,25 +121,5 @@ fn report(collection: &Collection, cause: &'static str) {
         let pause = collection.pause.as_secs_f64() * 1e3;
         Topic::Gc
             .log(format_args!("GC({number}) Pause {kind} ({cause}) {before}M->{after}M({capacity}M) {pause:.3}ms"));
-    }
-}
-
-struct VmRoots<'a, 't>(&'a World<'t>);
-
-impl Roots for VmRoots<'_, '_> {
-    fn visit_strong(&mut self, only_young: bool, visit: RootVisitor<'_>) {
-        self.0.visit_strong_roots(only_young, visit);
-    }
-
-    fn visit_weak(&mut self, only_young: bool, visit: RootVisitor<'_>) {
-        self.0.visit_weak_roots(only_young, visit);
-    }
-
-    fn first_mortal_class(&self) -> usize {
-        crate::metadata::mortal::floor()
-    }
-
-    fn mark_implied(&mut self, marking: &mut dyn Marking) {
-        self.0.mark_classes_in_use(marking);
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use calix_heap::Effort;
 use rustc_hash::FxHashMap;
 
 use super::heap;
@@ -11,6 +12,15 @@ use crate::{ClassRef, Handle, Obj, Thread, World};
 pub(super) struct Inspection<'w>(pub(super) &'w World<'w>);
 
 impl Thread {
+    /// Does nothing if the thread is in a critical section.
+    pub(super) fn inspect_heap<R>(
+        &mut self,
+        cause: &'static str,
+        mut inspect: impl FnMut(&Inspection<'_>) -> R,
+    ) -> Option<R> {
+        self.collect_and_then(Effort::Full, cause, |world| inspect(&Inspection(world)))
+    }
+
     /// All instances of `class` and its subtypes.
     pub fn instances_of(&mut self, class: ClassRef) -> Vec<Handle> {
         let mut instances = Vec::new();

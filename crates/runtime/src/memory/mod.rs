@@ -6,10 +6,12 @@ mod copy;
 mod critical;
 mod history;
 mod hprof;
+mod idle;
 mod inspection;
 mod metadata_limit;
 mod out_of_memory;
 mod references;
+mod roots;
 mod snapshot;
 
 use std::cell::{Cell, RefCell};

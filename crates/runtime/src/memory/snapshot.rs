@@ -1,7 +1,8 @@
 //! The heap's part in a snapshot.
 
-use calix_heap::{Effort, Frozen, RootVisitor, Roots};
+use calix_heap::{Crew, Effort, Frozen, RootVisitor, Roots};
 
+use super::roots::VmRoots;
 use super::{heap, references};
 use crate::{Thread, World};
 
@@ -11,10 +12,11 @@ use crate::{Thread, World};
 /// The world must never start again.
 pub(crate) unsafe fn freeze(world: &World<'_>) -> Frozen {
     world.threads().for_each(Thread::retire_allocation_buffer);
+    let cells = Cells(VmRoots(world));
     // SAFETY: the world is stopped and the buffers are retired. No thread will use its references again.
     unsafe {
-        heap().collect(Effort::Full, &mut Cells(world), &references::Policy::now());
-        heap().freeze(&mut Cells(world))
+        heap().collect(Effort::Full, &cells, &references::Policy::now(), &Crew::new(1));
+        heap().freeze(&cells)
     }
 }
 
@@ -25,14 +27,19 @@ pub(crate) unsafe fn adopt(size: usize, index: &[u8]) {
     unsafe { heap().adopt(size, index) }
 }
 
-struct Cells<'a, 't>(&'a World<'t>);
+struct Cells<'a, 't>(VmRoots<'a, 't>);
 
 impl Roots for Cells<'_, '_> {
-    fn visit_strong(&mut self, only_young: bool, visit: RootVisitor<'_>) {
-        self.0.visit_strong_cells(only_young, visit);
+    fn parts(&self) -> usize {
+        1
     }
 
-    fn visit_weak(&mut self, only_young: bool, visit: RootVisitor<'_>) {
-        self.0.visit_weak_roots(only_young, visit);
+    fn visit_strong(&self, _part: usize, only_young: bool, visit: RootVisitor<'_>) {
+        let Cells(VmRoots(world)) = self;
+        world.visit_strong_cells(only_young, visit);
+    }
+
+    fn visit_weak(&self, only_young: bool, visit: RootVisitor<'_>) {
+        self.0.visit_weak(only_young, visit);
     }
 }

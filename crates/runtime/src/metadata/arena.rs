@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, Once};
 
-use calix_layout::space::METADATA;
+use calix_layout::space::{METADATA, PAGE};
 
 use super::{Ptr, Slice, mortal};
 use crate::carried;
@@ -13,7 +13,6 @@ pub(super) const SMALLEST_CHUNK: usize = 2 << 10;
 const LARGEST_CHUNK: usize = 128 << 10;
 /// A chunk of this size is likely to be filled, and one system call costs less than a fault for each page.
 const POPULATED_CHUNK: usize = 32 << 10;
-pub(super) const PAGE_SIZE: usize = 4 << 10;
 
 carried! {
     static SPACE_TOP: AtomicUsize = AtomicUsize::new(METADATA.start);
@@ -71,7 +70,7 @@ impl Arena {
     /// Makes the next `size` bytes of allocations lie together, from the start of a page, and returns their place.
     pub fn set_aside(&self, size: usize) -> Range<usize> {
         Arena::reserve_space();
-        let start = SPACE_TOP.fetch_add(size + PAGE_SIZE, Ordering::Relaxed).next_multiple_of(PAGE_SIZE);
+        let start = SPACE_TOP.fetch_add(size + PAGE, Ordering::Relaxed).next_multiple_of(PAGE);
         let free = &mut *self.0.lock().unwrap();
         (free.chunk, free.gap, free.taken) = (start..start + size, 0..0, free.taken + size);
         free.chunk.clone()
@@ -154,7 +153,7 @@ impl Arena {
             false => take_permanent_chunk(size),
         };
         if size >= POPULATED_CHUNK {
-            let first_page = chunk.start - chunk.start % PAGE_SIZE;
+            let first_page = chunk.start - chunk.start % PAGE;
             // SAFETY: the range is mapped, and populating it changes no contents. An old kernel refuses, which is harmless.
             unsafe { libc::madvise(first_page as *mut _, chunk.end - first_page, libc::MADV_POPULATE_WRITE) };
         }

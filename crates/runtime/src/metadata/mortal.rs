@@ -9,10 +9,10 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicU32, AtomicUsize};
 
 use calix_heap::Marking;
-use calix_layout::space::METADATA;
+use calix_layout::space::{METADATA, PAGE};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::arena::{PAGE_SIZE, SMALLEST_CHUNK};
+use super::arena::SMALLEST_CHUNK;
 use super::{Arena, ArenaRef, Ptr};
 use crate::{FreeSpace, Obj, Root, Thread};
 
@@ -132,13 +132,14 @@ pub(crate) fn mark_live_arenas(t: &Thread, marking: &mut dyn Marking) {
         undecided.retain(|holdings| {
             let lives = holdings.anchor.is_none_or(|anchor| marking.is_marked(Obj::address_of(anchor.get(t))));
             if lives {
-                holdings.roots.iter().for_each(|root| marking.mark(Obj::address_of(root.get(t))));
+                holdings.roots.iter().for_each(|root| marking.reach(Obj::address_of(root.get(t))));
             }
             !lives
         });
         if undecided.len() == count {
             return;
         }
+        marking.trace();
     }
 }
 
@@ -177,8 +178,8 @@ impl Holdings {
 
 /// Zeroes unused metadata, and gives its whole pages back to the kernel.
 unsafe fn wipe(range: Range<usize>) {
-    let first_page = range.start.next_multiple_of(PAGE_SIZE).min(range.end);
-    let last_page = (range.end - range.end % PAGE_SIZE).max(first_page);
+    let first_page = range.start.next_multiple_of(PAGE).min(range.end);
+    let last_page = (range.end - range.end % PAGE).max(first_page);
     // SAFETY: the caller gives the range up. It is private, anonymous memory, which reads as zero once it is dropped.
     unsafe {
         (range.start as *mut u8).write_bytes(0, first_page - range.start);

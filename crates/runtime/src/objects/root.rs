@@ -249,19 +249,16 @@ fn dirty_flag(cell: usize) -> &'static AtomicBool {
 }
 
 impl World<'_> {
-    /// Visits each non-null strong root once. With `only_young`, it may pass over those that hold old objects.
+    /// Visits each non-null strong cell once. With `only_young`, it may pass over those that hold old objects.
     ///
     /// The visitor updates a root before it returns.
-    pub fn visit_strong_roots(&self, only_young: bool, visit: RootVisitor<'_>) {
-        self.visit_thread_roots(visit);
-        self.visit_strong_cells(only_young, visit);
-        if only_young {
-            TENTATIVE.lock().unwrap().visit(true, visit);
-        }
-    }
-
     pub(crate) fn visit_strong_cells(&self, only_young: bool, visit: RootVisitor<'_>) {
         STRONG.lock().unwrap().visit(only_young, visit);
+    }
+
+    /// The same for the cells that are strong only in a young collection.
+    pub(crate) fn visit_young_tentative_cells(&self, visit: RootVisitor<'_>) {
+        TENTATIVE.lock().unwrap().visit(true, visit);
     }
 
     /// The same for weak roots, which the visitor may clear.

@@ -5,7 +5,7 @@
 
 use std::sync::OnceLock;
 
-use calix_archive::PAGE;
+use calix_layout::space::PAGE;
 
 use crate::metadata::Arena;
 use crate::{LoaderRef, Symbol};

@@ -11,10 +11,8 @@ use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
-use calix_heap::RootVisitor;
-
 use super::futex;
-use crate::{Counter, Thread, engine};
+use crate::{Counter, Thread};
 
 const STOP_REQUESTED: usize = usize::MAX;
 
@@ -59,18 +57,13 @@ impl<'t> World<'t> {
     }
 
     /// Every attached thread, the caller and the compiler threads among them, oldest first.
-    pub fn threads(&self) -> impl Iterator<Item = &Thread> {
+    pub fn threads(&self) -> impl ExactSizeIterator<Item = &Thread> {
         self.members.iter().map(Member::thread)
     }
 
-    /// Visits the roots of every thread: frames, handles and held monitors. A slot may be null.
-    pub fn visit_thread_roots(&self, visit: RootVisitor<'_>) {
-        for thread in self.threads() {
-            thread.visit_own_roots(visit);
-            if thread.last_java_sp() != 0 {
-                engine().visit_frame_roots(thread, visit);
-            }
-        }
+    /// The one at `index` among [`World::threads`].
+    pub(crate) fn thread(&self, index: usize) -> &Thread {
+        self.members[index].thread()
     }
 
     fn others(&self) -> impl Iterator<Item = &Thread> {

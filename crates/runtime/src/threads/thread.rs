@@ -207,7 +207,7 @@ impl Thread {
     }
 
     /// Visits the roots in the record itself, which leaves out the frames.
-    pub(super) fn visit_own_roots(&self, visit: RootVisitor<'_>) {
+    pub(crate) fn visit_own_roots(&self, visit: RootVisitor<'_>) {
         for word in [&self.current, &self.carrier, &self.scoped_value_cache, &self.guest_locals, &self.pending] {
             word.visit(visit);
         }

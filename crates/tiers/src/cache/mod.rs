@@ -43,6 +43,8 @@ pub fn options_key() -> u64 {
         max_heap_size: None,
         initial_heap_size: None,
         young_size: None,
+        parallel_gc_threads: None,
+        idle_gc_delay: neutral.idle_gc_delay,
         max_ram_percentage: neutral.max_ram_percentage,
         max_metadata_size: neutral.max_metadata_size,
         on_out_of_memory: None,

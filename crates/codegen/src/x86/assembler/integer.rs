@@ -135,6 +135,11 @@ impl Assembler {
         self.instruction(size, &[0x8d], to as u8, address);
     }
 
+    /// Starts loading a line into the second-level cache. It never faults.
+    pub fn prefetch(&mut self, address: Mem) {
+        self.instruction(Size::S32, &[0x0f, 0x18], 2, address);
+    }
+
     pub fn alu(&mut self, operation: Alu, size: Size, to: Operand, from: Operand) {
         let row = (operation as u8) << 3;
         match (to, from) {

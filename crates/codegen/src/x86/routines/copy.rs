@@ -100,7 +100,7 @@ pub fn references(a: &mut Assembler) {
     a.shr(S64, Rax, space::CARD_SHIFT);
     a.shr(S64, Rcx, space::CARD_SHIFT);
     let next = a.here();
-    a.mov(S8, Rax.at(space::CARDS.start as i32), u32::from(space::CARD_DIRTY));
+    a.dirty_card(Rax);
     a.inc(S64, Rax);
     a.cmp(S64, Rax, Rcx);
     a.jump_if(Cond::BelowOrEqual, next);

@@ -70,7 +70,7 @@ impl Pool {
     }
 
     pub(super) fn sample(self) -> Usage {
-        let outside_heap = |used, max| Usage { used, capacity: used, max };
+        let outside_heap = |used, max| Usage { used, eden: 0, capacity: used, max };
         let usage = match self {
             Pool::Heap => memory::usage(),
             Pool::Metadata => outside_heap(Arena::total_size(), METADATA.len()),
@@ -80,7 +80,7 @@ impl Pool {
         usage
     }
 
-    pub(super) fn new_usage(self, t: &mut Thread, Usage { used, capacity, max }: Usage) -> Throws<Handle> {
+    pub(super) fn new_usage(self, t: &mut Thread, Usage { used, capacity, max, .. }: Usage) -> Throws<Handle> {
         let initial = if self == Pool::Heap { flags().initial_heap_size.unwrap_or(0) } else { 0 };
         let used = used.min(max);
         let class = boot_class(t, "java/lang/management/MemoryUsage")?;
@@ -171,7 +171,8 @@ fn total_usage(t: &mut Thread, _: Handle, of_heap: bool) -> Throws<Handle> {
         return Pool::Heap.new_usage(t, Pool::Heap.sample());
     }
     let [metadata, code] = [Pool::Metadata, Pool::Code].map(Pool::sample);
-    Pool::Code.new_usage(t, Usage { used: metadata.used + code.used, capacity: 0, max: metadata.max + code.max })
+    Pool::Code
+        .new_usage(t, Usage { used: metadata.used + code.used, eden: 0, capacity: 0, max: metadata.max + code.max })
 }
 
 fn peak_usage(t: &mut Thread, pool: Handle) -> Throws<Handle> {
