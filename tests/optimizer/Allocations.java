@@ -22,6 +22,7 @@ public class Allocations {
     }
 
     static final List<Integer> NUMBERS = new ArrayList<>(List.of(1, 2, 3, 4, 5));
+    static final Pair ORIGIN = new Pair(0, 0);
     static final int CALLS = 1600;
     static Object escaped;
 
@@ -78,6 +79,14 @@ public class Allocations {
         return state.first;
     }
 
+    static int loopFromShared(int i) {
+        Pair state = ORIGIN;
+        for (int step = 0; step < 4 + (i & 7); step++) {
+            state = new Pair(state.second, state.first + step);
+        }
+        return state.first;
+    }
+
     static int locked(int i) {
         return new Pair(i, 1).sum();
     }
@@ -128,6 +137,7 @@ public class Allocations {
         measure("iterator", Allocations::iterator);
         measure("merge", Allocations::merge);
         measure("loopCarried", Allocations::loopCarried);
+        measure("loopFromShared", Allocations::loopFromShared);
         measure("locked", Allocations::locked);
         measure("escapesEveryEighth", Allocations::escapesEveryEighth);
         measure("escapesWhileLocked", Allocations::escapesWhileLocked);

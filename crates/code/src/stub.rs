@@ -50,6 +50,11 @@ named_enum! {
         FloatMultiplyAdd,
         /// `(double, double, double) -> double`
         DoubleMultiplyAdd,
+        /// `(bits, mask) -> bits`, as are the next three: for a processor without the instructions.
+        CompressInt,
+        CompressLong,
+        ExpandInt,
+        ExpandLong,
         /// `(double) -> double`, as are the next four.
         Sine,
         Cosine,
@@ -79,14 +84,19 @@ named_enum! {
         /// `(address, address, bytes: long) -> long`. This and the other searches read only the heap, and give the
         /// offset of the first hit, or else `bytes`.
         Mismatch,
+        /// As [`Stub::Mismatch`], of chars with Latin-1. The size and the offset are those of the chars.
+        MismatchLatin1,
         /// `(address, wanted: int, bytes: long) -> long`
         FindByte,
         /// `(address, wanted: int, bytes: long) -> long`
         FindChar,
         /// `(address, bytes: long) -> long`
         FindNegative,
-        /// `(address, needle: address, bytes: long, needle size: long) -> long`, where a hit starts within `bytes`.
+        /// `(address, needle: address, bytes: long, needle length: long) -> long`, where a hit starts within `bytes`.
         FindBytes,
+        /// The same among chars: for a needle of chars, and of Latin-1.
+        FindChars,
+        FindLatin1,
         /// `(address, count: int, hash: int) -> int`: goes on with the hash of `String` and `Arrays`.
         HashUnsignedBytes,
         HashBytes,

@@ -94,8 +94,23 @@ fn integer_binary(op: Binary, ty: Type, x: i64, y: i64) -> i64 {
         Binary::RotateLeft => x.rotate_left(count),
         Binary::MulHigh => ((i128::from(x) * i128::from(y)) >> 64) as i64,
         Binary::UMulHigh => ((u128::from(x as u64) * u128::from(y as u64)) >> 64) as i64,
+        Binary::CompressBits => compress_bits(x, ty.unsigned(y) as i64),
+        Binary::ExpandBits => expand_bits(x, y),
         Binary::Div => panic!("an integer division needs a check"),
     }
+}
+
+pub fn compress_bits(x: i64, mask: i64) -> i64 {
+    set_bits(mask).enumerate().fold(0, |packed, (index, place)| packed | (x >> place & 1) << index)
+}
+
+pub fn expand_bits(x: i64, mask: i64) -> i64 {
+    set_bits(mask).enumerate().fold(0, |spread, (index, place)| spread | (x >> index & 1) << place)
+}
+
+fn set_bits(mask: i64) -> impl Iterator<Item = u32> {
+    let rests = std::iter::successors(Some(mask), |rest| Some(rest & rest.wrapping_sub(1)));
+    rests.take_while(|&rest| rest != 0).map(i64::trailing_zeros)
 }
 
 fn floating_binary(op: Binary, x: f64, y: f64) -> f64 {

@@ -29,6 +29,7 @@ pub use access::{Access, Atomic, Kind, Place, Property};
 pub use control::{Control, Loop, LoopData};
 pub use editor::{Editor, Test};
 pub use evaluate::{Callees, Heap, Object, Outcome, evaluate};
+pub use fold::{compress_bits, expand_bits};
 pub use graph::{Block, BlockData, Graph, Inputs, Node, Position, PositionData, Settings, Undo};
 pub use memory::{Alias, Order, Rules};
 pub use op::{

@@ -298,6 +298,9 @@ named_enum! {
         /// The upper half of the signed product of two longs.
         MulHigh,
         UMulHigh,
+        /// As `Long.compress` and `expand`: the second operand is the mask.
+        CompressBits,
+        ExpandBits,
     }
 }
 

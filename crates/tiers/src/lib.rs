@@ -13,6 +13,7 @@ mod lower;
 mod native;
 mod native_tools;
 mod optimized;
+mod remainder;
 mod replacements;
 pub mod snapshot;
 mod unloading;

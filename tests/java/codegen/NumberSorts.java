@@ -8,7 +8,7 @@ public class NumberSorts {
 
     public static void main(String[] args) {
         Random random = new Random(1);
-        for (int length : new int[] {2, 3, 50, 1000, 70_000}) {
+        for (int length : new int[] {2, 3, 10, 18, 19, 35, 50, 66, 67, 130, 131, 1000, 70_000}) {
             for (int shape = 0; shape < 4; shape++) {
                 int order = shape;
                 int[] ints = IntStream.range(0, length).map(i -> switch (order) {

@@ -94,6 +94,10 @@ public class Intrinsics {
                     + 11 * bits(Math.floor(b)) + 13 * bits(Math.sqrt(a)) + 17 * bits(Math.fma(a, b, -a)) + 19 * bits(a % b);
         });
         check("whole remainders", i -> bits((double) LONGS[x(i)] % LONGS[y(i)]));
+        check("remainders", i -> bits(DOUBLES[x(i)] * 0.7 % (LONGS[y(i)] * 1e-3)) + bits((float) LONGS[x(i)] % (float) DOUBLES[y(i)]));
+        check("half powers", i -> bits((float) Math.pow(DOUBLES[x(i)], 0.5)));
+        check("compress", i -> Long.compress(LONGS[x(i)], LONGS[y(i)]) + 3L * Integer.compress(INTS[x(i)], INTS[y(i)]));
+        check("expand", i -> Long.expand(LONGS[x(i)], LONGS[y(i)]) + 3L * Integer.expand(INTS[x(i)], INTS[y(i)]));
         check("exact ints", i -> Math.addExact(INTS[x(i)], INTS[y(i)]) + Math.multiplyExact(INTS[x(i)], INTS[y(i)]));
         check("exact longs", i -> Math.subtractExact(LONGS[x(i)], LONGS[y(i)]) + Math.multiplyExact(LONGS[x(i)], LONGS[y(i)]));
         check("unsigned", i -> Integer.divideUnsigned(INTS[x(i)], INTS[y(i)]) + Long.remainderUnsigned(LONGS[x(i)], LONGS[y(i)]));
@@ -113,6 +117,7 @@ public class Intrinsics {
 
     static void arrays() {
         check("newInstance", i -> name(Array.newInstance(CLASSES[x(i)], SMALL[y(i)])));
+        check("rows", i -> Arrays.deepHashCode(new int[2][SMALL[x(i)]]) + name(new Object[1][2][SMALL[y(i)]][0][1]));
         check("getLength", i -> Array.getLength(i < 22 && x(i) < 2 ? SMALL : OBJECTS[x(i)]));
         check("overlapping copy", i -> {
             long[] array = {1, 2, 3, 4};
@@ -144,6 +149,15 @@ public class Intrinsics {
     }
 
     static void failedChecks() {
+        check("exceptions that pass a finally", i -> {
+            try {
+                return divideAndCleanUp(i);
+            } catch (ArithmeticException ignored) {
+                return cleanUps;
+            } catch (IndexOutOfBoundsException e) {
+                return e.getMessage().length();
+            }
+        });
         check("ignored exceptions", i -> {
             try {
                 return divide(i) + ((String) OBJECTS[y(i)]).length();
@@ -153,6 +167,30 @@ public class Intrinsics {
                 return e.getStackTrace().length > 0 ? -3 : -4;
             }
         });
+    }
+
+    static int cleanUps;
+
+    static int divideAndCleanUp(int i) {
+        try {
+            synchronized (INTS) {
+                return INTS[SMALL[x(i)]] / INTS[y(i)];
+            }
+        } finally {
+            cleanUps++;
+        }
+    }
+
+    /** Every half, and the floats around the middle between it and the next. */
+    static void halves() {
+        long hash = 0;
+        for (int half = Short.MIN_VALUE; half <= Short.MAX_VALUE; half++) {
+            float value = Float.float16ToFloat((short) half), middle = value / 2 + Float.float16ToFloat((short) (half + 1)) / 2;
+            for (float near : new float[] {value, Math.nextDown(middle), middle, Math.nextUp(middle), value * 1.9f}) {
+                hash = hash * 31 + Float.floatToIntBits(value) + (Float.isNaN(near) ? 0 : Float.floatToFloat16(near));
+            }
+        }
+        System.out.println("halves " + hash);
     }
 
     static void copies() {
@@ -203,6 +241,7 @@ public class Intrinsics {
 
     public static void main(String[] args) {
         numbers();
+        halves();
         classes();
         arrays();
         failedChecks();

@@ -70,7 +70,7 @@ impl VectorUnit for Cpu {
                 _ => *self >= Self::V3,
             },
             Vector::Binary(Binary::RotateLeft) => *self == Self::V4 && lane.size() >= 4,
-            Vector::Binary(Binary::MulHigh | Binary::UMulHigh) => false,
+            Vector::Binary(Binary::MulHigh | Binary::UMulHigh | Binary::CompressBits | Binary::ExpandBits) => false,
             Vector::Bounded(Bounded::UnsignedMin | Bounded::UnsignedMax) => *self == Self::V4 || lane != Lane::I64,
             Vector::Bounded(_) => lane.size() <= 2,
             Vector::Convert => to.species().is_some_and(|to| self.converts(lane, to.lane)),

@@ -43,6 +43,13 @@ pub enum Operation {
         value: Value,
         count: Source,
     },
+    /// `to = from & -from` if it `isolates`, else `to = from & (from - 1)`
+    LowestBit {
+        isolates: bool,
+        size: Size,
+        to: Value,
+        from: Value,
+    },
     /// `to = !inverted & other`
     AndNot {
         size: Size,
@@ -212,6 +219,8 @@ pub type Arguments = SmallVec<[(Place, Value); 2]>;
 pub enum Arithmetic {
     Alu(Alu),
     Multiply,
+    CompressBits,
+    ExpandBits,
 }
 
 #[derive(Clone, Copy)]
@@ -336,6 +345,7 @@ impl Operation {
                 !matches!(right, Source::Memory(_))
             }
             Lea { .. } | Shift { .. } | AndNot { .. } | Unary { .. } | Extend { .. } | MultiplyHigh { .. } => true,
+            LowestBit { .. } => true,
             Compress { .. } | Decompress { .. } | FloatUnary { .. } | FusedMultiplyAdd { .. } | Convert { .. } => true,
             _ => false,
         }
@@ -376,6 +386,7 @@ impl Operation {
             Self::AndNot { to, inverted, other, .. } => needs.register(inverted).anywhere(other, false).result(to),
             Self::Unary { operation: Unary::Abs, to, from, .. } => needs.register(from).early_result(to),
             Self::Unary { to, from, .. }
+            | Self::LowestBit { to, from, .. }
             | Self::Compress { to, from }
             | Self::Decompress { to, from }
             | Self::FloatUnary { to, from, .. }

@@ -112,6 +112,20 @@ fn substring() {
 }
 
 #[test]
+fn substring_among_chars() {
+    for (stub, unit) in [(Stub::FindChars, 2), (Stub::FindLatin1, 1)] {
+        check(stub, b"\0\0a", |find, places, bytes, random| {
+            let (start, length) = (4 * LONGEST, 1 + random.below(4));
+            let needle =
+                bytes[start..].chunks(unit).take(length).flat_map(|char| [char[0], *char.get(1).unwrap_or(&0)]);
+            let needle: Vec<u8> = needle.collect();
+            let expected = (0..places).find(|&place| bytes[2 * place..].starts_with(&needle)).unwrap_or(places);
+            assert_eq!(find(address(bytes, 0), address(bytes, start), 2 * places, length), 2 * expected, "{stub}");
+        });
+    }
+}
+
+#[test]
 fn hashes() {
     type Read = fn(&[u8]) -> i32;
     let readers: [(Stub, usize, Read); 4] = [

@@ -8,6 +8,9 @@ use calix_layout::class::{HAS_FINALIZER, TRAITS};
 use super::Builder;
 use crate::KnownClass;
 
+/// A multi-dimensional array of up to this many rows, counted by constants, is made in line.
+const MAX_INLINE_ROWS: i64 = 9;
+
 impl Builder<'_> {
     pub(super) fn new_instance(&mut self, index: u16) -> Option<Node> {
         let class = self.resolved_class(index)?;
@@ -78,6 +81,12 @@ impl Builder<'_> {
     pub(super) fn new_multi_array(&mut self, index: u16, dimensions: u8) -> Option<Node> {
         let class = self.resolved_class(index)?;
         let innermost_first: Vec<_> = (0..dimensions).map(|_| self.pop(Kind::Int)).collect();
+        let mut row_counts = innermost_first[1..].iter().map(|&length| self.e.as_integer(length).filter(|&n| n > 0));
+        if row_counts.try_fold(1, |rows, count| Some(rows * count?).filter(|&rows| rows <= MAX_INLINE_ROWS)).is_some() {
+            let is_negative = self.is_negative(innermost_first[0]);
+            self.check(!is_negative, Reason::NegativeArraySize, Stub::ThrowNegativeArraySize, &innermost_first[..1])?;
+            return Some(self.allocate_rows(class, &innermost_first));
+        }
         let int_array = self.e.constant(Constant::Class(self.host.known_class(KnownClass::Array(BasicType::Int))));
         let count = self.e.int(dimensions.into());
         let lengths = self.allocate_array(int_array, count, Stamp::NON_NULL);
@@ -87,5 +96,18 @@ impl Builder<'_> {
         }
         let (arguments, state) = ([self.e.constant(Constant::Class(class)), lengths], self.state_before());
         Some(self.emit_call(Callee::Stub(Stub::NewMultiArray), &arguments, state, Stamp::exactly(class)))
+    }
+
+    /// Nothing else sees the arrays yet, so each allocation may start the whole instruction again.
+    fn allocate_rows(&mut self, class: ClassId, innermost_first: &[Node]) -> Node {
+        let (&length, inner) = innermost_first.split_last().expect("an array has a dimension");
+        let record = self.e.constant(Constant::Class(class));
+        let array = self.allocate_array(record, length, Stamp::NON_NULL);
+        for index in 0..self.e.as_integer(length).filter(|_| !inner.is_empty()).unwrap_or(0) {
+            let row = self.allocate_rows(self.host.class_facts(class).component.expect("it has rows"), inner);
+            let address = [array, self.e.int(index as i32), self.e.no_check()];
+            self.e.store(Access::plain(Place::Element, calix_ir::Kind::Ref), &address, row);
+        }
+        array
     }
 }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use calix_classfile::VmAnnotations;
 use calix_classfile::analysis::{BlockId, Blocks, Body, Liveness, Loops, Monitors};
-use calix_classfile::bytecode::{Instruction, Shuffle};
+use calix_classfile::bytecode::{Instruction, InvokeKind, Shuffle};
 use calix_code::MethodId;
 
 use super::Builder;
@@ -41,12 +41,49 @@ impl<'a> Analysis<'a> {
         self.invocations.is_some()
     }
 
-    /// Whether a handler starts by throwing its exception away.
-    pub fn drops_exception(&self, handler: BlockId) -> bool {
-        let Some(first) = self.blocks[handler].instructions(self.body.code).next() else { return false };
-        match first.instruction {
-            Instruction::Shuffle(Shuffle::Pop) => true,
-            Instruction::Store(_, local) => !self.liveness.before(&self.blocks, first.next).contains(local.into()),
+    /// The blocks in which a handler throws its exception again, as that of a `finally` does, if it has no other use
+    /// for it than to ask for its class. There are none if it drops the exception.
+    pub fn rethrows_of(&self, host: &dyn Host, handler: BlockId) -> Option<Vec<BlockId>> {
+        let local = match self.blocks[handler].instructions(self.body.code).next()?.instruction {
+            Instruction::Shuffle(Shuffle::Pop) => return Some(Vec::new()),
+            Instruction::Store(_, local) => local,
+            _ => return None,
+        };
+        let (mut reached, mut rethrows, mut done) = (vec![handler], Vec::new(), 0);
+        while let Some(&id) = reached.get(done) {
+            let mut instructions = self.blocks[id].instructions(self.body.code).enumerate();
+            let mut is_overwritten = false;
+            while let Some((index, decoded)) = instructions.next().filter(|_| !is_overwritten) {
+                match decoded.instruction {
+                    Instruction::Store(_, slot) => is_overwritten = slot == local && (id, index) != (handler, 0),
+                    Instruction::Load(_, slot) if slot == local => match instructions.next()?.1.instruction {
+                        Instruction::Throw => rethrows.push(id),
+                        user => self.asks_for_class(host, user).then_some(())?,
+                    },
+                    _ => {}
+                }
+            }
+            let block = &self.blocks[id];
+            let successors = block.successors.iter().copied().filter(|_| !is_overwritten);
+            for next in successors.chain(block.catches.iter().map(|catch| catch.block)) {
+                if self.liveness.at_entry(next).contains(local.into()) && !reached.contains(&next) {
+                    reached.push(next);
+                }
+            }
+            done += 1;
+        }
+        Some(rethrows)
+    }
+
+    fn asks_for_class(&self, host: &dyn Host, instruction: Instruction<'_>) -> bool {
+        match instruction {
+            Instruction::InstanceOf(_) => true,
+            Instruction::Invoke(kind @ InvokeKind::Virtual, index) => {
+                host.resolved_call(self.id, index, kind).is_some_and(|call| {
+                    let callee = host.method(call.method);
+                    callee.name == b"getClass" && host.class(callee.holder).name == b"java/lang/Object"
+                })
+            }
             _ => false,
         }
     }

@@ -48,20 +48,30 @@ impl Builder<'_> {
         }
     }
 
-    /// Whether an exception of exactly this class would come to an inlined handler that makes no use of it.
+    /// Whether an exception of exactly this class would come to an inlined handler that makes no use of it, through
+    /// none but handlers that throw it again.
     fn is_caught_and_dropped(&self, class: ClassId) -> bool {
-        for at in self.callers.iter().chain([&self.at]).rev() {
-            let method = &at.method;
-            for catch in &method.blocks[at.block].catches {
-                let caught = (catch.catch_type != 0).then(|| self.host.resolved_class(method.id, catch.catch_type));
-                match caught {
-                    Some(None) => return false,
-                    Some(Some(caught)) if !self.host.is_subtype(class, caught) => {}
-                    _ => return method.drops_exception(catch.block),
-                }
-            }
+        let activations: Vec<_> = self.callers.iter().chain([&self.at]).collect();
+        // Each place that throws it, by the index of its activation.
+        let (mut places, mut done) = (vec![(self.callers.len(), self.at.block)], 0);
+        while let Some(&(depth, block)) = places.get(done) {
+            let method = &activations[depth].method;
+            let caught_by = |catch: &Catch| match catch.catch_type {
+                0 => Some(true),
+                index => self.host.resolved_class(method.id, index).map(|caught| self.host.is_subtype(class, caught)),
+            };
+            let next = match method.blocks[block].catches.iter().find(|catch| caught_by(catch) != Some(false)) {
+                Some(catch) => caught_by(catch)
+                    .and_then(|_| method.rethrows_of(self.host, catch.block))
+                    .map(|blocks| blocks.into_iter().map(|block| (depth, block)).collect()),
+                None => depth.checked_sub(1).map(|caller| vec![(caller, activations[caller].block)]),
+            };
+            let Some(mut next): Option<Vec<_>> = next else { return false };
+            next.retain(|place| !places.contains(place));
+            places.append(&mut next);
+            done += 1;
         }
-        false
+        true
     }
 
     fn throw_from_stub(&mut self, stub: Stub, arguments: &[Node]) {

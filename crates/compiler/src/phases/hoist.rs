@@ -49,7 +49,9 @@ fn hoist_from(e: &mut Editor, entry: &mut Entry, kills: &Kills) -> bool {
                     let ahead = *guards.entry(test).or_insert_with(|| entry.add_guard(e, test, position));
                     e.replace(node, ahead);
                 }
-                Op::Load(access) if can_move(e, entry, kills, node, access) => {
+                Op::Load(access)
+                    if can_move(e, entry, kills, node, access) || check_ahead(e, entry, kills, node, access) =>
+                {
                     let place = e.named_place(access.place);
                     e.remark_as(RemarkKind::LoadHoisted, node, format_args!("load of {place} moved ahead of the loop"));
                     entry.add(e, node);
@@ -98,6 +100,23 @@ fn reassociate(e: &mut Editor, entry: &mut Entry) -> bool {
 fn can_move(e: &mut Editor, entry: &mut Entry, kills: &Kills, load: Node, access: Access) -> bool {
     !kills.disturbs(access.alias(), access.property, access.order == Order::Immutable)
         && is_safe_ahead(e, entry, load, access)
+}
+
+/// Gives an invariant element a bounds check of its own ahead of the loop, if it has none since tests in the loop imply
+/// it. That is the lot of `rows[i - 1]` next to `rows[i]`.
+fn check_ahead(e: &mut Editor, entry: &mut Entry, kills: &Kills, load: Node, access: Access) -> bool {
+    let (Place::Element, &[array, index, _]) = (access.place, e.inputs(load)) else { return false };
+    let [array, index] = [e.resolve(array), e.uncast(index)];
+    if access.order.is_ordered()
+        || kills.disturbs(access.alias(), access.property, access.order == Order::Immutable)
+        || ![array, index].iter().all(|&input| entry.is_invariant(e, input))
+        || e.op(e.resolve(e.input(load, 2))) != Op::Anchor
+    {
+        return false;
+    }
+    e.position = e.position(load);
+    let check = entry.guess_in_bounds(e, load, array, index);
+    check.map(|check| e.rewrite(load, Op::Load(access), &[array, index, check], None)).is_some()
 }
 
 /// Whether a load reads one place in every iteration, and could read it before the loop.

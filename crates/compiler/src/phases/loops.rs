@@ -116,6 +116,17 @@ impl<'a> Entry<'a> {
         guard
     }
 
+    /// The check that lets an element be read ahead of the loop, on behalf of a load in it.
+    pub fn guess_in_bounds(&self, e: &mut Editor, load: Node, array: Node, index: Node) -> Option<Node> {
+        e.stamp(array).reference().class.filter(|_| self.may_speculate(e, load))?;
+        let (length, position) = (e.array_length(array), e.position(load));
+        let in_bounds = e.compare(Comparison::Below, index, length);
+        match e.decided(in_bounds) {
+            Some(is_in_bounds) => is_in_bounds.then(|| e.no_check()),
+            None => Some(self.add_guard(e, in_bounds, position)),
+        }
+    }
+
     /// Puts a fixed node ahead of the loop.
     pub fn add(&self, graph: &mut Graph, node: Node) {
         graph.insert_before_end(self.preheader, node);

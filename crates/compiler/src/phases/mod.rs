@@ -2,6 +2,7 @@
 
 mod barriers;
 mod boxes;
+mod carry;
 mod conditions;
 mod copy;
 mod dead_code;
@@ -12,15 +13,18 @@ mod fences;
 mod guards;
 mod hoist;
 mod likelihood;
+mod linear;
 mod loads;
 mod locks;
 mod loops;
 mod lower;
+mod meet;
 mod narrow;
 mod peel;
 mod polls;
 mod predicate;
 mod promote;
+mod ranges;
 mod recurrences;
 mod repair;
 mod retype;
@@ -36,6 +40,7 @@ mod unroll;
 mod unswitch;
 mod vector_boxes;
 mod vectorize;
+mod wide_stores;
 
 use std::fmt;
 use std::time::Instant;
@@ -87,6 +92,7 @@ pub const PIPELINE: &[Phase] = &[
     phase("thread", thread::run, Needs::Simplified),
     // Constant indices let small arrays dissolve.
     phase("unroll-fully", unroll::fully, Needs::SimplifiedLoops),
+    phase("peel-objects", peel::for_objects, Needs::SimplifiedLoops),
     phase("duplicate", duplicate::run, Needs::Simplified),
     phase("escape", escape::run, Needs::Simplified),
     phase("vector-boxes", vector_boxes::run, Needs::SimplifiedBoxes),
@@ -97,6 +103,7 @@ pub const PIPELINE: &[Phase] = &[
     phase("coarsen-locks", locks::coarsen::run, Needs::Nothing),
     phase("loads", loads::run, Needs::Simplified),
     phase("conditions", conditions::run, Needs::Nothing),
+    phase("ranges", ranges::run, Needs::Simplified),
     phase("selects", selects::run, Needs::Simplified),
     phase("hoist", hoist::run, Needs::Nothing),
     // These two take the invariant tests that are left.
@@ -109,8 +116,10 @@ pub const PIPELINE: &[Phase] = &[
     phase("promote", promote::run, Needs::Nothing),
     phase("narrow", narrow::run, Needs::Nothing),
     SIMPLIFY.only_after(&["narrow"]),
+    phase("meet", meet::run, Needs::Nothing),
     phase("predicate", predicate::run, Needs::Nothing),
     phase("skip", skip::run, Needs::SimplifiedLoops),
+    phase("carry", carry::run, Needs::Nothing),
     // The phases that move guards take their frame states from the polls.
     phase("polls", polls::run, Needs::Nothing),
     phase("strips", strips::run, Needs::SimplifiedLoops),
@@ -120,6 +129,7 @@ pub const PIPELINE: &[Phase] = &[
     phase("loads", loads::run, Needs::Simplified).only_after(&["coarsen-locks"]),
     // A poll that went is one safepoint less, for both of these.
     phase("stores", stores::run, Needs::Nothing),
+    phase("wide-stores", wide_stores::run, Needs::Nothing),
     phase("barriers", barriers::run, Needs::Nothing),
     phase("recurrences", recurrences::run, Needs::SimplifiedLoops),
     phase("fences", fences::run, Needs::Nothing),
@@ -181,8 +191,12 @@ impl Options {
     }
 
     fn allows(&self, name: &str) -> bool {
-        let shapes_loops =
-            || matches!(name, "unroll" | "unroll-fully" | "peel" | "unswitch" | "predicate" | "skip" | "vectorize");
+        let shapes_loops = || {
+            matches!(
+                name,
+                "unroll" | "unroll-fully" | "peel" | "peel-objects" | "unswitch" | "predicate" | "skip" | "vectorize"
+            )
+        };
         let is_off =
             self.disabled.iter().any(|disabled| disabled == name) || self.unroll_limit == Some(0) && shapes_loops();
         !is_off || REQUIRED.contains(&name)

@@ -46,19 +46,7 @@ impl Diamond {
     fn at(graph: &Graph, block: Block) -> Option<Self> {
         let branch = graph.terminator(block);
         let arms: [Block; 2] = graph.successors(block).try_into().ok().filter(|_| graph.op(branch) == Op::Branch)?;
-        let is_empty = |block| {
-            graph.block(block).phis.is_empty()
-                && graph.block(block).nodes.len() == 1
-                && graph.successors(block).len() == 1
-        };
-        let end_of = |mut end| loop {
-            let next = *graph.successors(end).first().filter(|_| is_empty(end))?;
-            if graph.predecessors(next).len() > 1 {
-                return Some((end, next));
-            }
-            end = next;
-        };
-        let ((first, merge), (second, other)) = (end_of(arms[0])?, end_of(arms[1])?);
+        let ((first, merge), (second, other)) = (end_of_arm(graph, arms[0])?, end_of_arm(graph, arms[1])?);
         let test = Test { condition: graph.input(branch, 0), expects: true };
         (merge == other).then_some(Self { test, arms, ends: [first, second], merge })
     }
@@ -95,6 +83,19 @@ impl Diamond {
         }
         take_only(e, block, 0);
         e.unlink(self.ends[1], self.merge);
+    }
+}
+
+/// The last of the empty blocks from `start` on, and the merge that they lead to.
+pub fn end_of_arm(graph: &Graph, start: Block) -> Option<(Block, Block)> {
+    let mut end = start;
+    loop {
+        let data = graph.block(end);
+        let (&[next], [], [_]) = (&data.successors[..], &data.phis[..], &data.nodes[..]) else { return None };
+        if graph.predecessors(next).len() > 1 {
+            return Some((end, next));
+        }
+        end = next;
     }
 }
 

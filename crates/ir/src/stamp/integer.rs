@@ -179,6 +179,8 @@ impl IntStamp {
                     .with_bits(shift(ty.unsigned(self.ones)), shift(ty.unsigned(self.maybe)))
             }
             (Binary::UShr, None) if self.min >= 0 => Self::range(ty, 0, self.max),
+            (Binary::CompressBits, _) => full.with_bits(0, !low_zeros(ty.unsigned(other.maybe).count_ones())),
+            (Binary::ExpandBits, _) => full.with_bits(0, other.maybe),
             (Binary::UShr | Binary::RotateLeft | Binary::MulHigh | Binary::UMulHigh | Binary::Div, _) => full,
         }
     }

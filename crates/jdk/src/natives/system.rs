@@ -15,7 +15,7 @@ pub(super) const NATIVES: &[Natives] = &[
         "arraycopy" => Thread::array_copy,
         "identityHashCode" => |t: &mut Thread, object: Option<Handle>| object.map_or(0, |o| t.identity_hash(o.obj(t))),
         "nanoTime" => |_: &mut Thread| nano_time(),
-        "currentTimeMillis" => |_: &mut Thread| epoch_nanos(SystemTime::now()).div_euclid(1_000_000) as i64,
+        "currentTimeMillis" => |_: &mut Thread| (epoch_nanos(SystemTime::now()) as i64).div_euclid(1_000_000),
     }),
     natives!("jdk/internal/util/SystemProps$Raw" { "vmProperties" => vm_properties }),
     natives!("java/lang/Runtime" { "availableProcessors" => available_processors }),

@@ -32,12 +32,14 @@ pub(crate) extern "C" fn logarithm(x: f64) -> f64 {
     x.ln()
 }
 
-/// The compiler turns a square into a product, so that is one here too. C gives 1 where Java gives NaN for a base of
-/// ±1 and an exponent that is not finite, and NaN where Java gives 1 for a signalling NaN to the power of zero.
+/// The compiler turns a square into a product and a half power into a root, so they are here too. C gives 1 where Java
+/// gives NaN for a base of ±1 and an exponent that is not finite, and NaN where Java gives 1 for a signalling NaN
+/// to the power of zero.
 pub(crate) extern "C" fn power(base: f64, exponent: f64) -> f64 {
     match exponent {
         0.0 => 1.0,
         2.0 => base * base,
+        0.5 if base > 0.0 => base.sqrt(),
         _ if base.abs() == 1.0 && !exponent.is_finite() => f64::NAN,
         _ => base.powf(exponent),
     }

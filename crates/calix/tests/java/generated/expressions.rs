@@ -1,5 +1,6 @@
 //! The grammar of expressions. In a form, `#` and a letter stand for an expression of one kind.
 
+use super::intrinsics;
 use super::source::Generator;
 
 /// No method runs many more statements than this.
@@ -15,7 +16,7 @@ const KINDS: &[(char, &str, &str)] = &[
          ((byte) #I) ¦ ((char) #I) ¦ ((short) #I) ¦ ((int) #L) ¦ ((int) #D) ¦ ((int) #F) ¦ (#B ? #I : #I) ¦ \
          (#B ? 1 : 0) ¦ #A[#x] ¦ #A[#x] ¦ BYTES[#x] ¦ CHARS[#x] ¦ #N.i ¦ #N.b ¦ #N.c ¦ #N.v ¦ #N.weight() ¦ \
          #N.bump(#I) ¦ op.apply(#I) ¦ #m ¦ #m ¦ #m ¦ #m ¦ opaqueRead(#N) ¦ opaqueStore(#N) ¦ opaqueHolds(#N) ¦ \
-         pair.x() ¦ (box + 1) ¦ new int[] {#I, #I, 3}[#I & 1] ¦ Math.min(#I, #I) ¦ Math.max(#I, #I) ¦ Math.abs(#I) ¦ \
+         #i ¦ #i ¦ pair.x() ¦ (box + 1) ¦ new int[] {#I, #I, 3}[#I & 1] ¦ Math.min(#I, #I) ¦ Math.max(#I, #I) ¦ Math.abs(#I) ¦ \
          Math.addExact(i0, #k) ¦ Math.floorMod(#I, #d) ¦ Integer.bitCount(#I) ¦ Integer.numberOfLeadingZeros(#I) ¦ \
          Long.numberOfTrailingZeros(#L) ¦ Integer.rotateLeft(#I, #I) ¦ Integer.reverseBytes(#I) ¦ \
          Integer.compareUnsigned(#I, #I) ¦ Integer.divideUnsigned(#I, #d) ¦ Long.compare(#L, #L) ¦ \
@@ -30,19 +31,19 @@ const KINDS: &[(char, &str, &str)] = &[
          (#L >>> #I) ¦ (#L / (#L | 1)) ¦ (#L / #d) ¦ (#L % #w) ¦ (-#L) ¦ ((long) #I) ¦ (#I & 0xffffffffL) ¦ \
          ((long) #D) ¦ ((long) #F) ¦ (#B ? #L : #L) ¦ LONGS[#x] ¦ #N.l ¦ Math.max(#L, #L) ¦ Math.abs(#L) ¦ \
          Math.multiplyHigh(#L, #L) ¦ Math.multiplyExact(l0, #k) ¦ Math.round(#D) ¦ Double.doubleToLongBits(#D) ¦ \
-         Long.valueOf(#L).longValue() ¦ Long.rotateRight(#L, #I)",
+         Long.valueOf(#L).longValue() ¦ Long.rotateRight(#L, #I) ¦ #l",
     ),
     (
         'D',
         "d0 ¦ d1 ¦ sd ¦ n1.d ¦ 0.0 ¦ (-0.0) ¦ 1.0 ¦ 2.0 ¦ 0.1 ¦ 1e18",
         "(#D + #D) ¦ (#D - #D) ¦ (#D * #D) ¦ (#D / #D) ¦ (#I % 2.5) ¦ (-#D) ¦ ((double) #I) ¦ ((double) #L) ¦ \
          ((double) #F) ¦ (#B ? #D : #D) ¦ DOUBLES[#x] ¦ #N.d ¦ Math.sqrt(#D) ¦ Math.abs(#D) ¦ Math.min(#D, #D) ¦ \
-         Math.max(#D, #D) ¦ Math.floor(#D) ¦ Math.rint(#D) ¦ Math.signum(#D)",
+         Math.max(#D, #D) ¦ Math.floor(#D) ¦ Math.rint(#D) ¦ Math.signum(#D) ¦ #u",
     ),
     (
         'F',
         "f0 ¦ n1.f ¦ 1.5f ¦ 0f",
-        "(#F + #F) ¦ (#F * #F) ¦ (#F / #F) ¦ (-#F) ¦ ((float) #I) ¦ ((float) #L) ¦ ((float) #D) ¦ Math.max(#F, #F)",
+        "(#F + #F) ¦ (#F * #F) ¦ (#F / #F) ¦ (-#F) ¦ ((float) #I) ¦ ((float) #L) ¦ ((float) #D) ¦ Math.max(#F, #F) ¦ #f",
     ),
     (
         'B',
@@ -89,7 +90,8 @@ impl Generator {
             'k' => "(i1 & 7)".into(),
             'm' => self.call(),
             _ => {
-                let &(_, leaves, others) = KINDS.iter().find(|entry| entry.0 == kind).expect("the kind is known");
+                let &(_, leaves, others) =
+                    KINDS.iter().chain(intrinsics::KINDS).find(|entry| entry.0 == kind).expect("the kind is known");
                 let forms = if depth == 0 || self.below(4) == 0 { leaves } else { others };
                 let form = self.pick(forms);
                 self.expand(form, depth.saturating_sub(1))

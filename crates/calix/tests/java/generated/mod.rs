@@ -3,6 +3,7 @@
 //! `CALIX_SEEDS=0..5000 cargo test --release -p calix generated` runs more than the usual few.
 
 mod expressions;
+mod intrinsics;
 mod loops;
 mod reduce;
 mod source;

@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use super::intrinsics::IMPORTS;
+
 const METHOD_COUNT: usize = 2;
 const PARAMETERS: &str = "int i0, int i1, long l0, double d0, Node n0, int[] a0, Op op, float f0";
 const LOCALS: &str = "int i2 = i0 ^ 5, i3 = 3; long l1 = i1; double d1 = 0.5; Node n1 = new Node(i1, n0); \
@@ -14,7 +16,7 @@ pub(super) fn program(seed: u64) -> String {
     let mut generator = Generator { state: seed.wrapping_mul(0x9e37_79b9_7f4a_7c15), ..Generator::default() };
     let references: Vec<_> = (0..METHOD_COUNT).map(|index| format!("P{seed}::m{index}")).collect();
     let mut source = format!(
-        "import java.util.Arrays;\n\n\
+        "{IMPORTS}import java.util.Arrays;\n\n\
          @SuppressWarnings({{\"cast\", \"divzero\", \"fallthrough\", \"finally\", \"lossy-conversions\"}})\n\
          class P{seed} extends Harness {{\n    Method[] methods() {{ return new Method[] {{{}}}; }}\n",
         references.join(", ")

@@ -1,5 +1,6 @@
 //! The grammar of statements. In a form, `@` stands for a block, `$` for a fresh number and `§` for the loop's number.
 
+use super::intrinsics;
 use super::source::Generator;
 
 const SIMPLE: &str = "i0 = #I; ¦ i1 = #I; ¦ i2 += #I; ¦ i3 ^= #I; ¦ i2 = #I; ¦ i3++; ¦ l0 = #L; ¦ l1 += #L; ¦ d0 = #D; ¦ \
@@ -18,7 +19,8 @@ const TIGHT_HEADERS: &str = "int J = 0; J < a0.length; J++ ¦ int J = i0 & 3; J 
 const TIGHT_BODIES: &str = "a0[J] = a1[J] + i0; ¦ a0[J] += a0[J - 1]; ¦ a1[J + 1] = a1[J] * 3 ^ J; ¦ i2 += a0[J]; ¦ \
     i3 = Math.max(i3, a0[J] - a1[J]); ¦ l1 += a0[J]; ¦ a0[J] = a0[J] > i1 ? i0 : a0[J] >> 1; ¦ d1 += DOUBLES[J] * d0; ¦ \
     BYTES[J] = (byte) (BYTES[J] + CHARS[J]); ¦ LONGS[J] ^= l0 << J; ¦ n1.i += a1[J]; ¦ si += J * i0; ¦ \
-    a0[J] = a0[J + (i1 & 1)] & #c; ¦ box += J; ¦ DOUBLES[J] = DOUBLES[J] * 0.5 + d0;";
+    a0[J] = a0[J + (i1 & 1)] & #c; ¦ box += J; ¦ a0[J] = a1[J] = a0[J - 1] + a1[J - 1]; ¦ \
+    if (a1[J] > i1) a0[J] = a0[J - 1] + 1; else a0[J] = i0; ¦ BYTES[J] += BYTES[J + 1]; ¦ DOUBLES[J] = DOUBLES[J] * 0.5 + d0;";
 
 const JUMPS: &str = "if (#B) break L§; ¦ if (#B) continue L§;";
 
@@ -73,6 +75,11 @@ impl Generator {
                 self.cost += 16 * self.repetitions();
                 let (header, body) = (self.pick(TIGHT_HEADERS), self.pick(TIGHT_BODIES));
                 self.instantiate(&format!("for ({header}) {body}").replace('J', "j$"), 0, indent)
+            }
+            7 => {
+                self.cost += 4 * self.repetitions();
+                let form = self.pick(intrinsics::STATEMENTS);
+                self.instantiate(form, 0, indent)
             }
             _ => {
                 let form = self.pick(SIMPLE);

@@ -11,7 +11,7 @@ const PAIR: u32 = 24;
 
 pub fn check() -> Result<(), Failed> {
     let (with, without) = (bytes_per_call(&[])?, bytes_per_call(&["-XX:-EliminateAllocations"])?);
-    assert_eq!(with.len(), 12, "{with:?}");
+    assert_eq!(with.len(), 13, "{with:?}");
     let is_wrong = |&(name, &bytes): &(&String, &u32)| match name.as_str() {
         "alwaysEscapes" => (bytes, without[name]) != (PAIR, PAIR),
         "escapesEveryEighth" | "escapesWhileLocked" => (bytes, without[name]) != (PAIR / 8, PAIR),

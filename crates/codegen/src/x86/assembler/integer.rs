@@ -223,6 +223,21 @@ impl Assembler {
         self.bmi(Opcode::new(0, 2, 0xf2).sized(size), to as u8, inverted as u8, other.into());
     }
 
+    /// `blsi` if it `isolates` the lowest set bit, else `blsr`, which clears it. Needs BMI1.
+    pub fn lowest_bit(&mut self, isolates: bool, size: Size, to: Reg, from: Reg) {
+        self.bmi(Opcode::new(0, 2, 0xf3).sized(size), if isolates { 3 } else { 1 }, to as u8, from.into());
+    }
+
+    /// Packs the bits that the mask selects. Needs BMI2, as does the next.
+    pub fn pext(&mut self, size: Size, to: Reg, from: Reg, mask: impl Into<Operand>) {
+        self.bmi(Opcode::new(0xf3, 2, 0xf5).sized(size), to as u8, from as u8, mask.into());
+    }
+
+    /// Spreads the lowest bits to the places that the mask selects.
+    pub fn pdep(&mut self, size: Size, to: Reg, from: Reg, mask: impl Into<Operand>) {
+        self.bmi(Opcode::new(0xf2, 2, 0xf5).sized(size), to as u8, from as u8, mask.into());
+    }
+
     pub fn bswap(&mut self, size: Size, register: Reg) {
         self.compact(size, &[0x0f], 0xc8, register);
     }

@@ -10,11 +10,13 @@ use crate::x86::*;
 impl Emitter<'_> {
     pub(super) fn integer(&mut self, operation: Arithmetic, size: Size, to: Value, left: Value, right: Source) {
         let (to, mut left, mut right) = (self.reg(to), self.reg(left), self.source(right));
-        if right == to.into() {
-            // Only an operation that commutes lets its right operand share with the result.
+        if right == to.into() && matches!(operation, Arithmetic::Alu(_) | Arithmetic::Multiply) {
+            // Of those with two addresses, only one that commutes lets its right operand share with the result.
             (left, right) = (to, left.into());
         }
         match (operation, right) {
+            (Arithmetic::CompressBits, _) => self.a.pext(size, to, left, right),
+            (Arithmetic::ExpandBits, _) => self.a.pdep(size, to, left, right),
             (Arithmetic::Multiply, Operand::Imm(factor)) => self.a.imul_by(size, to, left, factor),
             (Arithmetic::Alu(Alu::Add), Operand::Reg(right)) if to != left => {
                 self.a.lea(size, to, left.at(0).indexed(right, 1));

@@ -124,6 +124,7 @@ impl Emitter<'_> {
             Integer { operation, size, to, left, right } => self.integer(operation, size, to, left, right),
             Lea { size, to, address } => self.a.lea(size, self.reg(to), self.memory(address)),
             Shift { operation, size, to, value, count } => self.shift(operation, size, to, value, count),
+            LowestBit { isolates, size, to, from } => self.a.lowest_bit(isolates, size, self.reg(to), self.reg(from)),
             AndNot { size, to, inverted, other } => {
                 let other = self.operand(other);
                 self.a.andn(size, self.reg(to), self.reg(inverted), other);

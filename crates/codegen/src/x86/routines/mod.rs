@@ -11,7 +11,7 @@ mod search;
 use calix_code::Stub;
 use calix_ir::Kind;
 
-use super::{Assembler, Cpu, Width};
+use super::{Assembler, Cpu, Size, Width};
 
 impl Assembler {
     /// Emits a stub of the convention [`Routine`](calix_code::Convention::Routine).
@@ -23,10 +23,13 @@ impl Assembler {
             Stub::Inflate => copy::inflate(self),
             Stub::Narrow => copy::narrow(self),
             Stub::Mismatch => search::mismatch(self),
+            Stub::MismatchLatin1 => search::mismatch_with_latin1(self),
             Stub::FindByte => search::element(self, Kind::Byte),
             Stub::FindChar => search::element(self, Kind::Char),
             Stub::FindNegative => search::negative(self),
-            Stub::FindBytes => search::substring(self),
+            Stub::FindBytes => search::substring(self, Size::S8, Size::S8),
+            Stub::FindChars => search::substring(self, Size::S16, Size::S16),
+            Stub::FindLatin1 => search::substring(self, Size::S16, Size::S8),
             Stub::HashUnsignedBytes => hash::polynomial(self, Kind::Boolean),
             Stub::HashBytes => hash::polynomial(self, Kind::Byte),
             Stub::HashChars => hash::polynomial(self, Kind::Char),

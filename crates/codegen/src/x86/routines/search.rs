@@ -50,12 +50,24 @@ fn scan(a: &mut Assembler, widen: impl Fn(&mut Assembler, Width), examine: impl 
 }
 
 pub fn mismatch(a: &mut Assembler) {
+    first_difference(a, |a, width| a.load_vector(width, Xmm(1), current(Rsi)));
+}
+
+pub fn mismatch_with_latin1(a: &mut Assembler) {
+    first_difference(a, |a, width| {
+        a.mov(S64, HITS, OFFSET);
+        a.shr(S64, HITS, 1);
+        a.vector_unary(VectorOp::PMOVZXBW, width, Xmm(1), Rsi.at(0).indexed(HITS, 1));
+    });
+}
+
+fn first_difference(a: &mut Assembler, load_other: impl Fn(&mut Assembler, Width)) {
     scan(
         a,
         |_, _| {},
         |a, width| {
             a.load_vector(width, Xmm(0), current(START));
-            a.load_vector(width, Xmm(1), current(Rsi));
+            load_other(a, width);
             a.vector(VectorOp::PCMPEQB, width, Xmm(0), Xmm(0), Xmm(1));
             a.byte_signs(width, HITS, Xmm(0));
             a.xor(S32, HITS, u32::MAX >> (32 - width.bytes()));
@@ -89,8 +101,10 @@ pub fn negative(a: &mut Assembler) {
     );
 }
 
-/// Compares the whole needle only where its first and its last byte both match.
-pub fn substring(a: &mut Assembler) {
+/// Compares the whole needle only where its first and its last character both match.
+pub fn substring(a: &mut Assembler, unit: Size, needle_unit: Size) {
+    let [scale, needle_scale] = [unit, needle_unit].map(|size| size.bits() / 8);
+    let compare = if unit == S8 { VectorOp::PCMPEQB } else { VectorOp::PCMPEQW };
     const NEEDLE: Reg = Rsi;
     const LAST: Reg = R8;
     const SAVED: [Reg; 3] = [R9, R10, R11];
@@ -98,9 +112,9 @@ pub fn substring(a: &mut Assembler) {
     let (advance, missing, done, wide) = (a.label(), a.label(), a.label(), a.widest());
     SAVED.into_iter().for_each(|register| a.push(register));
     a.lea(S64, LAST, Rcx.at(-1));
-    for (register, end) in [(Xmm(2), NEEDLE.at(0)), (Xmm(3), NEEDLE.at(0).indexed(LAST, 1))] {
-        a.movzx(S8, byte, end);
-        a.broadcast(S8, register, byte);
+    for (register, end) in [(Xmm(2), NEEDLE.at(0)), (Xmm(3), NEEDLE.at(0).indexed(LAST, needle_scale))] {
+        a.movzx(needle_unit, byte, end);
+        a.broadcast(unit, register, byte);
         a.repeat_low_word(wide, register);
     }
     a.zero(OFFSET);
@@ -108,12 +122,12 @@ pub fn substring(a: &mut Assembler) {
     let next = a.here();
     a.lea(S64, candidate, current(START));
     a.load_vector(wide, Xmm(0), candidate.at(0));
-    a.load_vector(wide, Xmm(1), candidate.at(0).indexed(LAST, 1));
-    a.vector(VectorOp::PCMPEQB, wide, Xmm(0), Xmm(0), Xmm(2));
-    a.vector(VectorOp::PCMPEQB, wide, Xmm(1), Xmm(1), Xmm(3));
+    a.load_vector(wide, Xmm(1), candidate.at(0).indexed(LAST, scale));
+    a.vector(compare, wide, Xmm(0), Xmm(0), Xmm(2));
+    a.vector(compare, wide, Xmm(1), Xmm(1), Xmm(3));
     a.vector(VectorOp::PAND, wide, Xmm(0), Xmm(0), Xmm(1));
     a.byte_signs(wide, HITS, Xmm(0));
-    a.test(S32, HITS, HITS);
+    a.and(S32, HITS, if unit == S8 { -1 } else { 0x5555_5555 });
     let next_hit = a.label();
     a.jump_if(Cond::NOT_ZERO, next_hit);
     a.bind(advance);
@@ -138,8 +152,8 @@ pub fn substring(a: &mut Assembler) {
     a.add(S64, candidate, START);
     a.mov(S64, index, LAST);
     let next_byte = a.here();
-    a.movzx(S8, byte, NEEDLE.at(0).indexed(index, 1));
-    a.cmp(S8, candidate.at(0).indexed(index, 1), byte);
+    a.movzx(needle_unit, byte, NEEDLE.at(0).indexed(index, needle_scale));
+    a.cmp(unit, candidate.at(0).indexed(index, scale), byte);
     a.jump_if(Cond::NotEqual, differs);
     a.dec(S64, index);
     a.jump_if(Cond::Greater, next_byte);

@@ -30,6 +30,7 @@ impl Selector<'_> {
             return self.float_binary(node, operation, x, y);
         }
         let special = match operation {
+            Binary::CompressBits | Binary::ExpandBits => return self.move_bits(node, operation, x, y),
             Binary::Add => self.scaled_sum(node, x, y).or_else(|| self.scaled_sum(node, y, x)),
             Binary::Mul => self.small_product(node, x, y),
             Binary::And => self.mask(node, x, y).or_else(|| self.mask(node, y, x)),
@@ -43,6 +44,18 @@ impl Selector<'_> {
         };
         let operation = special.unwrap_or_else(|| self.two_address(node, operation, x, y));
         self.emit(operation);
+    }
+
+    fn move_bits(&mut self, node: Node, operation: Binary, x: Node, mask: Node) {
+        let (operation, stubs) = match operation {
+            Binary::CompressBits => (Arithmetic::CompressBits, [Stub::CompressInt, Stub::CompressLong]),
+            _ => (Arithmetic::ExpandBits, [Stub::ExpandInt, Stub::ExpandLong]),
+        };
+        if self.cpu == Cpu::V2 {
+            return self.leaf(node, stubs[usize::from(self.size(node) == S64)]);
+        }
+        let (to, left, right) = (self.value(node), self.value(x), Source::Value(self.value(mask)));
+        self.emit(Operation::Integer { operation, size: self.size(node), to, left, right });
     }
 
     fn two_address(&mut self, node: Node, binary: Binary, x: Node, y: Node) -> Operation {
@@ -115,11 +128,26 @@ impl Selector<'_> {
         Some(Operation::Lea { size: self.size(node), to: self.value(node), address })
     }
 
-    /// `x & y` where `y` is a complement, or the mask of a byte, a char or an int.
+    /// `x & y` where `y` is a complement, `-x`, `x - 1`, or the mask of a byte, a char or an int.
     fn mask(&mut self, node: Node, x: Node, y: Node) -> Option<Operation> {
         if let (Cpu::V3 | Cpu::V4, Some((Op::Unary(Unary::Not), &[inverted]))) = (self.cpu, self.private(y)) {
             let (to, inverted, other) = (self.value(node), self.value(inverted), self.value(x));
             return Some(Operation::AndNot { size: self.size(node), to, inverted, other });
+        }
+        let isolates = match self.private(y).filter(|_| self.cpu != Cpu::V2) {
+            Some((Op::Unary(Unary::Neg), &[same])) if same == x => Some(true),
+            Some((Op::Binary(Binary::Add), &[same, step])) if same == x && self.small_integer(step) == Some(-1) => {
+                Some(false)
+            }
+            _ => None,
+        };
+        if let Some(isolates) = isolates {
+            return Some(Operation::LowestBit {
+                isolates,
+                size: self.size(node),
+                to: self.value(node),
+                from: self.value(x),
+            });
         }
         let from_size = match self.graph.as_integer(y)? {
             0xff => S8,

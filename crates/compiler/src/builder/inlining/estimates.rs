@@ -14,8 +14,18 @@ const HOTTEST_FREQUENCY: f32 = 16.0;
 const UNKNOWN_FREQUENCY: f32 = 0.025;
 /// How often a loop without a profile is taken to repeat.
 const ASSUMED_TRIP_COUNT: f32 = 8.0;
+/// The least frequency of a call that runs for this share of the root's entries, however long a loop next to it is.
+const SETUP_FREQUENCY: f32 = 0.03;
+const SETUP_SHARE: f32 = 0.2;
 
 impl Builder<'_> {
+    /// What a call's frequency counts as. The code ahead of a long loop is cold, but the loop's objects can dissolve
+    /// only if their small constructors and factories are inlined there.
+    pub(super) fn credited(&self, frequency: f32) -> f32 {
+        let entries = self.callers.first().unwrap_or(&self.at).frequency;
+        if frequency >= entries * SETUP_SHARE { frequency.max(SETUP_FREQUENCY) } else { frequency }
+    }
+
     /// The frequency of the root's entry.
     pub(in crate::builder) fn root_frequency(&self) -> f32 {
         let method = &self.at.method;

@@ -153,7 +153,7 @@ impl<'a> Builder<'a> {
     fn weigh(&mut self, invocation: &Invocation, length: usize, frequency: f32) -> Decision {
         let savings = invocation.arguments.iter().map(|&argument| self.saving_from(argument));
         let saving = (1.0 + savings.sum::<f32>()).min(MAX_SAVING);
-        let (benefit, limit) = (frequency * saving, MAX_METHOD_NODES * saving.sqrt());
+        let (benefit, limit) = (self.credited(frequency) * saving, MAX_METHOD_NODES * saving.sqrt());
         let allowance = allowance(benefit, self.e.node_count() as f32).min(limit);
         let mut cost = length as f32 * NODES_PER_BYTE;
         // Few methods are mostly dead, so one that is far too long is not analyzed.

@@ -1,19 +1,24 @@
 //! Loops over strings, arrays and big integers that become one call of a routine.
 
+use calix_classfile::BasicType;
 use calix_code::Stub;
 use calix_ir::Kind::{Byte, Char, Int};
-use calix_ir::{Access, Binary, Comparison, Conversion, IntStamp, Kind, LeafEffect, Node, Op, Place, Stamp, Type};
+use calix_ir::{
+    Access, Binary, Comparison, Constant, Conversion, IntStamp, Kind, LeafEffect, Node, Op, Place, Stamp, Type,
+};
 
 use super::{Builder, Family, Invocation};
+use crate::KnownClass;
 
 pub(super) const FAMILIES: &[Family] = &[
     (
         "java/lang/StringLatin1",
         &[
             ("equals", "", equals),
-            ("compareTo", "([B[B)", |b, call| compare(b, call, Kind::Boolean)),
+            ("compareTo", "([B[B)", |b, call| compare(b, call, [Kind::Boolean; 2])),
             ("indexOfChar", "", |b, call| index_of_char(b, call, Byte)),
-            ("indexOf", "([BI[BII)", index_of_bytes),
+            ("compareToUTF16", "([B[B)", |b, call| compare(b, call, [Kind::Boolean, Char])),
+            ("indexOf", "([BI[BII)", |b, call| index_of(b, call, Stub::FindBytes, [Byte, Byte])),
             ("inflate", "([BI[CII)", |b, call| inflate(b, call, Char)),
             ("inflate", "([BI[BII)", |b, call| inflate(b, call, Byte)),
         ],
@@ -21,11 +26,14 @@ pub(super) const FAMILIES: &[Family] = &[
     (
         "java/lang/StringUTF16",
         &[
-            ("compareTo", "([B[B)", |b, call| compare(b, call, Char)),
+            ("compareTo", "([B[B)", |b, call| compare(b, call, [Char; 2])),
             ("indexOfChar", "", |b, call| index_of_char(b, call, Char)),
+            ("indexOfUnsafe", "", |b, call| index_of(b, call, Stub::FindChars, [Char, Char])),
+            ("indexOfLatin1Unsafe", "", |b, call| index_of(b, call, Stub::FindLatin1, [Char, Byte])),
             ("compress", "([CI[BII)", |b, call| narrow(b, call, Char, NOT_LATIN1)),
             ("compress", "([BI[BII)", |b, call| narrow(b, call, Byte, NOT_LATIN1)),
             ("getChars", "([BII[CI)", get_chars),
+            ("toBytes", "([CII)", to_bytes),
         ],
     ),
     (
@@ -107,12 +115,12 @@ impl Builder<'_> {
         self.effect(Op::Leaf { stub, effect: LeafEffect::Writes(element) }, arguments, None, stamp)
     }
 
-    /// The index of the first unit in which two strings differ, or else `count`.
-    fn first_difference(&mut self, strings: [Node; 2], count: Node, unit: Kind) -> Node {
+    /// The index of the first unit in which two strings differ, or else `count`. The second's units may be the wider.
+    fn first_difference(&mut self, strings: [Node; 2], count: Node, units: [Kind; 2]) -> Node {
         let start = self.e.int(0);
-        let [x, y] = strings.map(|string| self.element_address(string, start, unit));
-        let size = self.size_of_elements(count, unit);
-        self.search(Stub::Mismatch, &[x, y, size], unit)
+        let [x, y] = strings.map(|string| self.element_address(string, start, Byte));
+        let size = self.size_of_elements(count, units[1]);
+        self.search(if units[0] == units[1] { Stub::Mismatch } else { Stub::MismatchLatin1 }, &[y, x, size], units[1])
     }
 
     /// The count of a range, which is empty if it ends before it starts. `start` is not negative.
@@ -127,22 +135,23 @@ fn equals(b: &mut Builder<'_>, call: &Invocation) -> Option<Node> {
     let [length, other_length] = strings.map(|string| b.e.array_length(string));
     let (are_alike, no) = (b.e.compare(Comparison::Equal, length, other_length), b.e.int(0));
     b.give_if(!are_alike, 0.4, no)?;
-    let index = b.first_difference(strings, length, Byte);
+    let index = b.first_difference(strings, length, [Byte; 2]);
     let differ = b.e.compare(Comparison::Less, index, length);
     Some(b.e.materialize(!differ))
 }
 
-fn compare(b: &mut Builder<'_>, call: &Invocation, unit: Kind) -> Option<Node> {
+fn compare(b: &mut Builder<'_>, call: &Invocation, units: [Kind; 2]) -> Option<Node> {
     let strings = [b.require_non_null(call.arguments[0])?, b.require_non_null(call.arguments[1])?];
-    let [length, other_length] = strings.map(|string| b.capacity(string, unit, Byte));
+    let [length, other_length] = [0, 1].map(|which| b.capacity(strings[which], units[which], Byte));
     let common = b.e.binary(Binary::Min, length, other_length);
-    let index = b.first_difference(strings, common, unit);
+    let index = b.first_difference(strings, common, units);
     let (differ, by_length) =
         (b.e.compare(Comparison::Less, index, common), b.e.binary(Binary::Sub, length, other_length));
     b.give_if(!differ, 0.3, by_length)?;
-    let offset = b.element_offset(index, unit);
-    let [x, y] = strings
-        .map(|string| b.e.load(Access::plain(Place::InArray(Byte), unit), &[string, offset], Stamp::of_kind(unit)));
+    let [x, y] = [0, 1].map(|which| {
+        let (unit, offset) = (units[which], b.element_offset(index, units[which]));
+        b.e.load(Access::plain(Place::InArray(Byte), unit), &[strings[which], offset], Stamp::of_kind(unit))
+    });
     Some(b.e.binary(Binary::Sub, x, y))
 }
 
@@ -161,19 +170,19 @@ fn index_of_char(b: &mut Builder<'_>, call: &Invocation, unit: Kind) -> Option<N
     Some(b.found_at(start, index, count))
 }
 
-fn index_of_bytes(b: &mut Builder<'_>, call: &Invocation) -> Option<Node> {
+fn index_of(b: &mut Builder<'_>, call: &Invocation, stub: Stub, [unit, needle_unit]: [Kind; 2]) -> Option<Node> {
     let ([string, length, needle, needle_length, start], zero) = (call.first(), b.e.int(0));
-    let needle = b.span(needle, [zero, needle_length], Byte, Byte)?;
+    let needle = b.span(needle, [zero, needle_length], needle_unit, Byte)?;
     let has_bytes = b.e.compare(Comparison::Less, zero, needle_length);
     b.require(has_bytes)?;
     let rest = b.e.binary(Binary::Sub, length, start);
-    let from = b.span(string, [start, rest], Byte, Byte)?;
+    let from = b.span(string, [start, rest], unit, Byte)?;
     let (is_too_long, nowhere) = (b.e.compare(Comparison::Less, rest, needle_length), b.e.int(-1));
     b.give_if(is_too_long, 0.05, nowhere)?;
     let spare = b.e.binary(Binary::Sub, rest, needle_length);
     let places = b.e.binary_with(Binary::Add, spare, 1);
-    let arguments = [from, needle, b.size_of_elements(places, Byte), b.size_of_elements(needle_length, Byte)];
-    let index = b.search(Stub::FindBytes, &arguments, Byte);
+    let arguments = [from, needle, b.size_of_elements(places, unit), b.size_of_elements(needle_length, Byte)];
+    let index = b.search(stub, &arguments, unit);
     Some(b.found_at(start, index, places))
 }
 
@@ -207,6 +216,19 @@ fn get_chars(b: &mut Builder<'_>, call: &Invocation) -> Option<Node> {
     let arguments = [b.span(target, [target_start, count], Char, Char)?, from, b.size_of_elements(count, Char)];
     b.write_with(Stub::CopyBytes, Char, &arguments, Stamp::VOID);
     Some(b.undefined)
+}
+
+fn to_bytes(b: &mut Builder<'_>, call: &Invocation) -> Option<Node> {
+    let ([chars, start, count], zero, limit) = (call.first(), b.e.int(0), b.e.int(1 << 29));
+    let from = b.span(chars, [start, count], Char, Char)?;
+    let fits = b.e.compare(Comparison::Less, count, limit);
+    b.require(fits)?;
+    let class = b.e.constant(Constant::Class(b.host.known_class(KnownClass::Array(BasicType::Byte))));
+    let length = b.e.binary_with(Binary::Shl, count, 1);
+    let bytes = b.allocate_array(class, length, Stamp::NON_NULL);
+    let arguments = [b.element_address(bytes, zero, Byte), from, b.size_of_elements(count, Char)];
+    b.write_with(Stub::CopyBytes, Byte, &arguments, Stamp::VOID);
+    Some(bytes)
 }
 
 /// The method may leave a tail for its caller to compare; -1 says that there is none.

@@ -1,7 +1,7 @@
 //! The elementary functions of `Math`, as leaves that touch no memory. The lower tiers call the same functions.
 
 use calix_code::Stub;
-use calix_ir::{Binary, LeafEffect, Node, Op, Stamp, Type};
+use calix_ir::{Binary, Comparison, LeafEffect, Node, Op, Stamp, Type, Unary};
 
 use super::{Builder, Family, Invocation};
 
@@ -25,6 +25,10 @@ fn power(b: &mut Builder<'_>, call: &Invocation) -> Option<Node> {
     let [base, exponent] = call.first();
     if b.e.op(exponent) == Op::Const(2f64.to_bits() as i64) {
         return Some(b.e.binary(Binary::Mul, base, base));
+    } else if b.e.op(exponent) == Op::Const(0.5f64.to_bits() as i64) {
+        let zero = b.e.zero(Type::Double);
+        let (is_positive, root) = (b.e.compare(Comparison::Less, zero, base), b.e.unary(Unary::Sqrt, base));
+        b.give_if(is_positive, 0.99, root)?;
     }
     leaf(b, call, Stub::Power)
 }

@@ -8,6 +8,7 @@ mod arrays;
 mod bulk;
 mod classes;
 mod elementary;
+mod halves;
 mod invoke;
 mod numbers;
 mod objects;
@@ -39,6 +40,7 @@ const FAMILIES: &[&[Family]] = &[
     bulk::FAMILIES,
     classes::FAMILIES,
     elementary::FAMILIES,
+    halves::FAMILIES,
     invoke::FAMILIES,
     numbers::FAMILIES,
     objects::FAMILIES,

@@ -54,6 +54,8 @@ const BITS: &[(&str, &str, Expand)] = &[
     ("numberOfTrailingZeros", "", |b, call| unary(b, call, Unary::TrailingZeros)),
     ("bitCount", "", |b, call| unary(b, call, Unary::BitCount)),
     ("reverseBytes", "", |b, call| unary(b, call, Unary::ReverseBytes)),
+    ("compress", "", |b, call| binary(b, call, Binary::CompressBits)),
+    ("expand", "", |b, call| binary(b, call, Binary::ExpandBits)),
     ("rotateLeft", "", |b, call| binary(b, call, Binary::RotateLeft)),
     ("rotateRight", "", rotate_right),
     ("compare", "", compare),

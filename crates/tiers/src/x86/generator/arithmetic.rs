@@ -78,10 +78,10 @@ impl<T: Tier> Generator<'_, T> {
 
     fn float_remainder(&mut self, kind: Kind, precision: Precision) {
         extern "C" fn of_floats(left: u32, right: u32) -> u32 {
-            (f32::from_bits(left) % f32::from_bits(right)).to_bits()
+            crate::remainder::of_floats(f32::from_bits(left), f32::from_bits(right)).to_bits()
         }
         extern "C" fn of_doubles(left: u64, right: u64) -> u64 {
-            (f64::from_bits(left) % f64::from_bits(right)).to_bits()
+            crate::remainder::of_doubles(f64::from_bits(left), f64::from_bits(right)).to_bits()
         }
         self.flush();
         self.pop(kind).load(&mut self.a, Rsi);

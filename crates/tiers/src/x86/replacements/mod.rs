@@ -1,20 +1,23 @@
 //! The entry of a replaced method, and the replacements that are made of x86's own instructions.
 
 mod aes;
+mod blocks;
 mod ghash;
+pub(crate) mod quicksort;
 
-use std::arch::x86_64::{__m128i, _mm_crc32_u8, _mm_crc32_u64};
+use std::arch::x86_64::__m128i;
 use std::cell::Cell;
 use std::sync::{LazyLock, Mutex};
 
-use calix_codegen::x86::abi::{ARGUMENTS, THREAD, overflow_argument};
+use calix_codegen::x86::abi::{ARGUMENTS, THREAD, overflow_argument, thread};
 use calix_codegen::x86::*;
+use calix_layout::thread::LAST_JAVA_SP;
 use calix_runtime::MethodRef;
 use rustc_hash::FxHashMap;
 
 use super::install;
 use crate::code_space::BlobKind;
-use crate::replacements::{self, Call, Replacement, Table, reading};
+use crate::replacements::{self, Replacement, Table};
 
 /// The entry of a method that has a replacement. It goes on to the entry `general` where that gives up.
 pub(super) fn entry(method: MethodRef, general: usize) -> Option<usize> {
@@ -31,6 +34,8 @@ fn emit(a: &mut Assembler, replacement: Replacement, general: usize) {
         a.jump_to(general as u32);
     });
     slots().for_each(|(slot, register)| a.mov(S64, slot, register));
+    a.lea(S64, Rax, Rsp.at(8));
+    a.mov(S64, thread(LAST_JAVA_SP), Rax);
     a.mov(S64, Rdi, THREAD);
     a.lea(S64, Rsi, overflow_argument(0));
     a.mov_constant(Rdx, replacement as usize as i64);
@@ -46,33 +51,8 @@ fn emit(a: &mut Assembler, replacement: Replacement, general: usize) {
 
 /// Those that this processor can run.
 pub(crate) fn tables() -> impl Iterator<Item = Table> {
-    let tables = [
-        (is_x86_feature_detected!("sse4.2"), CRC32C),
-        (is_x86_feature_detected!("aes"), aes::TABLE),
-        (is_x86_feature_detected!("pclmulqdq"), ghash::TABLE),
-    ];
+    let tables = [(is_x86_feature_detected!("aes"), aes::TABLE), (is_x86_feature_detected!("pclmulqdq"), ghash::TABLE)];
     tables.into_iter().filter_map(|(is_supported, table)| is_supported.then_some(table))
-}
-
-const CRC32C: Table = &[
-    ("java/util/zip/CRC32C", "updateBytes", |call| crc32c(call, call.bytes(1, span(call, 2)?)?)),
-    ("java/util/zip/CRC32C", "updateDirectByteBuffer", |call| crc32c(call, call.native_bytes(1, span(call, 3)?)?)),
-];
-
-/// The distance between the start in `slot` and the end after it.
-fn span(call: &Call<'_>, slot: usize) -> Option<usize> {
-    call.count(slot + 1)?.checked_sub(call.count(slot)?)
-}
-
-fn crc32c(call: &Call<'_>, bytes: &[Cell<u8>]) -> Option<u64> {
-    #[target_feature(enable = "sse4.2")]
-    fn update(crc: u32, bytes: &[u8]) -> u32 {
-        let (words, rest) = bytes.as_chunks();
-        let crc = words.iter().fold(crc.into(), |crc, &word| _mm_crc32_u64(crc, u64::from_le_bytes(word)));
-        rest.iter().fold(crc as u32, |crc, &byte| _mm_crc32_u8(crc, byte))
-    }
-    // SAFETY: `tables` has found the feature.
-    Some(reading(bytes, |bytes| unsafe { update(call.int(0), bytes) }).into())
 }
 
 /// Sixteen bytes of the heap.
