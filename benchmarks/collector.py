@@ -53,11 +53,17 @@ def measure(case: str, vm: str) -> Figures:
     return Figures([float(pause) for pause in pauses], run_millis, re.findall("^result.*", output, re.MULTILINE)[0])
 
 
+def measure_all(case: str, vms: list[str]) -> list[Figures]:
+    # In a virtual machine, pages that nobody has used lately are slow to touch, and the first JVM would get those.
+    measure(case, vms[0])
+    row = [measure(case, vm) for vm in vms]
+    if len({figures.result for figures in row}) > 1:
+        sys.exit(f"FAIL: the results of {case} differ: {[figures.result for figures in row]}")
+    return row
+
+
 def pause_tables(cases: list[str], vms: list[str]) -> list[str]:
-    rows = {case: [measure(case, vm) for vm in vms] for case in cases}
-    for case, row in rows.items():
-        if len({figures.result for figures in row}) > 1:
-            sys.exit(f"FAIL: the results of {case} differ: {[figures.result for figures in row]}")
+    rows = {case: measure_all(case, vms) for case in cases}
 
     def table(title: str, values: dict[str, list[float]]) -> str:
         body = ([case, *(f"{it:.0f}" if it >= 10 else f"{it:.2f}" for it in row)] for case, row in values.items())

@@ -1,3 +1,4 @@
+// stock: -XX:+UseG1GC -XX:G1PeriodicGCInterval=100 -XX:-G1PeriodicGCInvokesConcurrent
 import java.lang.ref.ReferenceQueue;
 import java.lang.ref.WeakReference;
 

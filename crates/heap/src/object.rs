@@ -217,9 +217,9 @@ impl Object {
         };
         // Moves that may overlap serve most objects, with few branches on their size.
         match size {
-            ..=HEADER_SIZE => {}
-            ..=32 => [8, (size / 2) & !7, size - 8].into_iter().for_each(|offset| copy(offset, 8)),
-            ..=72 => [8, size - 32].into_iter().for_each(|offset| copy(offset, 32)),
+            HEADER_SIZE => {}
+            16..=32 => [8, (size / 2) & !7, size - 8].into_iter().for_each(|offset| copy(offset, 8)),
+            40..=72 => [8, size - 32].into_iter().for_each(|offset| copy(offset, 32)),
             _ => copy(HEADER_SIZE, size - HEADER_SIZE),
         }
         Object(to).set_header(header);

@@ -18,10 +18,16 @@ const MB: usize = 1 << 20;
 const INITIAL_EDEN: usize = 16 * MB;
 /// How far eden may grow however little is alive.
 const EDEN_ALLOWANCE: usize = 224 * MB;
+/// Beyond this, a pause in which most objects survive would be too long.
+const LARGE_EDEN: usize = 512 * MB;
 /// How far the old generation may grow however little is alive.
 const OLD_ALLOWANCE: usize = 64 * MB;
 /// Eden grows while young pauses take more than this share of the time.
 const GROW_ABOVE: f64 = 0.015;
+/// It outgrows its usual bound if so many pauses in a row take more than this share, although under a tenth of it
+/// survives. That is the case when many threads allocate.
+const OUTGROW_AFTER: u32 = 4;
+const OUTGROW_ABOVE: f64 = 0.15;
 /// Eden shrinks while they take less than this.
 const SHRINK_BELOW: f64 = 0.001;
 const MAX_TENURING_AGE: usize = 7;
@@ -41,6 +47,8 @@ pub(crate) struct Policy {
     /// Recent young pauses, and the time that they were part of, in seconds. Both decay.
     paused: f64,
     elapsed: f64,
+    /// The pauses in a row that count towards outgrowing.
+    strain: u32,
     /// A full collection is due when the objects outside eden exceed this.
     full_threshold: usize,
 }
@@ -48,10 +56,11 @@ pub(crate) struct Policy {
 impl Policy {
     pub fn new(config: &Config) -> Policy {
         let limit = config.max_size;
-        let ceiling = (limit / 3).min(Spaces::MAX_EDEN);
-        let (min_eden, max_eden) = match config.young_size {
-            Some(size) => (size.min(limit / 2).min(Spaces::MAX_EDEN), size.min(limit / 2).min(Spaces::MAX_EDEN)),
-            None => (INITIAL_EDEN.max(config.initial_size / 3).min(ceiling), ceiling),
+        let ceiling = (limit / 3).min(Spaces::max_eden(limit));
+        let (min_eden, max_eden) = match config.young_size.map(|size| size.min(limit / 2).min(Spaces::max_eden(limit)))
+        {
+            Some(size) => (size, size),
+            None => ((config.initial_size / 3).clamp(INITIAL_EDEN, LARGE_EDEN).min(ceiling), ceiling),
         };
         let mut policy = Policy {
             limit,
@@ -64,6 +73,7 @@ impl Policy {
             kept: [0; AGES],
             paused: 0.0,
             elapsed: 0.0,
+            strain: 0,
             full_threshold: 0,
         };
         policy.after_full(0, 0.0);
@@ -109,11 +119,21 @@ impl Policy {
         }
         self.paused = self.paused / 2.0 + pause.as_secs_f64();
         self.elapsed = self.elapsed / 2.0 + (pause + interval).as_secs_f64();
-        if self.paused > GROW_ABOVE * self.elapsed {
-            let bound = (EDEN_ALLOWANCE + used / 2).min(self.max_eden);
-            self.eden = self.eden.max(bound.min(self.eden * 2));
-        } else if self.paused < SHRINK_BELOW * self.elapsed {
+        let survived: usize = survival.kept.iter().chain(&survival.promoted).sum();
+        let is_strained = pause.div_duration_f64(pause + interval) > OUTGROW_ABOVE && survived < self.eden / 10;
+        self.strain = if is_strained && !was_cached { self.strain + 1 } else { 0 };
+        self.resize_eden(used);
+    }
+
+    fn resize_eden(&mut self, used: usize) {
+        let share = self.paused / self.elapsed;
+        let usual_bound = LARGE_EDEN.min(EDEN_ALLOWANCE + used / 2).min(self.max_eden);
+        if self.strain == OUTGROW_AFTER {
+            (self.eden, self.strain) = (self.max_eden.min(self.eden * 2), 0);
+        } else if share < SHRINK_BELOW || self.eden > usual_bound && share < OUTGROW_ABOVE / 4.0 {
             self.shrink_eden();
+        } else if share > GROW_ABOVE {
+            self.eden = self.eden.max(usual_bound.min(self.eden * 2));
         }
     }
 
@@ -146,5 +166,31 @@ impl Policy {
         let spare = self.limit.saturating_sub(live);
         self.full_threshold = wanted.min(live + spare * 2 / 3);
         self.kept = [0; AGES];
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The megabytes of eden after 40 collections that each keep `survivors` megabytes, with times in milliseconds.
+    fn settled_eden(policy: &mut Policy, survivors: usize, pause: u64, interval: u64) -> usize {
+        let mut survival = Survival::default();
+        survival.kept[0] = survivors * MB;
+        for _ in 0..40 {
+            policy.after_young(&survival, 0, Duration::from_millis(pause), Duration::from_millis(interval));
+        }
+        policy.eden_size(0) / MB
+    }
+
+    #[test]
+    fn eden_follows_the_cost_of_pauses() {
+        let policy = &mut Policy::new(&Config { max_size: 12 << 30, initial_size: 0, young_size: None, verify: false });
+        assert_eq!(settled_eden(policy, 1, 0, 100), 16);
+        assert_eq!(settled_eden(policy, 10, 20, 400), 224);
+        assert_eq!(settled_eden(policy, 200, 200, 100), 224);
+        assert_eq!(settled_eden(policy, 10, 20, 20), 2048);
+        assert_eq!(settled_eden(policy, 10, 20, 1000), 224);
+        assert_eq!(settled_eden(policy, 10, 20, 1_000_000), 16);
     }
 }

@@ -32,8 +32,12 @@ pub(crate) struct Spaces {
 
 impl Spaces {
     /// The largest limit that leaves the spaces their room.
-    pub const MAX_SIZE: usize = HEAP.end - HEAP.start - 4 * Spaces::MAX_EDEN;
-    pub const MAX_EDEN: usize = 512 << 20;
+    pub const MAX_SIZE: usize = HEAP.end - HEAP.start - (2 << 30);
+
+    /// The largest eden beside a heap with this limit. The nursery takes twice that, and promotion as much again.
+    pub fn max_eden(limit: usize) -> usize {
+        (HEAP.len() - limit).min(8 << 30) / 4
+    }
 
     pub fn reserve(limit: usize, max_eden: usize) -> io::Result<Spaces> {
         let nursery_size = Nursery::reserved_size(max_eden);
