@@ -130,7 +130,6 @@ impl<'a> Parser<'a, '_> {
                 b"PermittedSubclasses" if self.since(JAVA_17) => {
                     require!(self, !self.class.access.is_final(), "PermittedSubclasses attribute in final class file");
                     let subclasses = self.class_table(attribute, "Permitted subclass class_info_index")?;
-                    require!(self, !subclasses.is_empty(), "PermittedSubclasses attribute is empty in class file");
                     self.class.permitted_subclasses = Some(subclasses);
                 }
                 _ => {

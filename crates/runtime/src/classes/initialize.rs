@@ -56,11 +56,9 @@ fn initialize(t: &mut Thread, class: ClassRef) -> Throws<()> {
         return Ok(());
     };
     let exception = t.catch(thrown);
-    match describe_failure(t, exception) {
-        Ok(error) => class.initialization_error.set(class.new_root(Some(error.obj(t)))),
-        // Without stack or heap for a description, later errors go without a cause.
-        Err(thrown) => _ = t.catch(thrown),
-    }
+    // Without stack or heap for a description, the exception itself is the cause of later errors.
+    let cause = describe_failure(t, exception).map_err(|thrown| t.catch(thrown)).unwrap_or(exception);
+    class.initialization_error.set(class.new_root(Some(cause.obj(t))));
     finish(class, ClassState::Erroneous);
     if exception.obj(t).is_instance_of(well_known().error) {
         return Err(t.throw_object(exception));

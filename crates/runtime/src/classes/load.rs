@@ -31,6 +31,12 @@ pub fn load_class(t: &mut Thread, loader: LoaderRef, name: Symbol) -> Throws<Cla
     }
 }
 
+/// As [`load_class`], but runs no Java code for a `java.*` class that is loaded: no loader could give another.
+pub(crate) fn load_class_or_take_known(t: &mut Thread, loader: LoaderRef, name: Symbol) -> Throws<ClassRef> {
+    let known = name.starts_with(b"java/").then(|| LoaderRef::boot().find_class(name)).flatten();
+    known.map_or_else(|| load_class(t, loader, name), Ok)
+}
+
 /// For `Class.forName`: the loader's own exception passes through. `None` if it gives no such class without throwing.
 pub fn try_load_class(t: &mut Thread, loader: LoaderRef, name: Symbol) -> Throws<Option<ClassRef>> {
     if let Some(class) = loader.find_class(name) {

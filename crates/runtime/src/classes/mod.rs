@@ -23,6 +23,7 @@ pub use boot_path::{BootPath, append_to_boot_path, open as open_boot_path};
 pub use define::{Definition, define_class};
 pub use hierarchy::{loaded_classes, loaded_classes_from, lock_hierarchy};
 pub(crate) use hierarchy::{restore_hierarchy, stash_hierarchy};
+pub(crate) use load::load_class_or_take_known;
 pub use load::{boot_class, find_loaded_class, load_class, load_type, try_load_class};
 pub use modules::{ModuleDefinition, define_boot_unnamed_module, define_module};
 pub use redefine::{Redefinition, redefine};

@@ -6,9 +6,9 @@ use super::access::check_class_access;
 use super::calls::link_method;
 use super::memo::Memo;
 use super::{LinkError, class_access, dynamic, link_field, polymorphic_declaration};
-use crate::classes::{find_loaded_class, load_class, load_type, names};
+use crate::classes::{find_loaded_class, load_class, load_class_or_take_known, load_type, names};
 use crate::metadata::Class;
-use crate::{ClassRef, Handle, Root, Symbol, Thread, Throws, Value, well_known};
+use crate::{ClassRef, Handle, LoaderRef, Root, Symbol, Thread, Throws, Value, well_known};
 
 pub(super) const NATIVES: &str = "java/lang/invoke/MethodHandleNatives";
 
@@ -24,8 +24,22 @@ pub enum Loaded {
 }
 
 pub fn resolve_class(t: &mut Thread, from: ClassRef, index: u16) -> Throws<ClassRef> {
+    resolve_by(load_class, t, from, index)
+}
+
+/// A handler must be found when there is no heap or stack for a loader. The verifier has loaded what this needs.
+pub fn resolve_catch_type(t: &mut Thread, from: ClassRef, index: u16) -> Throws<ClassRef> {
+    resolve_by(load_class_or_take_known, t, from, index)
+}
+
+fn resolve_by(
+    load: fn(&mut Thread, LoaderRef, Symbol) -> Throws<ClassRef>,
+    t: &mut Thread,
+    from: ClassRef,
+    index: u16,
+) -> Throws<ClassRef> {
     class_memo(from, index).get_or_resolve(t, |t| {
-        let class = load_class(t, from.loader, from.pool.class_name(index))?;
+        let class = load(t, from.loader, from.pool.class_name(index))?;
         check_class_access(t, from, class).map(|()| class)
     })
 }

@@ -23,7 +23,9 @@ pub use access::are_nestmates;
 pub(crate) use access::class_access;
 pub use calls::{Call, Dispatch, Invoke, fail_receiver_check, link_call, resolve_call, resolved_call, select};
 pub(crate) use constants::preset_class;
-pub use constants::{Loaded, method_type, resolve_class, resolve_constant, resolved_class, resolved_constant};
+pub use constants::{
+    Loaded, method_type, resolve_catch_type, resolve_class, resolve_constant, resolved_class, resolved_constant,
+};
 pub use constraints::Constraints;
 pub use dynamic::{resolve_call_site, resolved_call_site};
 pub(crate) use error::LinkError;

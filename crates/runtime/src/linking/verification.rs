@@ -4,8 +4,8 @@ use calix_classfile::verify::{self, ClassId, Hierarchy, Refusal};
 use calix_classfile::{AccessFlags, ClassFile, Member};
 
 use super::verdicts;
-use crate::classes::load_class;
-use crate::{ClassRef, Handle, LoaderRef, Symbol, Thread, Throws, flags, well_known};
+use crate::classes::load_class_or_take_known;
+use crate::{ClassRef, Handle, Symbol, Thread, Throws, flags, well_known};
 
 pub fn is_needed(class: ClassRef) -> bool {
     let is_wanted = if class.loader.is_boot() { flags().verify_boot_classes } else { flags().verify_classes };
@@ -50,10 +50,7 @@ impl Hierarchy<'static> for View<'_> {
     }
 
     fn load(&mut self, name: &[u8]) -> Option<ClassId> {
-        let name = Symbol::intern(name);
-        // No loader can give another class for such a name, so this spares a call of `loadClass`.
-        let of_jdk = name.starts_with(b"java/").then(|| LoaderRef::boot().find_class(name)).flatten();
-        match of_jdk.map_or_else(|| load_class(self.t, self.class.loader, name), Ok) {
+        match load_class_or_take_known(self.t, self.class.loader, Symbol::intern(name)) {
             Ok(class) => return Some(ClassId(class.address())),
             Err(thrown) => self.failure = Some(self.t.catch(thrown)),
         }

@@ -42,7 +42,7 @@ fn find_handler(t: &mut Thread, frame: LowerFrame, exception: &mut Handle) -> Op
             if handler.catch_type == 0 {
                 return Some(catch);
             }
-            match linking::resolve_class(t, program.method.edition(), handler.catch_type) {
+            match linking::resolve_catch_type(t, program.method.edition(), handler.catch_type) {
                 Ok(class) if exception.class(t).is_subtype_of(class) => return Some(catch),
                 Ok(_) => {}
                 // As in HotSpot, the linkage error takes the exception's place and is thrown from the handler.
