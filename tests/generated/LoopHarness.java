@@ -16,6 +16,8 @@ public abstract class LoopHarness extends Harness {
     static final int SIZE = 640;
     /** How far from its counter a loop may reach, in the first phases. */
     static final int MARGIN = 20;
+    /** No access leaves a segment, since that would spoil the profiles that all later loops share. */
+    static final int SLACK = SIZE + MARGIN;
     static final int[] USUAL_LENGTHS = {13, 45, 590};
     static final VarHandle INT_VIEW = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.BIG_ENDIAN);
     static final ValueLayout.OfInt INT = ValueLayout.JAVA_INT_UNALIGNED;
@@ -31,12 +33,13 @@ public abstract class LoopHarness extends Harness {
         final double[] d = new double[SIZE];
         final byte[] wide = new byte[4 * SIZE + 4];
         final ByteBuffer buffer = ByteBuffer.wrap(wide).order(ByteOrder.LITTLE_ENDIAN);
-        final MemorySegment segment = Arena.global().allocate(wide.length, 8);
+        final MemorySegment segment = Arena.global().allocate(INT, 5 * SIZE);
+        int total;
 
         Data(int seed) {
             var random = new Random(seed);
             random.nextBytes(wide);
-            segment.copyFrom(MemorySegment.ofArray(wide));
+            MemorySegment.copy(random.ints(5 * SIZE).toArray(), 0, segment, INT, 0, 5 * SIZE);
             for (int k = 0; k < SIZE; k++) {
                 l[k] = random.nextInt(8) == 0 ? EDGES[random.nextInt(EDGES.length)] : random.nextLong() >> random.nextInt(64);
                 d[k] = random.nextInt(k < SIZE / 2 ? 400 : 8) == 0 ? ODDITIES[random.nextInt(ODDITIES.length)] : l[k] % 99 / 4.0;
@@ -58,7 +61,7 @@ public abstract class LoopHarness extends Harness {
             }
             System.arraycopy(from.wide, 0, wide, 0, wide.length);
             segment.copyFrom(from.segment);
-            return hash;
+            return hash + total;
         }
     }
 

@@ -144,6 +144,8 @@ impl Notes<'_> {
             (Op::Load(access), Role::Writes) => self.access("update", access)?,
             (Op::Store { access, .. }, Role::Writes) => self.access("store", access)?,
             (Op::Atomic(operation, access), Role::Writes) => self.access(&format!("atomic {operation} of"), access)?,
+            (Op::VectorLoad(access), Role::Reads) => self.access("load lanes from", access.first)?,
+            (Op::VectorStore(access), Role::Writes) => self.access("store lanes to", access.first)?,
             (Op::ArrayLength, Role::Reads) => "load length".into(),
             (Op::ClassOf, Role::Reads) => "load class".into(),
             (Op::Guard { reason, .. }, Role::Branches) => format!("guard: {reason}"),
@@ -183,7 +185,8 @@ impl Notes<'_> {
 
     /// A load without instructions of its own, whose memory the node's instruction reads itself.
     fn folded_load(&self, node: Node) -> Option<Node> {
-        let is_load = |node| matches!(self.graph.op(node), Op::Load(_) | Op::ArrayLength | Op::ClassOf);
+        let is_load =
+            |node| matches!(self.graph.op(node), Op::Load(_) | Op::VectorLoad(_) | Op::ArrayLength | Op::ClassOf);
         if is_load(node) {
             return None;
         }

@@ -170,7 +170,7 @@ fn check_operands(graph: &Graph, node: Node) -> Result<(), String> {
         | (Op::Fence(Order::Freeze), [Ref])
         | (Op::IsNull, [Ref | Meta])
         | (Op::Metadata { .. }, [Meta, _])
-        | (Op::AddressOf, [Ref, Long])
+        | (Op::AddressOf | Op::AddressBits, [Ref, Long])
         | (Op::IsSubtype, [Meta, Meta])
         | (Op::CanStore, [Ref, Ref])
         | (Op::NewArray, [Meta, Int])

@@ -55,6 +55,9 @@ pub enum Op {
     },
     /// `(base: ref or null, offset: long)`: an address, which only a leaf call may use. It is formed at that call.
     AddressOf,
+    /// `(base, offset)`, as above: an int, the low half of the address. Objects move, so only speed may depend
+    /// on it.
+    AddressBits,
     /// As each [`Vector`] lists.
     Vector(Vector),
 
@@ -206,7 +209,7 @@ impl Op {
             || self.is_condition()
             || matches!(self, Unary(_) | Binary(_) | Divide(_) | FusedMultiplyAdd | Convert(_) | Select | Cast)
             || matches!(self, ThreeWay { .. } | ArrayLength | ClassOf | Metadata { .. } | AddressOf | State(_))
-            || matches!(self, Vector(_) | Virtual { .. } | VirtualAgain(_))
+            || matches!(self, AddressBits | Vector(_) | Virtual { .. } | VirtualAgain(_))
     }
 
     #[inline]

@@ -2,8 +2,8 @@
 //!
 //! A value may stand anywhere on the dominator path from the deepest block of its inputs down to the common dominator
 //! of its uses. It goes to the block on that path that runs least often, and of equals to the last: out of loops, and
-//! into the branch that needs it. Within a block it comes just before its first use. An operation on vectors comes as soon as
-//! its inputs are there instead, since a loop that loads many and adds them up at its end would run out of registers.
+//! into the branch that needs it. Within a block it comes just before its first use. An operation on vectors follows
+//! its last load instead, since a loop that loads many and adds them up at its end would run out of registers.
 
 use std::cmp::Reverse;
 
@@ -195,17 +195,19 @@ impl Placer<'_> {
         list
     }
 
-    /// The block's operations on vectors that depend on its fixed nodes, each with the number of those that must
-    /// precede it, the last first.
+    /// The block's operations on vectors that wait for one of its loads, each with the number of fixed nodes that must
+    /// precede it, the last first. No vector would stay in its register over a call.
     fn eager_vectors(&self, block: Block, floating: &[Node]) -> Vec<(usize, Node)> {
         let (graph, is_vector) = (self.graph, |node| matches!(self.graph.op(node), Op::Vector(_)));
-        if !floating.iter().any(|&node| is_vector(node)) {
+        let fixed = &graph.block(block).nodes;
+        let calls = |&node: &Node| matches!(graph.op(node), Op::Call { .. } | Op::Leaf { .. });
+        if !floating.iter().any(|&node| is_vector(node)) || fixed.iter().any(calls) {
             return Vec::new();
         }
-        let mut waits: FxHashMap<_, _> = graph.block(block).nodes.iter().copied().zip(1..).collect();
+        let mut waits: FxHashMap<_, _> = fixed.iter().copied().zip(1..).collect();
         let vectors = floating.iter().copied().filter(|&node| is_vector(node));
         let mut eager: Vec<_> = vectors.map(|node| (self.wait(node, block, &mut waits), node)).collect();
-        eager.retain(|entry| entry.0 > 0);
+        eager.retain(|entry| entry.0 > 0 && matches!(graph.op(fixed[entry.0 - 1]), Op::Load(_) | Op::VectorLoad(_)));
         eager.sort_by_key(|entry| Reverse(entry.0));
         eager
     }

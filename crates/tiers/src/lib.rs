@@ -23,6 +23,6 @@ mod x86;
 pub use code_space::code_size;
 pub use engine::{describe_code, initialize};
 pub use optimized::{deoptimize_scoped_accesses, method_being_compiled};
-pub(crate) use x86::cpu;
 pub use x86::skip::skip_access;
 pub use x86::{avx_level, max_vector_size};
+pub(crate) use x86::{cpu, cpu_for_images};

@@ -34,6 +34,36 @@ public class VectorLoops {
             all = all * 31 + Arrays.hashCode(result) + Arrays.hashCode(other) + Arrays.hashCode(shorts);
         }
         System.out.println(all);
+        System.out.println(oddities(ints));
+    }
+
+    private static long oddities(int[] ints) {
+        long all = 0;
+        for (int round = 0; round < 3000; round++) {
+            boolean isLate = round > 2900;
+            int[] second = round % 50 == 1 || isLate ? null : ints;
+            either(round % 50 == 0 ? null : ints, second, round % 20 != 2 && !isLate, SIZE);
+            fromWrapped(ints, Integer.MAX_VALUE - round % 3, round, SIZE);
+            all = all * 31 + Arrays.hashCode(ints);
+        }
+        return all;
+    }
+
+    /** The length of the chosen array must not be read ahead of the tests for null. */
+    private static void either(int[] first, int[] second, boolean takesFirst, int n) {
+        for (int i = 0; i < n && first != null && second != null; i++) {
+            (takesFirst ? first : second)[i] += i;
+        }
+    }
+
+    /** The first indices are negative, as sums that have wrapped. */
+    private static void fromWrapped(int[] to, int start, int value, int n) {
+        for (int i = 0; i < n; i++) {
+            int index = i + start + Integer.MAX_VALUE;
+            if (index >= 0 && index < to.length) {
+                to[index] ^= value;
+            }
+        }
     }
 
     private static void shift(int[] to, int[] from, int toStart, int fromStart, int n) {

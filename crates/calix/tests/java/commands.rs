@@ -21,9 +21,10 @@ pub fn java_home() -> &'static Path {
     &HOME
 }
 
+/// With the options in `CALIX_TEST_OPTIONS`, which a test's own override.
 pub fn calix_java() -> Command {
     let mut command = calix_with_cache(cache());
-    command.arg("java");
+    command.arg("java").args(std::env::var("CALIX_TEST_OPTIONS").unwrap_or_default().split_whitespace());
     command
 }
 

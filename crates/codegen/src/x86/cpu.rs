@@ -58,6 +58,7 @@ impl VectorUnit for Cpu {
     }
 
     fn computes(&self, op: Vector, from: Type, to: Type) -> bool {
+        use {Binary::*, Unary::*};
         let Some(species) = from.species().or(to.species()) else { return false };
         let lane = species.lane;
         match op {
@@ -76,7 +77,12 @@ impl VectorUnit for Cpu {
             Vector::Convert => to.species().is_some_and(|to| self.converts(lane, to.lane)),
             Vector::PermuteTwo => *self == Self::V4 && species.size() >= 16,
             Vector::Compress | Vector::Expand => *self == Self::V4,
-            _ => true,
+            Vector::Unary(Neg | Not | Abs | BitCount | ReverseBytes | Sqrt | Floor | Ceil | Rint) => true,
+            Vector::Binary(Add | Sub | Mul | Div | Min | Max | And | Or | Xor) => true,
+            Vector::Unary(ToByte | ToShort | ToChar) => false,
+            Vector::Broadcast | Vector::Shift(_) | Vector::Compare(_) | Vector::Blend | Vector::ZeroExtend => true,
+            Vector::Reinterpret | Vector::Permute | Vector::Extract(_) | Vector::Reduce(_) => true,
+            Vector::MaskToBits | Vector::BitsToMask => true,
         }
     }
 

@@ -7,7 +7,7 @@ use crate::programs::Random;
 
 type Routine = extern "C" fn(usize, usize, usize, usize) -> usize;
 
-const LONGEST: usize = 300;
+const LONGEST: usize = 400;
 
 /// Calls `case` with the routine, a length, and bytes drawn from `alphabet` that outlast three such ranges of ints.
 fn check(stub: Stub, alphabet: &[u8], mut case: impl FnMut(Routine, usize, &mut [u8], &mut Random)) {

@@ -58,6 +58,17 @@ pub(super) fn divide(e: &mut Editor, op: Division, x: Node, divisor: i64) -> Opt
     Some(e.binary(Binary::Sub, x, multiple))
 }
 
+/// An int that is small and not negative needs no long product.
+fn small_quotient(e: &mut Editor, x: Node, divisor: u64) -> Option<Node> {
+    let range = Some(e.range(x)).filter(|range| range.ty == Type::Int && range.min >= 0)?;
+    let (most, reciprocal) = (range.max as u64, |scale: u32| (1u64 << scale).div_ceil(divisor));
+    let scale = (0..32).find(|&scale| (reciprocal(scale) * divisor - (1 << scale)) * most < 1 << scale)?;
+    (reciprocal(scale) * most <= u32::MAX.into()).then(|| {
+        let product = e.binary_with(Binary::Mul, x, reciprocal(scale) as i64);
+        e.binary_with(Binary::UShr, product, scale.into())
+    })
+}
+
 fn signed_quotient(e: &mut Editor, x: Node, divisor: u64) -> Node {
     let ty = e.ty(x);
     let bits = i64::from(ty.bits());
@@ -69,6 +80,9 @@ fn signed_quotient(e: &mut Editor, x: Node, divisor: u64) -> Node {
         let rounding = e.binary_with(Binary::UShr, sign, bits - shift);
         let rounded = e.binary(Binary::Add, x, rounding);
         return e.binary_with(Binary::Shr, rounded, shift);
+    }
+    if let Some(quotient) = small_quotient(e, x, divisor) {
+        return quotient;
     }
     // The least scale at which the reciprocal's error, times any dividend, stays below one.
     let divisor = u128::from(divisor);

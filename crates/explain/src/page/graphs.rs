@@ -98,7 +98,9 @@ fn role(op: Op) -> &'static str {
     match op {
         Op::State(_) | Op::Virtual { .. } | Op::VirtualAgain(_) => "state",
         Op::New(_) | Op::NewArray | Op::MonitorEnter | Op::MonitorExit | Op::Call { .. } | Op::Leaf { .. } => "costly",
-        Op::Load(_) | Op::Store { .. } | Op::Atomic(..) | Op::Fence(_) => "memory",
+        Op::Load(_) | Op::Store { .. } | Op::VectorLoad(_) | Op::VectorStore(_) | Op::Atomic(..) | Op::Fence(_) => {
+            "memory"
+        }
         Op::Guard { .. } | Op::Deoptimize { .. } => "guard",
         Op::Phi | Op::Parameter(_) | Op::OsrValue(_) => "value",
         _ if op.floats() => "value",

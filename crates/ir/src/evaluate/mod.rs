@@ -315,6 +315,7 @@ impl Run<'_, '_> {
             (Op::Lanes(id), _) => self.new_vector(graph.lanes_of(id).to_vec()),
             (Op::Vector(op), _) => self.compute_vector(node, op, inputs)?,
             (Op::Select, &[condition, x, y]) => [y, x][condition as usize],
+            (Op::AddressBits, &[object, offset]) => Type::Int.wrap(8 * object + offset),
             (Op::IsNull, &[x]) => (x == 0).into(),
             (Op::ArrayLength, &[array]) => self.heap.object(array)?.elements.len() as i64,
             (Op::ClassOf, &[object]) => i64::from(self.heap.object(object)?.class.0) + 1,

@@ -22,7 +22,7 @@ pub use parse::parse;
 use crate::Op;
 
 /// The operations whose name is all there is to them.
-const PLAIN: [(Op, &str); 27] = [
+const PLAIN: [(Op, &str); 28] = [
     (Op::Checkpoint, "Checkpoint"),
     (Op::FusedMultiplyAdd, "FusedMultiplyAdd"),
     (Op::Select, "Select"),
@@ -30,6 +30,7 @@ const PLAIN: [(Op, &str); 27] = [
     (Op::ArrayLength, "ArrayLength"),
     (Op::ClassOf, "ClassOf"),
     (Op::AddressOf, "AddressOf"),
+    (Op::AddressBits, "AddressBits"),
     (Op::IsNull, "IsNull"),
     (Op::IsSubtype, "IsSubtype"),
     (Op::CanStore, "CanStore"),

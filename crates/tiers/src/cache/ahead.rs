@@ -9,7 +9,6 @@ use calix_runtime::{ClassRef, MethodRef, Thread, Throws, linking};
 use calix_store::{Item, Store};
 
 use super::classes::method_key;
-use super::processor;
 use crate::host::{self, Keeping, Request};
 use crate::listener::{CompilationId, Detail};
 use crate::lower::link::invoke;
@@ -30,7 +29,7 @@ pub fn compile_ahead(t: &mut Thread, methods: &[MethodRef], deadline: Instant) -
     in_time().for_each(|method| t.scope(|t| link_names(t, method)));
     let compiled: Vec<_> = in_time().filter_map(|method| Some((method_key(method), compile(t, method)?))).collect();
     let items = compiled.iter().map(|(method, bytes)| Item { method: *method, age: 0, is_outgrown: false, bytes });
-    Store::encode(processor(), items.collect(), Vec::new())
+    Store::encode(crate::cpu_for_images() as u8, items.collect(), Vec::new())
 }
 
 fn compile(t: &mut Thread, method: MethodRef) -> Option<Vec<u8>> {

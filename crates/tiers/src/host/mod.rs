@@ -76,7 +76,9 @@ pub fn compile(t: &mut Thread, request: &Request<'_>, keeping: Keeping) -> Resul
     let ((code, endless_waits, minutes, source, keepsake), tables) = VmHost::run(t, request.failed, None, |vm| {
         let transcript = flags().commands(CompileCommand::DumpReplay, request.method).then(|| recorded(vm, request));
         let host: &dyn Host = transcript.as_ref().map_or(vm, |transcript| transcript);
-        let translated = translate(vm, request);
+        let cpu = if keeping == Keeping::Unprofiled { crate::cpu_for_images() } else { crate::cpu() };
+        let mut translated = translate(vm, request);
+        translated.phases.vector_unit = Some(cpu.vector_unit());
         let witness = keeping.begin(vm, &translated);
         let host = witness.as_ref().map_or(host, |witness| witness);
         let mut compilation = calix_compiler::compile(host, &translated)?;
@@ -88,7 +90,7 @@ pub fn compile(t: &mut Thread, request: &Request<'_>, keeping: Keeping) -> Resul
         }
         let graph = &compilation.graph;
         let schedule = Schedule::compute(graph);
-        let mut options = calix_codegen::Options { origins: is_heard || is_printed || wants_source, ..back_end() };
+        let mut options = calix_codegen::Options { cpu, origins: is_heard || is_printed || wants_source, ..back_end() };
         options.count_polls |= keeping == Keeping::Unprofiled;
         let code = calix_codegen::generate(graph, &schedule, host, options);
         let listing =

@@ -65,6 +65,11 @@ pub fn max_vector_size() -> u32 {
     cpu().vector_unit().size().min(flags().max_vector_size.unwrap_or(u32::MAX))
 }
 
+/// The code in an image is soon replaced, so it gains little from AVX-512, and many machines could not run it then.
+pub(crate) fn cpu_for_images() -> Cpu {
+    cpu().min(Cpu::V3)
+}
+
 fn assembler() -> Assembler {
     Assembler::for_cpu(cpu())
 }

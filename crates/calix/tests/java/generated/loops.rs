@@ -14,7 +14,7 @@ const RESULT: &str = "return i1 * 31L + i2 + j * 7L + found + l1 + Float.hashCod
 /// Each declares `k`, and `j` runs against it.
 const HEADERS: &str = "for (int k = from; k < to; k++, j--) { ¦ for (int k = from; k < to; k++) { ¦ \
     for (int k = from; k <= to; k++) { ¦ for (int k = to; k > from; k--) { ¦ for (int k = to - 1; k >= from; k--) { ¦ \
-    for (int k = 2; k < to - from; k++) { ¦ for (long n = from; n < to; n++) { int k = (int) n; ¦ \
+    for (int k = from; k != to; k++) { ¦ for (int k = 2; k < to - from; k++) { ¦ for (long n = from; n < to; n++) { int k = (int) n; ¦ \
     for (int k = from; k < to && k < y.i.length - 50; k++) {";
 const INDICES: &str = "k ¦ k ¦ k ¦ k ¦ k ¦ k ¦ k ¦ k ¦ k + 1 ¦ k - 2 ¦ k + 17 ¦ k + near ¦ k + near ¦ j ¦ from";
 
@@ -25,10 +25,10 @@ const EXITS: &str = "if (#B && #B && #B) { found = k; break; } ¦ if (#A.b[@] ==
 const STORES: &str = "#A.z[@] = #B; ¦ #A.b[@] = (byte) #I; ¦ #A.b[k] ^= #N; ¦ #A.c[@] = (char) #I; ¦ \
     #A.s[@] = (short) #I; ¦ #A.i[@] = #I; ¦ #A.i[k] += #I; ¦ #A.l[@] = #L; ¦ #A.f[@] = #F; ¦ #A.d[@] = #D; ¦ \
     #A.d[k] += #D; ¦ #A.buffer.putInt(4 * (@), #I); ¦ INT_VIEW.set(#A.wide, 4 * (@) + (near & 3), #I); ¦ \
-    #A.segment.setAtIndex(INT, @, #I);";
+    #A.segment.setAtIndex(INT, SLACK + @, #I);";
 const REDUCTIONS: &str = "i1 += #I; ¦ i1 -= #I; ¦ i2 ^= #I; ¦ i2 *= #I | 1; ¦ i2 |= #I; ¦ i2 &= #I; ¦ i1++; ¦ \
     i1 = Math.max(i1, #I); ¦ i2 = Math.min(i2, #I); ¦ { int v = #I; if (v > i2) i2 = v; } ¦ l1 += #I; ¦ l1 += #L; ¦ \
-    l1 = Math.min(l1, #L); ¦ f1 = Math.max(f1, #F); ¦ d1 = Math.min(d1, #D); ¦ d1 += #D;";
+    l1 = Math.min(l1, #L); ¦ f1 = Math.max(f1, #F); ¦ d1 = Math.min(d1, #D); ¦ d1 += #D; ¦ f1 -= #F / 3; ¦ i1 = i1 * 31 + #I; ¦ l1 = #L + l1 * -7; ¦ x.total += #I; ¦ y.i[from] += #I;";
 
 /// For each kind: the forms without operands, and those with.
 const EXPRESSIONS: [(char, &str, &str); 6] = [
@@ -40,7 +40,7 @@ const EXPRESSIONS: [(char, &str, &str); 6] = [
     ),
     (
         'I',
-        "#A.i[@] ¦ #A.i[@] ¦ #A.i[@] ¦ #N ¦ i0 ¦ k ¦ 7 ¦ #A.buffer.getInt(4 * (@)) ¦ #A.segment.getAtIndex(INT, @)",
+        "#A.i[@] ¦ #A.i[@] ¦ #A.i[@] ¦ #N ¦ i0 ¦ k ¦ 7 ¦ #A.buffer.getInt(4 * (@)) ¦ #A.segment.getAtIndex(INT, SLACK + @)",
         "#N ¦ #N ¦ #N ¦ (#I + #I) ¦ (#I - #I) ¦ (#I * #I) ¦ (#I ^ #I) ¦ (#I | #I) ¦ ~#I ¦ -(#I) ¦ (#I << #C) ¦ (#I >> #C) ¦ \
          (#I >>> #C) ¦ (#I / 10) ¦ (#I % -7) ¦ (#I / 8) ¦ Math.abs(#I) ¦ Math.min(#I, #I) ¦ (#B ? #I : #I) ¦ (int) #L ¦ \
          (int) #F ¦ (int) #D ¦ Integer.bitCount(#I) ¦ Long.bitCount(#L) ¦ Integer.numberOfLeadingZeros(#I) ¦ \

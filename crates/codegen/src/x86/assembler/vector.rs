@@ -20,7 +20,7 @@ impl Width {
     pub const fn holding(bytes: u32) -> Self {
         match bytes {
             ..=16 => Self::V128,
-            ..=32 => Self::V256,
+            17..=32 => Self::V256,
             _ => Self::V512,
         }
     }

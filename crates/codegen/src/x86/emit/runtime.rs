@@ -86,15 +86,11 @@ impl Emitter<'_> {
     }
 
     pub(super) fn poll(&mut self, at_entry: bool) {
-        let (resume, unwind, kept) = (self.a.label(), at_entry.then(|| self.unwind()), self.safekeeping());
-        let slow = self.out_of_line(Occasion::Return, |a| {
-            call_stub(a, if at_entry { Stub::EntryPoll } else { Stub::Poll }, |a| {
-                if let Some(unwind) = unwind {
-                    a.jump_if(Cond::CARRY, unwind);
-                }
-                kept.restore(a);
-                a.jump(resume);
-            })
+        let (resume, unwind) = (self.a.label(), at_entry.then(|| self.unwind()));
+        let slow = self.slow_path(if at_entry { Stub::EntryPoll } else { Stub::Poll }, &[], resume, |a| {
+            if let Some(unwind) = unwind {
+                a.jump_if(Cond::CARRY, unwind);
+            }
         });
         if self.count_polls {
             self.a.sub(S64, abi::thread(calix_layout::thread::POLL_COUNTDOWN), 1);
@@ -151,24 +147,39 @@ impl Emitter<'_> {
         result: Option<Reg>,
         fast_path: impl FnOnce(&mut Assembler, Label),
     ) {
-        let (done, kept) = (self.a.label(), self.safekeeping());
-        let slow = self.out_of_line(Occasion::Return, |a| {
-            for (index, &argument) in (0..).zip(arguments) {
-                a.mov(S64, abi::thread(thread::STUB_ARGUMENTS + 8 * index), argument);
+        let done = self.a.label();
+        let slow = self.slow_path(stub, arguments, done, |a| {
+            if let Some(result) = result {
+                a.mov(S64, result, abi::thread(thread::STUB_RESULT));
             }
-            call_stub(a, stub, |a| {
-                if let Some(result) = result {
-                    a.mov(S64, result, abi::thread(thread::STUB_RESULT));
-                }
-                kept.restore(a);
-                a.jump(done);
-            })
         });
         fast_path(&mut self.a, slow);
         self.a.bind(done);
     }
 
-    /// Emits cold code that makes one call, and gives its return address.
+    /// Emits cold code that calls a preserving stub, takes its outcome, and goes on at `resume` with all registers.
+    fn slow_path(
+        &mut self,
+        stub: Stub,
+        arguments: &[Operand],
+        resume: Label,
+        take: impl FnOnce(&mut Assembler),
+    ) -> Label {
+        let kept = self.safekeeping();
+        self.out_of_line(Occasion::Return, |a| {
+            for (index, &argument) in (0..).zip(arguments) {
+                a.mov(S64, abi::thread(thread::STUB_ARGUMENTS + 8 * index), argument);
+            }
+            call_stub(a, stub, |a| {
+                take(a);
+                kept.restore(a);
+                a.jump(resume);
+            })
+        })
+    }
+
+    /// Emits cold code that saves the vectors and makes one call, of which `emit` gives the return address. Code that
+    /// goes on afterwards is a [slow path](Self::slow_path).
     fn out_of_line(&mut self, occasion: Occasion, emit: impl FnOnce(&mut Assembler) -> Position) -> Label {
         let (mut return_address, kept) = (self.a.position(), self.safekeeping());
         let start = self.a.cold(|a| {

@@ -133,7 +133,6 @@ impl Safekeeping {
         }
     }
 
-    /// It keeps the flags.
     pub fn restore(&self, a: &mut Assembler) {
         for &(register, kind, memory) in &self.saved {
             transfer(a, kind, Rm::Register(register.number()), memory.into());

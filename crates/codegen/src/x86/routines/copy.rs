@@ -2,6 +2,7 @@
 
 use calix_layout::space;
 
+use crate::x86::abi::FLOAT_SCRATCH;
 use crate::x86::{Width::V128, *};
 
 const TO: Reg = Rdi;
@@ -26,6 +27,13 @@ fn below_a_vector(a: &mut Assembler, mut piece: impl FnMut(&mut Assembler, Size,
     a.ret();
 }
 
+/// Sets `rax` to the first offset from which the target's vectors are aligned.
+fn way_to_alignment(a: &mut Assembler, width: Width) {
+    a.mov(S32, Rax, TO);
+    a.neg(S32, Rax);
+    a.and(S32, Rax, width.bytes() - 1);
+}
+
 pub fn bytes(a: &mut Assembler) {
     let (vectors, overlaps) = (a.label(), a.label());
     a.cmp(S64, COUNT, 16);
@@ -38,8 +46,8 @@ pub fn bytes(a: &mut Assembler) {
     });
 
     a.bind(vectors);
-    let (wide, step) = (a.widest(), a.widest().bytes());
-    let mut tiers = vec![(V128, 1), (V128, 2), (wide, 2)];
+    let (wide, step) = (a.widest_store(), a.widest_store().bytes());
+    let mut tiers = vec![(V128, 1), (V128, 2), (a.widest(), 2), (wide, 2)];
     tiers.dedup();
     for (width, each_end) in tiers {
         let (larger, size) = (a.label(), width.bytes());
@@ -52,7 +60,8 @@ pub fn bytes(a: &mut Assembler) {
         a.bind(larger);
     }
 
-    // Two vectors at a time, away from the overlap. The pair at the far end is read first and written last.
+    // Two vectors at a time, away from the overlap. The pair at the far end is read first and written last, and so is
+    // the first vector of a forward copy, whose other stores are aligned.
     let load = |a: &mut Assembler, first: u8, at: Mem| {
         a.load_vector(wide, Xmm(first), at);
         a.load_vector(wide, Xmm(first + 1), at.plus(step));
@@ -67,7 +76,8 @@ pub fn bytes(a: &mut Assembler) {
     a.lea(S64, COUNT, COUNT.at(-2 * step));
     a.jump_if(Cond::Below, overlaps);
     load(a, 2, tail(FROM, 0));
-    a.zero(Rax);
+    a.load_vector(wide, FLOAT_SCRATCH, FROM.at(0));
+    way_to_alignment(a, wide);
     a.align(16);
     let forward = a.here();
     load(a, 0, FROM.at(0).indexed(Rax, 1));
@@ -76,6 +86,7 @@ pub fn bytes(a: &mut Assembler) {
     a.cmp(S64, Rax, COUNT);
     a.jump_if(Cond::Below, forward);
     store(a, tail(TO, 0), 2);
+    a.store_vector(wide, TO.at(0), FLOAT_SCRATCH);
     a.return_from(wide);
 
     a.bind(overlaps);
@@ -110,7 +121,7 @@ pub fn references(a: &mut Assembler) {
 
 pub fn fill(a: &mut Assembler) {
     const PATTERN: Reg = Rsi;
-    let (vectors, long, wide) = (a.label(), a.label(), a.widest());
+    let (vectors, wide) = (a.label(), a.widest_store());
     a.cmp(S64, COUNT, 16);
     a.jump_if(Cond::AboveOrEqual, vectors);
     below_a_vector(a, |a, size, bytes| {
@@ -119,16 +130,20 @@ pub fn fill(a: &mut Assembler) {
     });
     a.bind(vectors);
     a.broadcast(S64, Xmm(0), PATTERN);
-    a.cmp(S64, COUNT, 32);
-    a.jump_if(Cond::Above, long);
-    a.store_vector(V128, TO.at(0), Xmm(0));
-    a.store_vector(V128, tail(TO, 16), Xmm(0));
-    a.ret();
+    for width in [V128, Width::V256, Width::V512].into_iter().filter(|&width| width <= wide) {
+        let longer = a.label();
+        a.repeat_low_word(width, Xmm(0));
+        a.store_vector(width, TO.at(0), Xmm(0));
+        a.cmp(S64, COUNT, 2 * width.bytes());
+        a.jump_if(Cond::Above, longer);
+        a.store_vector(width, tail(TO, width.bytes()), Xmm(0));
+        a.return_from(width);
+        a.bind(longer);
+    }
 
-    a.bind(long);
-    a.repeat_low_word(wide, Xmm(0));
+    // The target is aligned to its elements, so the pattern keeps its place.
     a.sub(S64, COUNT, wide.bytes());
-    a.zero(Rax);
+    way_to_alignment(a, wide);
     a.align(16);
     let next = a.here();
     a.store_vector(wide, TO.at(0).indexed(Rax, 1), Xmm(0));

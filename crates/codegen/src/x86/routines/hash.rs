@@ -34,33 +34,48 @@ pub fn polynomial(a: &mut Assembler, kind: Kind) {
     a.bind(done);
     a.ret();
 
-    let (sums, elements, factors) = (Xmm(0), Xmm(1), Xmm(2));
-    let load_powers = |a: &mut Assembler, exponent_of: &dyn Fn(u32) -> u32| {
-        let powers = (0..lanes as u32).flat_map(|lane| 31u32.wrapping_pow(exponent_of(lane)).to_le_bytes());
-        let table = a.data(32, &powers.collect::<Vec<_>>());
-        a.load_vector(wide, factors, Mem::of(table));
+    let (sums, elements, more) = (Xmm(0), Xmm(1), Xmm(2));
+    let load = match kind {
+        Kind::Boolean => VectorOp::PMOVZXBD,
+        Kind::Byte => VectorOp::PMOVSXBD,
+        Kind::Char => VectorOp::PMOVZXWD,
+        _ => VectorOp::MOVUPS,
     };
     a.bind(vectors);
-    load_powers(a, &|_| lanes as u32);
     a.zero_xmm(sums);
-    a.align(16);
-    let next = a.here();
-    match kind {
-        Kind::Boolean => a.vector_unary(VectorOp::PMOVZXBD, wide, elements, NEXT.at(0)),
-        Kind::Byte => a.vector_unary(VectorOp::PMOVSXBD, wide, elements, NEXT.at(0)),
-        Kind::Char => a.vector_unary(VectorOp::PMOVZXWD, wide, elements, NEXT.at(0)),
-        _ => a.load_vector(wide, elements, NEXT.at(0)),
+    // Only one product of a round waits for the round before, so the first loop takes several vectors at a time.
+    for vectors in [4, 1] {
+        let (test, power) = (a.label(), |vectors: i32| 31u32.wrapping_pow((vectors * lanes) as u32));
+        let scale = |a: &mut Assembler, register: Xmm, vectors: i32| {
+            let factors = a.vector_constant(&power(vectors).to_le_bytes().repeat(lanes as usize));
+            a.vector(VectorOp::PMULLD, wide, register, register, factors);
+        };
+        a.jump(test);
+        a.align(16);
+        let next = a.here();
+        for index in 0..vectors {
+            let to = if index == 0 { elements } else { more };
+            a.vector_unary(load, wide, to, NEXT.at(index * lanes * size));
+            if index + 1 < vectors {
+                scale(a, to, vectors - 1 - index);
+            }
+            if index > 0 {
+                a.vector(VectorOp::PADDD, wide, elements, elements, to);
+            }
+        }
+        scale(a, sums, vectors);
+        a.vector(VectorOp::PADDD, wide, sums, sums, elements);
+        a.imul(S32, HASH, power(vectors));
+        a.add(S64, NEXT, vectors * lanes * size);
+        a.sub(S32, COUNT, vectors * lanes);
+        a.bind(test);
+        a.cmp(S32, COUNT, vectors * lanes);
+        a.jump_if(Cond::AboveOrEqual, next);
     }
-    a.vector(VectorOp::PMULLD, wide, sums, sums, factors);
-    a.vector(VectorOp::PADDD, wide, sums, sums, elements);
-    a.imul(S32, HASH, 31u32.wrapping_pow(lanes as u32));
-    a.add(S64, NEXT, lanes * size);
-    a.sub(S32, COUNT, lanes);
-    a.cmp(S32, COUNT, lanes);
-    a.jump_if(Cond::AboveOrEqual, next);
 
-    load_powers(a, &|lane| lanes as u32 - 1 - lane);
-    a.vector(VectorOp::PMULLD, wide, sums, sums, factors);
+    let weights = Vec::from_iter((0..lanes as u32).rev().flat_map(|age| 31u32.wrapping_pow(age).to_le_bytes()));
+    let weights = a.vector_constant(&weights);
+    a.vector(VectorOp::PMULLD, wide, sums, sums, weights);
     if wide == Width::V256 {
         a.vector_unary(VectorOp::EXTRACTI128.with(1), wide, elements, sums);
         a.vzeroupper();

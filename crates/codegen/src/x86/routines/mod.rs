@@ -42,9 +42,14 @@ impl Assembler {
         if self.cpu() >= Cpu::V3 { Width::V256 } else { Width::V128 }
     }
 
+    /// Copies and fills are bound by the number of stores, and so gain from AVX-512.
+    fn widest_store(&self) -> Width {
+        if self.cpu() == Cpu::V4 { Width::V512 } else { self.widest() }
+    }
+
     /// Returns from code that has used vectors of this width.
     fn return_from(&mut self, width: Width) {
-        if width == Width::V256 {
+        if width > Width::V128 {
             self.vzeroupper();
         }
         self.ret();

@@ -24,6 +24,12 @@ impl Selector<'_> {
         self.emit(Operation::LoadClass { to, address });
     }
 
+    pub(super) fn address_bits(&mut self, node: Node) {
+        let [base, offset] = self.graph.args(node);
+        let (address, to) = (self.raw_address(base, offset), self.value(node));
+        self.emit(Operation::Lea { size: S32, to, address });
+    }
+
     pub(super) fn metadata(&mut self, node: Node, offset: i32, kind: Kind) {
         let (address, to) = (self.field(self.graph.input(node, 0), offset), self.value(node));
         if kind != Kind::Ref {

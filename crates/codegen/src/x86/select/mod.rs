@@ -118,6 +118,7 @@ impl Selector<'_> {
             Op::Convert(conversion) => self.convert(node, conversion),
             Op::Select => self.choose(node),
             Op::ArrayLength => self.array_length(node),
+            Op::AddressBits => self.address_bits(node),
             Op::ClassOf => self.class_of(node),
             Op::Metadata { offset, kind } => self.metadata(node, offset, kind),
             Op::Parameter(_) | Op::OsrValue(_) | Op::Exception => {}

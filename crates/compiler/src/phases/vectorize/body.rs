@@ -1,6 +1,6 @@
 //! One iteration of a loop as straight code: each phi of a merge becomes selects, for the iterations that do not leave.
 
-use calix_ir::{Block, Editor, Kind, Node, Op, Place, Substitution, Test};
+use calix_ir::{Block, Editor, Kind, Node, Op, Place, Substitution, Test, Type};
 use rustc_hash::FxHashMap;
 
 use super::Refusal;
@@ -34,9 +34,7 @@ pub fn is_on_numbers(op: Op) -> bool {
 impl Body {
     pub fn of(e: &mut Editor, entry: &Entry) -> Result<Self, Refusal> {
         let blocks = entry.control.body(entry.id);
-        // A poll stays mostly because of something else.
-        let obstacles = || entry.nodes(e).filter_map(|node| obstacle(e.op(node)));
-        if let Some(why) = obstacles().find(|&why| why != POLLS).or(obstacles().next()) {
+        if let Some(why) = entry.nodes(e).find_map(|node| obstacle(e, node)) {
             return Err(why);
         } else if blocks.len() > MAX_BLOCKS {
             return Err("it has too many branches");
@@ -46,7 +44,9 @@ impl Body {
         for &block in blocks {
             for phi in e.block(block).phis.clone().into_iter().filter(|_| block != entry.header) {
                 let value = body.merged(e, entry, &mut straight, phi, entry.control.dominator(block));
-                straight.insert(phi, value);
+                // What the phi's stamp promises may rest on tests in the loop, and must not float out of it.
+                let stamp = e.stamp(phi);
+                straight.insert(phi, e.cast_in(block, value, stamp));
             }
             for node in e.block(block).nodes.clone() {
                 body.add(e, entry, &mut straight, block, node);
@@ -102,19 +102,22 @@ impl Body {
     }
 }
 
-const POLLS: Refusal = "it does not count an int towards a limit, or is too large to do without a poll";
-
-fn obstacle(op: Op) -> Option<Refusal> {
+fn obstacle(e: &Editor, node: Node) -> Option<Refusal> {
+    let op = e.op(node);
     Some(match op {
         Op::Load(access) | Op::Store { access, .. } if access.order.is_ordered() => "it has an ordered access",
         _ if is_on_numbers(op) => return None,
-        Op::Anchor | Op::Forward | Op::Jump | Op::Branch | Op::Guard { .. } | Op::KeepAlive => return None,
-        Op::Load(access) | Op::Store { access, .. } if access.kind == Kind::Ref => "it loads or stores a reference",
-        Op::Load(_) | Op::Store { .. } => "it loads or stores a field",
+        Op::Anchor | Op::Forward | Op::Jump | Op::Branch | Op::Guard { .. } | Op::Poll => return None,
+        Op::KeepAlive if e.ty(e.input(node, 0)) == Type::Ref => return None,
+        Op::KeepAlive => "it gives a value to a blackhole",
+        Op::Load(access) | Op::Store { access, .. } if matches!(access.kind, Kind::Ref | Kind::Meta) => {
+            "it loads or stores a reference"
+        }
+        Op::Store { access, .. } if matches!(access.place, Place::Field { .. }) => return None,
+        Op::Load(_) | Op::Store { .. } => "it loads a field in each iteration",
         Op::VectorLoad(_) | Op::VectorStore(_) => "it has vectors already",
         Op::Call { .. } | Op::Leaf { .. } => "it has a call",
         Op::Switch(_) => "it has a switch",
-        Op::Poll => POLLS,
         _ if op.is_allocation() => "it allocates",
         _ => "it synchronizes",
     })

@@ -2,12 +2,12 @@
 
 use calix_ir::{Binary, Comparison, Division, Editor, Node, Op, Test, Type};
 
-use super::Refusal;
 use super::progression::{Progression, Progressions, widen};
-use super::recipe::{Action, Recipe, Step, Stream};
+use super::recipe::Recipe;
+use super::{Refusal, overlap};
 use crate::phases::loops::Entry;
 
-const MAX_OVERLAP_TESTS: usize = 16;
+const UNPOLLED_ITERATIONS: i64 = 1 << 26;
 /// Only the longs within this distance of zero are counted, so that no difference of two wraps.
 const LONG_REACH: i64 = 1 << 61;
 
@@ -16,6 +16,12 @@ const LONG_REACH: i64 = 1 << 61;
 pub struct Count {
     limits: Vec<Node>,
     tests: Vec<Test>,
+}
+
+/// If all the tests pass, the vectors may run `count` iterations: a long, which may be negative.
+pub struct Admission {
+    pub count: Node,
+    pub tests: Vec<Test>,
 }
 
 impl Count {
@@ -43,6 +49,8 @@ impl Count {
             (Comparison::Less, false, false) => (None, Some(bound)),
             (Comparison::Below, true, true) => (Some(e.long(0)), below),
             (Comparison::Below, false, false) => (Some(e.long(0)), Some(bound)),
+            (Comparison::Equal, _, false) if moving.step > 0 => (None, below),
+            (Comparison::Equal, _, false) => (above, None),
             _ => return false,
         };
         self.keep_within(e, moving, low, high);
@@ -77,83 +85,28 @@ impl Count {
         }
     }
 
+    /// The vector loops never poll, so they may do only so much of a loop that does.
+    pub fn keep_short(&mut self, e: &mut Editor) {
+        self.limits.push(e.long(UNPOLLED_ITERATIONS));
+    }
+
     fn add_test(&mut self, test: Test) {
         if !self.tests.contains(&test) {
             self.tests.push(test);
         }
     }
 
-    /// The count, which may be negative, and the tests that must pass too.
-    pub fn finish(mut self, e: &mut Editor, recipe: &Recipe, lanes: u32) -> Result<(Node, Vec<Test>), Refusal> {
+    pub fn finish(mut self, e: &mut Editor, recipe: &Recipe, lanes: u32) -> Result<Admission, Refusal> {
         self.limits.sort_unstable();
         self.limits.dedup();
         let count = self.limits.iter().copied().reduce(|x, y| e.binary(Binary::Min, x, y));
         let count = count.ok_or("it does not count towards a limit")?;
-        let access = |step: &Step| match step.action {
-            Action::Load(stream) => Some((stream, false)),
-            Action::Store(stream) => Some((stream, true)),
-            _ => None,
-        };
-        let (accesses, allowed) =
-            (Vec::from_iter(recipe.steps.iter().filter_map(access)), self.tests.len() + MAX_OVERLAP_TESTS);
-        for (index, &(later, writes)) in accesses.iter().enumerate() {
-            for &(earlier, _) in accesses[..index].iter().filter(|other| writes || other.1) {
-                let meets = meet(e, earlier, later, count, lanes);
-                if e.decided(meets) != Some(false) {
-                    self.add_test(!meets);
-                }
-            }
-        }
         if self.tests.iter().any(|&test| e.decided(test) == Some(false)) {
-            return Err("an iteration depends on what one shortly before it did");
-        } else if self.tests.len() > allowed {
-            return Err("too many of its arrays could overlap");
+            return Err("an index or a counter starts out of its range");
         }
+        overlap::tests(e, recipe, count, lanes)?.into_iter().for_each(|test| self.add_test(test));
         self.tests.retain(|&test| e.decided(test).is_none());
-        Ok((count, self.tests))
-    }
-}
-
-/// Whether vectors could change the order of two accesses to one place.
-fn meet(e: &mut Editor, earlier: Stream, later: Stream, count: Node, lanes: u32) -> Test {
-    if !earlier.access.alias().overlaps(later.access.alias()) {
-        return e.truth(false);
-    }
-    let [x, y] = [earlier, later].map(|stream| stream.first_offset(e));
-    let (distance, window) = if earlier.byte_step() == later.byte_step() && earlier.size() == later.size() {
-        // They do if the one that comes later in the body runs ahead of the other, by less than a vector.
-        let lead = if later.byte_step() > 0 { difference(e, y, x) } else { difference(e, x, y) };
-        (e.binary_with(Binary::Add, lead, -1), e.long(i64::from(lanes) * later.size() - 1))
-    } else {
-        let [(x, x_size), (y, y_size)] =
-            [(earlier, x), (later, y)].map(|(stream, first)| extent(e, stream, first, count));
-        let (end, sizes) = (e.binary(Binary::Add, x, x_size), e.binary(Binary::Add, x_size, y_size));
-        let reach = e.binary(Binary::Sub, end, y);
-        (e.binary_with(Binary::Add, reach, -1), e.binary_with(Binary::Add, sizes, -1))
-    };
-    let (is_near, is_same) =
-        (e.compare(Comparison::Below, distance, window), e.compare(Comparison::Equal, earlier.base, later.base));
-    let (if_same, no) = (e.materialize(is_near), e.int(0));
-    match (e.decided(is_same), e.decided(is_near)) {
-        (_, Some(true)) => is_same,
-        _ => {
-            let both = e.select(is_same, if_same, no);
-            !e.compare(Comparison::Equal, both, no)
-        }
-    }
-}
-
-/// The lowest offset that a stream touches, and how many bytes it spans.
-fn extent(e: &mut Editor, stream: Stream, first: Node, count: Node) -> (Node, Node) {
-    let steps = e.binary_with(Binary::Add, count, -1);
-    let way = e.binary_with(Binary::Mul, steps, stream.byte_step().abs());
-    let lowest = if stream.byte_step() < 0 { e.binary(Binary::Sub, first, way) } else { first };
-    (lowest, e.binary_with(Binary::Add, way, stream.size()))
-}
-
-fn difference(e: &mut Editor, x: Node, y: Node) -> Node {
-    match (e.split_offset(x), e.split_offset(y)) {
-        ((base, offset), (other, other_offset)) if base == other => e.long(offset.wrapping_sub(other_offset)),
-        _ => e.binary(Binary::Sub, x, y),
+        let kept_scalar = i64::from(!recipe.overwritten.is_empty());
+        Ok(Admission { count: e.binary_with(Binary::Sub, count, kept_scalar), tests: self.tests })
     }
 }

@@ -1,86 +1,23 @@
-//! Builds the vector loops: an unrolled one, a plain one, and for the rest one round under a mask or a narrower loop.
+//! Builds the vector loops of a layout.
 
-use std::fmt;
+use calix_ir::{
+    Binary, Block, Comparison, Conversion, Editor, Lane, Node, Op, Species, Stamp, Test, Type, Unary, Vector,
+};
 
-use calix_ir::{Binary, Block, Comparison, Conversion, Editor, Lane, Node, Species, Stamp, Test, Type, Unary, Vector};
-
-use super::Refusal;
+use super::accumulators::Lanes;
+use super::count::Admission;
+use super::layout::{ALIGNED_ROUNDS, Layout, Tail};
 use super::progression::{Progression, widen};
-use super::recipe::{Action, Recipe, Reduction, Step, Stream};
+use super::recipe::{Action, Recipe, Reduction, Stream};
 use crate::phases::loops::Entry;
 
 /// Fewer iterations are as quick one by one.
-const MIN_LANES: u32 = 4;
-/// The most steps in the body of an unrolled loop.
-const UNROLLED_STEPS: usize = 48;
-const MAX_ACCUMULATORS: usize = 8;
+const MIN_COUNT: u32 = 4;
 const LIKELY: f32 = 0.95;
 
-#[derive(Clone, Copy)]
-pub struct Layout {
-    pub lanes: u32,
-    /// The rounds in one iteration of the first loop.
-    copies: u32,
-    tail: Tail,
-    trips: f32,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Tail {
-    Scalar,
-    Masked,
-    /// A loop of this many lanes.
-    Narrower(u32),
-}
-
-impl Layout {
-    pub fn choose(e: &Editor, recipe: &Recipe, trips: f32) -> Result<Self, Refusal> {
-        let widest = recipe.steps.iter().map(|step| step.lane.size()).fold(1, u32::max);
-        let is_reversed = |step: &Step| match step.action {
-            Action::Load(stream) | Action::Store(stream) => recipe.runs_against(stream),
-            _ => false,
-        };
-        let has_mask = |step: &Step| step.inputs.iter().any(|&input| recipe.steps[input].is_mask);
-        if recipe.steps.iter().any(|step| is_reversed(step) && has_mask(step)) {
-            return Err("a conditional access runs against the others");
-        }
-        let masks =
-            e.settings.vector_unit.is_some_and(|unit| unit.masks_cheaply()) && !recipe.steps.iter().any(is_reversed);
-        let filled = if masks { (trips as u32 - 1).next_power_of_two() } else { 1 << (trips as u32 / 2).ilog2() };
-        let lanes = filled.max(16 / widest).min(e.max_vector_size() / widest);
-        // The instructions for longs are few.
-        let least = if recipe.steps.iter().any(|step| step.lane == Lane::I64) { MIN_LANES } else { 2 };
-        if lanes < least || !recipe.is_supported(e, lanes) {
-            return Err("the processor lacks an instruction for it");
-        }
-        let room = (UNROLLED_STEPS / recipe.steps.len()).min(MAX_ACCUMULATORS / recipe.reductions.len().max(1));
-        let copies = if recipe.leaves() { 1 } else { (room as u32).min(trips as u32 / lanes / 4).clamp(1, 4) };
-        let tail = match (lanes / 4).max(MIN_LANES) {
-            _ if masks => Tail::Masked,
-            fewer if fewer < lanes => Tail::Narrower(fewer),
-            _ => Tail::Scalar,
-        };
-        Ok(Self { lanes, copies: 1 << copies.ilog2(), tail, trips })
-    }
-}
-
-impl fmt::Display for Layout {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} lanes", self.lanes)?;
-        if self.copies > 1 {
-            write!(f, ", unrolled {} times", self.copies)?;
-        }
-        match self.tail {
-            Tail::Scalar => Ok(()),
-            Tail::Masked => f.write_str(", the rest under a mask"),
-            Tail::Narrower(lanes) => write!(f, ", the rest in {lanes}"),
-        }
-    }
-}
-
 /// Runs up to `count` iterations if the tests pass, and gives the loop's phis what they are then.
-pub fn ahead_of(e: &mut Editor, entry: &Entry, recipe: &Recipe, layout: Layout, (count, tests): (Node, Vec<Test>)) {
-    let (direction, lead) = (recipe.direction(), recipe.streams().next().expect("the loop has a stream"));
+pub fn ahead_of(e: &mut Editor, entry: &Entry, recipe: &Recipe, layout: Layout, Admission { count, tests }: Admission) {
+    let (direction, lead) = (recipe.direction(), recipe.lead());
     let origin = if lead.index.step == direction { lead.index.first } else { e.long(0) };
     let way = e.binary_with(Binary::Mul, count, direction);
     let end = e.binary(Binary::Add, origin, way);
@@ -140,7 +77,7 @@ struct State {
 
 impl Builder<'_, '_> {
     fn run(&mut self, layout: Layout, count: Node, tests: Vec<Test>) {
-        let least = self.e.long(MIN_LANES.min(layout.lanes).into());
+        let least = self.e.long(MIN_COUNT.min(layout.lanes).into());
         let is_long_enough = !self.e.compare(Comparison::Less, count, least);
         for test in [is_long_enough].into_iter().chain(tests) {
             let [passed, failed] = self.e.branch(test, 0.99);
@@ -148,6 +85,10 @@ impl Builder<'_, '_> {
             self.e.switch_to(passed);
         }
         let mut state = State { at: self.origin, accumulators: self.neutral() };
+        if layout.aligns {
+            let aligned = self.first_aligned(count);
+            state = self.masked_round(state, aligned);
+        }
         let mut rounds = layout.trips / layout.lanes as f32;
         if layout.copies > 1 {
             state = self.repeat(state, layout.copies, rounds / layout.copies as f32);
@@ -156,7 +97,7 @@ impl Builder<'_, '_> {
         state = self.repeat(state, 1, rounds);
         match layout.tail {
             Tail::Scalar => {}
-            Tail::Masked => state = self.masked_round(state),
+            Tail::Masked => state = self.masked_round(state, self.end),
             Tail::Narrower(lanes) => {
                 (self.totals, self.lanes) = (self.reduce(&state), lanes);
                 state.accumulators = self.neutral();
@@ -179,7 +120,7 @@ impl Builder<'_, '_> {
         let sets = Vec::from_iter(firsts.map(|firsts| Vec::from_iter(firsts.iter().map(&mut new_phi))));
 
         let stride = i64::from(copies * self.lanes);
-        let has_room = self.has_room(at, stride);
+        let has_room = self.has_room(at, self.end, stride);
         let [body, exit] = self.e.branch(has_room, rounds / (rounds + 1.0));
         self.e.switch_to(body);
         for (copy, phis) in (0..).zip(&sets) {
@@ -196,19 +137,35 @@ impl Builder<'_, '_> {
         State { at, accumulators: self.recipe.reductions.iter().enumerate().map(join).collect() }
     }
 
-    fn has_room(&mut self, at: Node, iterations: i64) -> Test {
-        let bound = self.e.binary_with(Binary::Add, self.end, (1 - iterations) * self.direction);
+    fn has_room(&mut self, at: Node, end: Node, iterations: i64) -> Test {
+        let bound = self.e.binary_with(Binary::Add, end, (1 - iterations) * self.direction);
         let (x, y) = if self.direction > 0 { (at, bound) } else { (bound, at) };
         self.e.compare(Comparison::Less, x, y)
     }
 
-    fn masked_round(&mut self, state: State) -> State {
-        let (has_rest, after) = (self.has_room(state.at, 1), self.e.new_block());
+    /// The first position from which the first stream is aligned, unless the count is too low for that to pay.
+    fn first_aligned(&mut self, count: Node) -> Node {
+        let (e, lead) = (&mut *self.e, self.recipe.lead());
+        let offset = lead.offset(e, lead.index.first, if self.direction > 0 { 0 } else { lead.size() });
+        let address = e.pure(Op::AddressBits, &[lead.base, offset], Type::Int);
+        let way = e.binary_with(Binary::Mul, address, -self.direction);
+        let elements = e.binary_with(Binary::UShr, way, lead.size().ilog2().into());
+        let elements = e.binary_with(Binary::And, elements, (self.lanes - 1).into());
+        let (enough, none) = (e.long((ALIGNED_ROUNDS * self.lanes).into()), e.int(0));
+        let is_short = e.compare(Comparison::Less, count, enough);
+        let elements = e.select(is_short, none, elements);
+        let elements = widen(e, elements);
+        e.binary(if self.direction > 0 { Binary::Add } else { Binary::Sub }, self.origin, elements)
+    }
+
+    /// Does the iterations up to `end`, which are fewer than the lanes.
+    fn masked_round(&mut self, state: State, end: Node) -> State {
+        let (has_rest, after) = (self.has_room(state.at, end, 1), self.e.new_block());
         let [body, skip] = self.e.branch(has_rest, 0.7);
         self.e.switch_to(skip);
         self.e.jump(after);
         self.e.switch_to(body);
-        let (rest, ones) = (self.e.binary(Binary::Sub, self.end, state.at), self.e.long(-1));
+        let (rest, ones) = (self.e.binary(Binary::Sub, end, state.at), self.e.long(-1));
         let rest = self.e.convert(Conversion::Numeric, rest, Type::Int);
         let first_other = self.e.binary_with(Binary::Add, rest, if self.direction > 0 { 0 } else { self.lanes.into() });
         let upper = self.e.binary(Binary::Shl, ones, first_other);
@@ -218,7 +175,7 @@ impl Builder<'_, '_> {
         self.e.jump(after);
         self.e.switch_to(after);
         let accumulators = state.accumulators.iter().zip(next).map(|(&old, new)| self.e.merge(after, &[old, new]));
-        State { at: self.end, accumulators: accumulators.collect() }
+        State { at: end, accumulators: accumulators.collect() }
     }
 
     /// Does the steps for the lanes that start `ahead` iterations on, and gives the next accumulators.
@@ -235,6 +192,7 @@ impl Builder<'_, '_> {
                     self.e.vector(Vector::BitsToMask, &[bits], ty)
                 }
                 Action::Series(series) => self.series(series, species, state.at, ahead),
+                Action::Power(factor) => self.e.splat(ty, factor.wrapping_pow(self.lanes)),
                 Action::Accumulator(index) => state.accumulators[index],
                 Action::Compute(op) => self.e.vector(op, &inputs, ty),
                 Action::Shift(op, count) => self.e.vector(Vector::Shift(op), &[inputs[0], count], ty),
@@ -265,8 +223,10 @@ impl Builder<'_, '_> {
         }
         let reductions = &self.recipe.reductions;
         let next = |(reduction, &old): (&Reduction, &Node)| {
-            let new = values[reduction.next];
-            self.both(active, None, self.e.species(new)).map_or(new, |active| self.e.blend(active, new, old))
+            let lanes = self.lanes();
+            let new = reduction.advance(self.e, lanes, old, values[reduction.next]);
+            self.both(active, None, Species::new(reduction.lane, lanes.count))
+                .map_or(new, |active| self.e.blend(active, new, old))
         };
         reductions.iter().zip(&state.accumulators).map(next).collect()
     }
@@ -334,26 +294,19 @@ impl Builder<'_, '_> {
         self.e.broadcast(scalar, species)
     }
 
-    /// Accumulators that change no total. For most operations it does no harm if each lane counts the total again.
+    /// The accumulators that a loop starts with.
     fn neutral(&mut self) -> Vec<Node> {
-        let neutral = |(reduction, &total): (&Reduction, &Node)| {
-            let species = Species::new(self.recipe.steps[reduction.next].lane, self.lanes);
-            match reduction.op {
-                Binary::Add | Binary::Xor | Binary::Mul => {
-                    self.e.splat(species.vector(), (reduction.op == Binary::Mul).into())
-                }
-                _ => self.e.broadcast(total, species),
-            }
-        };
-        self.recipe.reductions.iter().zip(&self.totals).map(neutral).collect()
+        let (lanes, totals) = (self.lanes(), self.recipe.reductions.iter().zip(&self.totals));
+        totals.map(|(reduction, &total)| reduction.start(self.e, lanes, total)).collect()
     }
 
     fn reduce(&mut self, state: &State) -> Vec<Node> {
-        let total = |((reduction, &total), &accumulator): ((&Reduction, &Node), &Node)| {
-            let lanes = self.e.vector(Vector::Reduce(reduction.op), &[accumulator], self.e.ty(total));
-            self.e.binary(reduction.op, total, lanes)
-        };
-        self.recipe.reductions.iter().zip(&self.totals).zip(&state.accumulators).map(total).collect()
+        let (lanes, totals) = (self.lanes(), self.recipe.reductions.iter().zip(&self.totals));
+        totals.zip(&state.accumulators).map(|((it, &total), &all)| it.finish(self.e, lanes, total, all)).collect()
+    }
+
+    fn lanes(&self) -> Lanes {
+        Lanes { count: self.lanes, direction: self.direction }
     }
 
     fn current(&self) -> Block {

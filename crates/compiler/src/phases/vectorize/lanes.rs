@@ -101,8 +101,9 @@ impl Translator<'_, '_, '_> {
 
     fn shift(&mut self, op: Binary, x: Node, count: Node, lane: Lane) -> Result<StepId, Refusal> {
         let whole = self.whole_lane_of(x)?;
+        let count = invariant(self.e, self.entry, count).unwrap_or(count);
         let count = self.e.binary_with(Binary::And, count, (whole.bits() - 1).into());
-        let uniform = invariant(self.e, self.entry, count);
+        let uniform = Some(count).filter(|&count| self.entry.is_invariant(self.e, count));
         if op == Binary::RotateLeft && !self.has(Vector::Binary(op), whole) {
             let back = self.e.unary(Unary::Neg, count);
             let parts = [self.shift(Binary::Shl, x, count, lane)?, self.shift(Binary::UShr, x, back, lane)?];

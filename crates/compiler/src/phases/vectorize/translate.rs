@@ -1,4 +1,4 @@
-//! Turns the accesses, exits and phis of a body into a recipe. `lanes` does so for the values that they need.
+//! Turns the accesses, exits and phis of a body into a recipe, with the help of `lanes` and `reductions`.
 
 use calix_ir::{Access, Binary, Block, Editor, Lane, Node, Op, Place, Test, Type, Unary, Vector};
 use rustc_hash::FxHashMap;
@@ -7,7 +7,7 @@ use super::Refusal;
 use super::body::{Body, Event};
 use super::count::Count;
 use super::progression::{Progression, Progressions, invariant, widen};
-use super::recipe::{Action, Recipe, Reduction, Step, StepId, Stream};
+use super::recipe::{Action, Recipe, Step, StepId, Stream};
 use crate::phases::loops::Entry;
 
 const MAX_STEPS: usize = 200;
@@ -27,7 +27,10 @@ pub fn translate(e: &mut Editor, entry: &mut Entry, body: Body) -> Result<(Recip
         reached: FxHashMap::default(),
     };
     translator.body(&body.events, &body.carried)?;
-    let Translator { e, progressions, recipe, mut count, .. } = translator;
+    let Translator { e, entry, progressions, recipe, mut count, .. } = translator;
+    if entry.nodes(e).any(|node| e.op(node) == Op::Poll) {
+        count.keep_short(e);
+    }
     progressions.widened.into_iter().for_each(|int| count.keep_within(e, int, None, None));
     Ok((recipe, count))
 }
@@ -58,8 +61,8 @@ impl Translator<'_, '_, '_> {
             Event::Requires(test) => !self.count.require(self.e, self.entry, &mut self.progressions, test),
             Event::Access(..) => true,
         };
-        let events = Vec::from_iter(events.iter().filter(|entry| is_open(&entry.1)));
-        let last_exit = events.iter().rposition(|entry| matches!(entry.1, Event::Requires(_)));
+        let events = Vec::from_iter(events.iter().filter(|(_, event)| is_open(event)));
+        let last_exit = events.iter().rposition(|(_, event)| matches!(event, Event::Requires(_)));
         let mut leaving = None;
         for (index, &&(block, ref event)) in events.iter().enumerate() {
             match *event {
@@ -91,14 +94,14 @@ impl Translator<'_, '_, '_> {
         };
         let (lane, mut mask) = (Lane::of(access.kind).expect("it holds a number"), self.reached(block)?);
         let stored = inputs.get(access.place.arity()).copied();
-        let stream = self.stream(access, inputs)?;
         if stored.is_none() && (may_leave || mask.is_some()) {
             if self.keep_in_bounds(access, inputs) {
                 mask = None;
-            } else if may_leave || stream.index.step == 0 {
+            } else if may_leave || self.stream(access, inputs, true)?.index.step == 0 {
                 return Err("it would read memory that may not be there");
             }
         }
+        let stream = self.stream(access, inputs, mask.is_some())?;
         if mask.is_some() && access.place == Place::Element {
             // The index need not be valid in between, so it could wrap.
             let index = self.progressions.of(self.e, self.entry, inputs[1]);
@@ -106,7 +109,10 @@ impl Translator<'_, '_, '_> {
         }
         let mask = mask.map(|mask| self.convert_mask(mask, lane)).transpose()?;
         match stored {
-            Some(_) if stream.index.step == 0 => return Err("it stores to one place in each iteration"),
+            Some(_) if stream.index.step == 0 && (may_leave || mask.is_some()) => {
+                return Err("only some iterations store to a field or to one element");
+            }
+            Some(_) if stream.index.step == 0 => self.recipe.overwritten.push(stream),
             Some(value) => {
                 let inputs = Vec::from_iter([self.value(value, lane)?].into_iter().chain(mask));
                 self.step(Action::Store(stream), &inputs, lane, false)?;
@@ -119,16 +125,22 @@ impl Translator<'_, '_, '_> {
         Ok(())
     }
 
-    fn stream(&mut self, access: Access, address: &[Node]) -> Result<Stream, Refusal> {
+    fn stream(&mut self, access: Access, address: &[Node], is_masked: bool) -> Result<Stream, Refusal> {
         let base = invariant(self.e, self.entry, address[0]).filter(|&base| self.e.ty(base) == Type::Ref);
         let base = base.ok_or("its arrays change from one iteration to the next")?;
+        if let Place::Field { offset, .. } = access.place {
+            let index = Progression { first: self.e.long(offset.into()), step: 0 };
+            return Ok(Stream { access, base, index, scale: 0, displacement: 0 });
+        }
         let index =
             self.progressions.of(self.e, self.entry, address[1]).ok_or("an index is not linear in the counter")?;
         let (e, kind) = (&mut *self.e, access.kind);
         let stream = if access.place == Place::Element {
-            // Streams that differ by a constant share a register. A sum that is a valid index did not wrap upwards.
+            // Streams that differ by a constant share a register. Without a mask the first index is valid, so it has
+            // not wrapped upwards.
             let (part, constant) = e.split_offset(index.first);
-            let is_exact = constant >= 0 || e.range(part).min + constant >= i32::MIN.into();
+            let fits = |end: i64| i32::try_from(end + constant).is_ok();
+            let is_exact = fits(e.range(part).min) && (!is_masked || fits(e.range(part).max));
             let (part, constant) = if is_exact { (part, constant) } else { (index.first, 0) };
             let (scale, index) = (kind.size_log2(), Progression { first: widen(e, part), ..index });
             let access = Access { place: Place::InArray(kind), ..access };
@@ -182,64 +194,6 @@ impl Translator<'_, '_, '_> {
         let Some(earlier) = earlier else { return Ok(mask) };
         let (lane, mask) = (self.lane(earlier), self.convert_mask(mask, self.lane(earlier))?);
         self.step(Action::Compute(Vector::Binary(op)), &[earlier, mask], lane, true)
-    }
-
-    fn reduction(&mut self, phi: Node, next: Node) -> Result<(), Refusal> {
-        use Binary::*;
-        let (lane, op) = (whole_lane(self.e.ty(phi)).ok_or(CARRIES)?, self.outermost_operation(phi, next));
-        let op = match (op, lane.is_floating()) {
-            (Some(Add | Mul), true) => return Err("vectors would change the order of a floating-point sum or product"),
-            (Some(op @ (Add | Mul | And | Or | Xor | Min | Max)), _) => op,
-            _ => return Err(CARRIES),
-        };
-        let accumulator = self.step(Action::Accumulator(self.recipe.reductions.len()), &[], lane, false)?;
-        let mut carriers = FxHashMap::from_iter([(phi, Some(accumulator))]);
-        let next = self.carrier(next, op, &mut carriers)?.ok_or(CARRIES)?;
-        self.recipe.reductions.push(Reduction { phi, op, next });
-        Ok(())
-    }
-
-    fn outermost_operation(&self, phi: Node, node: Node) -> Option<Binary> {
-        match self.e.op(self.e.uncast(node)) {
-            Op::Binary(op) => Some(if op == Binary::Sub { Binary::Add } else { op }),
-            Op::Select => {
-                let arms = self.e.inputs(self.e.uncast(node))[1..].iter().map(|&arm| self.e.uncast(arm));
-                arms.rev().find(|&arm| arm != phi).and_then(|arm| self.outermost_operation(phi, arm))
-            }
-            _ => None,
-        }
-    }
-
-    /// The step of a value in which the accumulator counts exactly once and under nothing but `op`, so that the lanes
-    /// can work apart. Any other use of the accumulator is refused when that value is translated.
-    fn carrier(
-        &mut self,
-        node: Node,
-        op: Binary,
-        known: &mut FxHashMap<Node, Option<StepId>>,
-    ) -> Result<Option<StepId>, Refusal> {
-        let node = self.e.uncast(node);
-        if let Some(&step) = known.get(&node) {
-            return Ok(step);
-        }
-        let lane = whole_lane(self.e.ty(node)).ok_or(CARRIES)?;
-        let step = match (self.e.op(node), &calix_ir::Inputs::from_slice(self.e.inputs(node))[..]) {
-            (Op::Binary(own), &[x, y]) if own == op || (own, op) == (Binary::Sub, Binary::Add) => {
-                let inputs = match (self.carrier(x, op, known)?, self.carrier(y, op, known)?) {
-                    (Some(x), _) => Some([x, self.value(y, lane)?]),
-                    (_, Some(y)) if own == op => Some([y, self.value(x, lane)?]),
-                    _ => None,
-                };
-                inputs.map(|inputs| self.compute(Vector::Binary(own), &inputs, lane)).transpose()?
-            }
-            (Op::Select, &[condition, x, y]) => match (self.carrier(x, op, known)?, self.carrier(y, op, known)?) {
-                (Some(x), Some(y)) => Some(self.blend(condition, x, y)?),
-                _ => None,
-            },
-            _ => None,
-        };
-        known.insert(node, step);
-        Ok(step)
     }
 
     pub fn blend(&mut self, condition: Node, x: StepId, y: StepId) -> Result<StepId, Refusal> {

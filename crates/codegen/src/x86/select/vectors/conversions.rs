@@ -14,7 +14,9 @@ const TRUNCATIONS: [V; 6] = [V::PMOVWB, V::PMOVDB, V::PMOVQB, V::PMOVDW, V::PMOV
 
 /// The form for a pair of integers, from one of the tables above.
 fn between(narrow: Lane, wide: Lane, forms: [V; 6]) -> V {
-    forms[[0, 2, 3][narrow as usize] + wide as usize - 1]
+    use Lane::*;
+    const PAIRS: [(Lane, Lane); 6] = [(I8, I16), (I8, I32), (I8, I64), (I16, I32), (I16, I64), (I32, I64)];
+    forms[PAIRS.iter().position(|&pair| pair == (narrow, wide)).expect("the integers differ in size")]
 }
 
 impl Selector<'_> {

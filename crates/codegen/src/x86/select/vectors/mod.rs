@@ -140,7 +140,8 @@ fn view(s: Species, lane: Lane) -> Species {
 
 /// The form for the size of the lanes. The last is for 8 bytes, and each before it for half as many.
 fn sized(s: Species, forms: &[VectorOp]) -> VectorOp {
-    forms[forms.len() + s.lane.size().ilog2() as usize - 4]
+    let mut by_size = [8, 4, 2, 1].into_iter().zip(forms.iter().rev());
+    *by_size.find(|form| form.0 == s.lane.size()).expect("the operation is supported").1
 }
 
 /// The top bit of a lane.

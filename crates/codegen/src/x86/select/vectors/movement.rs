@@ -129,7 +129,7 @@ impl Selector<'_> {
         let (units, last) = (view(s, unit), i64::from(s.count() - 1));
         let [size, parts] = [s.lane.size(), s.lane.size() / unit.size()].map(i64::from);
         if let Some(lanes) = self.graph.as_lanes(indices) {
-            return self.table(units, |at| (lanes[(at / parts & last) as usize] & last) * parts + at % parts);
+            return self.table(units, |at| (lanes[((at / parts) & last) as usize] & last) * parts + at % parts);
         }
         let indices = self.value(indices);
         if parts == 1 && s.size() > 16 && (self.cpu == Cpu::V4 || unit == Lane::I32) {
