@@ -8,7 +8,6 @@ import time
 import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 from harness import HERE, POLL, Failure, Run, Words, passed_tests
 

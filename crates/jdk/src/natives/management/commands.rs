@@ -29,7 +29,7 @@ pub(in crate::natives) const NATIVES: &[Natives] = &[
     natives!("com/sun/management/internal/HotSpotDiagnostic" {
         "dumpHeap0" => |t: &mut Thread, _: Handle, path: Handle| -> Throws<()> {
             let written = t.dump_heap(Path::new(&path.obj(t).to_rust_string()));
-            written.map(drop).map_err(|error| t.throw("java/io/IOException", &error.to_string()))
+            written.map(drop).map_err(|error| t.throw("java/io/IOException", error.to_string()))
         },
     }),
 ];
