@@ -73,6 +73,7 @@ public class LinkageErrors {
         type("Sealed", ACC_PUBLIC, null, c -> c.with(PermittedSubclassesAttribute.ofSymbols(d("Token"))));
         type("Childless", ACC_PUBLIC, null, c -> c.with(PermittedSubclassesAttribute.ofSymbols()));
         type("ExtendsChildless", ACC_PUBLIC, "Childless", c -> {});
+        type("UnusedPair", ACC_PUBLIC, null, c -> c.constantPool().nameAndTypeEntry("<init>", MethodTypeDesc.of(CD_double)));
         type("ExtendsFinal", ACC_PUBLIC, "Token", c -> {});
         type("ExtendsSealed", ACC_PUBLIC, "Sealed", c -> {});
         type("ExtendsInterface", ACC_PUBLIC, "Api", c -> {});
@@ -80,7 +81,7 @@ public class LinkageErrors {
         type("OverridesFinal", ACC_PUBLIC, "Lib", c -> c.withMethodBody("virtual", MTD_void, ACC_PUBLIC, CodeBuilder::return_));
         type("Hen", ACC_PUBLIC, "Egg", c -> {});
         type("Egg", ACC_PUBLIC, "Hen", c -> {});
-        for (String n : List.of("Missing", "Abstract", "Api", "ExtendsFinal", "ExtendsSealed", "Childless", "ExtendsChildless", "ExtendsInterface", "ImplementsClass", "OverridesFinal", "Hen")) use("new " + n, m -> make(m, n));
+        for (String n : List.of("Missing", "Abstract", "Api", "ExtendsFinal", "ExtendsSealed", "Childless", "ExtendsChildless", "UnusedPair", "ExtendsInterface", "ImplementsClass", "OverridesFinal", "Hen")) use("new " + n, m -> make(m, n));
         use("null is never a Missing", m -> m.aconst_null().instanceOf(d("Missing")));
         for (String f : List.of("absent", "instance", "hidden", "fixed")) use("putstatic " + f, m -> m.iconst_1().putstatic(d("Lib"), f, CD_int));
         use("getfield of a static", m -> m.aconst_null().getfield(d("Lib"), "fixed", CD_int));

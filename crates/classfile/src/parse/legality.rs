@@ -38,6 +38,11 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn check_method_descriptor<'d>(&self, name: &[u8], bytes: &'d [u8]) -> Result<MethodDescriptor<'d>> {
+        let descriptor = self.check_descriptor_spelling(name, bytes)?;
+        self.check_initializer_result(name, bytes).map(|()| descriptor)
+    }
+
+    pub(super) fn check_descriptor_spelling<'d>(&self, name: &[u8], bytes: &'d [u8]) -> Result<MethodDescriptor<'d>> {
         let illegal = || self.illegal_signature("Method", name, bytes);
         let descriptor = MethodDescriptor::new(bytes).ok_or_else(illegal)?;
         if self.options.trusted {
@@ -49,12 +54,16 @@ impl Parser<'_, '_> {
                 return Err(illegal());
             }
         }
+        Ok(descriptor)
+    }
+
+    pub(super) fn check_initializer_result(&self, name: &[u8], descriptor: &[u8]) -> Result {
         let legal = match name {
-            b"<clinit>" if self.since(JAVA_7) => bytes == b"()V",
-            b"<init>" | b"<clinit>" => result.is_none(),
+            b"<clinit>" if self.since(JAVA_7) => descriptor == b"()V",
+            b"<init>" | b"<clinit>" => descriptor.ends_with(b")V"),
             _ => true,
         };
-        if legal { Ok(descriptor) } else { Err(illegal()) }
+        if legal || self.options.trusted { Ok(()) } else { Err(self.illegal_signature("Method", name, descriptor)) }
     }
 
     #[cold]

@@ -131,7 +131,8 @@ impl<'a> Parser<'a, '_> {
                 let (name, descriptor) = (self.utf8(name), self.utf8(descriptor));
                 if descriptor.starts_with(b"(") {
                     self.check_method_name(name)?;
-                    self.check_method_descriptor(name, descriptor).map(drop)
+                    // Whether the two fit each other matters only where they are used.
+                    self.check_descriptor_spelling(name, descriptor).map(drop)
                 } else {
                     self.check_field(name, descriptor)
                 }
@@ -154,7 +155,7 @@ impl<'a> Parser<'a, '_> {
                     require!(self, name != b"<clinit>", "Bad method name at constant pool index {index} in class file");
                 }
                 if descriptor.starts_with(b"(") {
-                    Ok(())
+                    self.check_initializer_result(name, descriptor)
                 } else {
                     Err(self.illegal_signature("Method", name, descriptor))
                 }
@@ -170,7 +171,7 @@ impl<'a> Parser<'a, '_> {
                 );
                 Ok(())
             }
-            Constant::MethodType { descriptor } => self.check_method_descriptor(b"", self.utf8(descriptor)).map(drop),
+            Constant::MethodType { descriptor } => self.check_descriptor_spelling(b"", self.utf8(descriptor)).map(drop),
             _ => Ok(()),
         }
     }
