@@ -11,16 +11,8 @@ from dataclasses import dataclass
 from common import BENCHMARKS, CALIX, WORK, Command, jdk, markdown, run
 
 CLASSES = WORK / "classes/collector"
-SMALL = ["-Xms1g", "-Xmx1g", "-Xmn32m"]
 # Each program prints "start" where the pauses begin to count, and ends with a line that starts with "result".
-CASES = {
-    "FewSurvivors": SMALL,
-    "Trees": SMALL,
-    "LongList": SMALL,
-    "OldArray": SMALL,
-    "FullHeap": SMALL,
-    "Steady": ["-Xms3g", "-Xmx3g"],
-}
+CASES = ["FewSurvivors", "Trees", "LongList", "OldArray", "FullHeap", "Steady"]
 IDLE = "Idle"
 OPTIONS = {
     "Calix": [],
@@ -45,9 +37,16 @@ def launcher(vm: str) -> Command:
     return [*java, *OPTIONS[vm], "-cp", CLASSES]
 
 
+def heap_options(case: str, vm: str) -> list[str]:
+    if case == "Steady":
+        return ["-Xms3g", "-Xmx3g"]
+    # A nursery of 32 MB: HotSpot's -Xmn includes the survivor spaces, and Calix adds half as much for them.
+    return ["-Xms1g", "-Xmx1g", "-Xmn21m" if vm.startswith("Calix") else "-Xmn32m"]
+
+
 def measure(case: str, vm: str) -> Figures:
     started = time.perf_counter()
-    output = run([*launcher(vm), *CASES[case], "-verbose:gc", case]).stdout
+    output = run([*launcher(vm), *heap_options(case, vm), "-verbose:gc", case]).stdout
     run_millis = 1000 * (time.perf_counter() - started)
     pauses = re.findall(r" Pause .* ([\d.]+)ms$", output.partition("start\n")[2], re.MULTILINE)
     return Figures([float(pause) for pause in pauses], run_millis, re.findall("^result.*", output, re.MULTILINE)[0])
