@@ -41,8 +41,10 @@ public abstract class LoopHarness extends Harness {
             random.nextBytes(wide);
             MemorySegment.copy(random.ints(5 * SIZE).toArray(), 0, segment, INT, 0, 5 * SIZE);
             for (int k = 0; k < SIZE; k++) {
-                l[k] = random.nextInt(8) == 0 ? EDGES[random.nextInt(EDGES.length)] : random.nextLong() >> random.nextInt(64);
-                d[k] = random.nextInt(k < SIZE / 2 ? 400 : 8) == 0 ? ODDITIES[random.nextInt(ODDITIES.length)] : l[k] % 99 / 4.0;
+                l[k] = random.nextInt(8) == 0
+                        ? EDGES[random.nextInt(EDGES.length)] : random.nextLong() >> random.nextInt(64);
+                d[k] = random.nextInt(k < SIZE / 2 ? 400 : 8) == 0
+                        ? ODDITIES[random.nextInt(ODDITIES.length)] : l[k] % 99 / 4.0;
                 z[k] = random.nextBoolean();
                 b[k] = (byte) l[k];
                 c[k] = (char) (l[k] >> 3);

@@ -7,7 +7,7 @@ use calix_store::{Item, StoredCode};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::ledger::{self, Fate};
-use super::{APPLICATION, IMAGE, items_of, may_have_code};
+use super::{APPLICATION, image, items_of, may_have_code};
 use crate::host::{self, Setback, Trial};
 use crate::listener::{CacheVerdict, CompilationId};
 use crate::optimized::stored::{Slot, Vacancy};
@@ -53,7 +53,7 @@ pub enum Offer {
 /// Makes candidates of a method's stored code, and tells whether there is any. Call it once for a method.
 pub fn discover(method: MethodRef) -> bool {
     let own = APPLICATION.get().into_iter().flat_map(|store| items_of(store.code, method));
-    let of_image = IMAGE.get().into_iter().flat_map(|store| items_of(store.code, method));
+    let of_image = image().into_iter().flat_map(|store| items_of(store.code, method));
     let items = own.map(|(number, item)| (Some(number), item)).chain(of_image.map(|(_, item)| (None, item)));
     let candidates: Vec<_> = items.filter_map(|(number, item)| Candidate::new(number, item)).collect();
     if candidates.is_empty() {

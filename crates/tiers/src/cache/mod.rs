@@ -29,11 +29,16 @@ pub fn resume(earlier: Option<&'static [u8]>) {
     APPLICATION.get_or_init(|| earlier.and_then(usable).unwrap_or_default());
 }
 
-/// Makes use of what [`compile_ahead`] has given, unless it needs a newer processor.
+/// Makes use of what [`compile_ahead`] has given. It is called before the options are known.
 pub fn add_store(bytes: &'static [u8]) {
-    if let Some(store) = usable(bytes) {
+    if let Some(store) = Store::decode(bytes) {
         IMAGE.get_or_init(|| store);
     }
+}
+
+/// Unless it needs a higher level of processor than the machine and the options allow.
+fn image() -> Option<&'static Store<'static>> {
+    IMAGE.get().filter(|store| store.runs_on(processor()))
 }
 
 /// Equal for two runs that make the same code. An option counts unless it is known not to matter.
@@ -60,7 +65,7 @@ pub fn options_key() -> u64 {
 
 /// Once a class has been redefined, fingerprints no longer tell what methods do.
 pub(crate) fn is_open() -> bool {
-    (APPLICATION.get().is_some() || IMAGE.get().is_some()) && flags().optimize && Counter::Redefinitions.get() == 0
+    (APPLICATION.get().is_some() || image().is_some()) && flags().optimize && Counter::Redefinitions.get() == 0
 }
 
 pub(crate) fn is_recording() -> bool {
@@ -69,7 +74,7 @@ pub(crate) fn is_recording() -> bool {
 
 /// Whether there may be code for a method. It does not read the class's bytes.
 pub(crate) fn may_have_code(method: MethodRef) -> bool {
-    let mut stores = APPLICATION.get().into_iter().chain(IMAGE.get());
+    let mut stores = APPLICATION.get().into_iter().chain(image());
     stores.any(|store| namesakes(store.code, method).next().is_some())
 }
 

@@ -14,8 +14,8 @@ const RESULT: &str = "return i1 * 31L + i2 + j * 7L + found + l1 + Float.hashCod
 /// Each declares `k`, and `j` runs against it.
 const HEADERS: &str = "for (int k = from; k < to; k++, j--) { ¦ for (int k = from; k < to; k++) { ¦ \
     for (int k = from; k <= to; k++) { ¦ for (int k = to; k > from; k--) { ¦ for (int k = to - 1; k >= from; k--) { ¦ \
-    for (int k = from; k != to; k++) { ¦ for (int k = 2; k < to - from; k++) { ¦ for (long n = from; n < to; n++) { int k = (int) n; ¦ \
-    for (int k = from; k < to && k < y.i.length - 50; k++) {";
+    for (int k = from; k != to; k++) { ¦ for (int k = 2; k < to - from; k++) { ¦ \
+    for (long n = from; n < to; n++) { int k = (int) n; ¦ for (int k = from; k < to && k < y.i.length - 50; k++) {";
 const INDICES: &str = "k ¦ k ¦ k ¦ k ¦ k ¦ k ¦ k ¦ k ¦ k + 1 ¦ k - 2 ¦ k + 17 ¦ k + near ¦ k + near ¦ j ¦ from";
 
 const STATEMENTS: &str = "#S ¦ #S ¦ #S ¦ #S ¦ #R ¦ #R ¦ if (#B) #S ¦ if (#B) #R ¦ if (#B) #S else #S ¦ \
@@ -28,7 +28,8 @@ const STORES: &str = "#A.z[@] = #B; ¦ #A.b[@] = (byte) #I; ¦ #A.b[k] ^= #N; ¦
     #A.segment.setAtIndex(INT, SLACK + @, #I);";
 const REDUCTIONS: &str = "i1 += #I; ¦ i1 -= #I; ¦ i2 ^= #I; ¦ i2 *= #I | 1; ¦ i2 |= #I; ¦ i2 &= #I; ¦ i1++; ¦ \
     i1 = Math.max(i1, #I); ¦ i2 = Math.min(i2, #I); ¦ { int v = #I; if (v > i2) i2 = v; } ¦ l1 += #I; ¦ l1 += #L; ¦ \
-    l1 = Math.min(l1, #L); ¦ f1 = Math.max(f1, #F); ¦ d1 = Math.min(d1, #D); ¦ d1 += #D; ¦ f1 -= #F / 3; ¦ i1 = i1 * 31 + #I; ¦ l1 = #L + l1 * -7; ¦ x.total += #I; ¦ y.i[from] += #I;";
+    l1 = Math.min(l1, #L); ¦ f1 = Math.max(f1, #F); ¦ d1 = Math.min(d1, #D); ¦ d1 += #D; ¦ f1 -= #F / 3; ¦ \
+    i1 = i1 * 31 + #I; ¦ l1 = #L + l1 * -7; ¦ x.total += #I; ¦ y.i[from] += #I;";
 
 /// For each kind: the forms without operands, and those with.
 const EXPRESSIONS: [(char, &str, &str); 6] = [
@@ -40,11 +41,13 @@ const EXPRESSIONS: [(char, &str, &str); 6] = [
     ),
     (
         'I',
-        "#A.i[@] ¦ #A.i[@] ¦ #A.i[@] ¦ #N ¦ i0 ¦ k ¦ 7 ¦ #A.buffer.getInt(4 * (@)) ¦ #A.segment.getAtIndex(INT, SLACK + @)",
-        "#N ¦ #N ¦ #N ¦ (#I + #I) ¦ (#I - #I) ¦ (#I * #I) ¦ (#I ^ #I) ¦ (#I | #I) ¦ ~#I ¦ -(#I) ¦ (#I << #C) ¦ (#I >> #C) ¦ \
-         (#I >>> #C) ¦ (#I / 10) ¦ (#I % -7) ¦ (#I / 8) ¦ Math.abs(#I) ¦ Math.min(#I, #I) ¦ (#B ? #I : #I) ¦ (int) #L ¦ \
-         (int) #F ¦ (int) #D ¦ Integer.bitCount(#I) ¦ Long.bitCount(#L) ¦ Integer.numberOfLeadingZeros(#I) ¦ \
-         Long.numberOfTrailingZeros(#L) ¦ Integer.rotateLeft(#I, #C) ¦ Integer.reverseBytes(#I) ¦ Float.floatToIntBits(#F)",
+        "#A.i[@] ¦ #A.i[@] ¦ #A.i[@] ¦ #N ¦ i0 ¦ k ¦ 7 ¦ #A.buffer.getInt(4 * (@)) ¦ \
+         #A.segment.getAtIndex(INT, SLACK + @)",
+        "#N ¦ #N ¦ #N ¦ (#I + #I) ¦ (#I - #I) ¦ (#I * #I) ¦ (#I ^ #I) ¦ (#I | #I) ¦ ~#I ¦ -(#I) ¦ (#I << #C) ¦ \
+         (#I >> #C) ¦ (#I >>> #C) ¦ (#I / 10) ¦ (#I % -7) ¦ (#I / 8) ¦ Math.abs(#I) ¦ Math.min(#I, #I) ¦ \
+         (#B ? #I : #I) ¦ (int) #L ¦ (int) #F ¦ (int) #D ¦ Integer.bitCount(#I) ¦ Long.bitCount(#L) ¦ \
+         Integer.numberOfLeadingZeros(#I) ¦ Long.numberOfTrailingZeros(#L) ¦ Integer.rotateLeft(#I, #C) ¦ \
+         Integer.reverseBytes(#I) ¦ Float.floatToIntBits(#F)",
     ),
     (
         'L',
@@ -67,8 +70,8 @@ const EXPRESSIONS: [(char, &str, &str); 6] = [
     (
         'B',
         "#A.z[@] ¦ #A.i[@] > i0 ¦ #A.b[@] < 0 ¦ #A.c[@] >= 'z' ¦ (k & 3) == 1 ¦ near > 0",
-        "#N < #N ¦ #N != #N ¦ #I <= #I ¦ #L > #L ¦ #F < #F ¦ !(#D >= #D) ¦ #D == #D ¦ Integer.compareUnsigned(#I, #I) < 0 ¦ \
-         (#B && #B) ¦ (#B || #B)",
+        "#N < #N ¦ #N != #N ¦ #I <= #I ¦ #L > #L ¦ #F < #F ¦ !(#D >= #D) ¦ #D == #D ¦ \
+         Integer.compareUnsigned(#I, #I) < 0 ¦ (#B && #B) ¦ (#B || #B)",
     ),
 ];
 
@@ -90,7 +93,8 @@ pub(super) fn program(seed: u64) -> String {
         }
         write!(
             source,
-            "\n    static long m{index}({PARAMETERS}) {{\n        {LOCALS}\n        {header}\n{body}        }}\n        {RESULT}\n    }}\n"
+            "\n    static long m{index}({PARAMETERS}) {{\n        {LOCALS}\n        {header}\n\
+             {body}        }}\n        {RESULT}\n    }}\n"
         )
         .expect("it is a string");
     }
