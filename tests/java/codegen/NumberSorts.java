@@ -6,7 +6,19 @@ import java.util.stream.IntStream;
 public class NumberSorts {
     static final double[] ODD = {Double.NaN, -0.0, 0.0, Double.NEGATIVE_INFINITY, Double.POSITIVE_INFINITY};
 
-    public static void main(String[] args) {
+    /** A long sort lets the collector run, which may move the array. */
+    static void sortWhileCollecting() throws InterruptedException {
+        int[] ints = new Random(2).ints(600_000).toArray();
+        Thread sorter = Thread.ofPlatform().start(() -> Arrays.sort(ints));
+        for (int collections = 0; collections < 5 && sorter.isAlive(); collections++) {
+            System.gc();
+        }
+        sorter.join();
+        System.out.println(Arrays.hashCode(ints));
+    }
+
+    public static void main(String[] args) throws InterruptedException {
+        sortWhileCollecting();
         Random random = new Random(1);
         for (int length : new int[] {2, 3, 10, 18, 19, 35, 50, 66, 67, 130, 131, 1000, 70_000}) {
             for (int shape = 0; shape < 4; shape++) {

@@ -82,6 +82,7 @@ const fn phase(name: &'static str, run: fn(&mut Editor) -> bool, needs: Needs) -
 }
 
 const SIMPLIFY: Phase = phase("simplify", simplify::run, Needs::Nothing);
+const UNROLL_FULLY: Phase = phase("unroll-fully", unroll::fully, Needs::SimplifiedLoops);
 /// The back end depends on these, so they cannot be switched off.
 const REQUIRED: [&str; 5] = ["simplify", "vector-boxes", "boxes", "unpack", "lower"];
 const COPIES_LOOPS: &[&str] = &["peel", "unswitch"];
@@ -91,7 +92,10 @@ pub const PIPELINE: &[Phase] = &[
     SIMPLIFY,
     phase("thread", thread::run, Needs::Simplified),
     // Constant indices let small arrays dissolve.
-    phase("unroll-fully", unroll::fully, Needs::SimplifiedLoops),
+    UNROLL_FULLY,
+    // The loops around those that went are now innermost.
+    UNROLL_FULLY.only_after(&["unroll-fully"]),
+    UNROLL_FULLY.only_after(&["unroll-fully"]),
     phase("peel-objects", peel::for_objects, Needs::SimplifiedLoops),
     phase("duplicate", duplicate::run, Needs::Simplified),
     phase("escape", escape::run, Needs::Simplified),
