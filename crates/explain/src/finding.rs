@@ -38,10 +38,12 @@ impl Kind {
 
     /// Whether it names a cost that the program still pays.
     pub fn is_cost(self) -> bool {
-        use RemarkKind::{AllocationEscapes, EndlessWait, GuestNotInlined, JavaCall, LockKept, NotInlined};
+        use RemarkKind::{
+            AllocationEscapes, EndlessWait, GuestNotInlined, JavaCall, LockKept, NotInlined, VectorInJava,
+        };
 
         match self {
-            Self::Remark(GuestNotInlined | JavaCall) => true,
+            Self::Remark(GuestNotInlined | JavaCall | VectorInJava) => true,
             Self::Remark(kind) => matches!(kind, EndlessWait | AllocationEscapes | LockKept | NotInlined),
             other => !matches!(other, Self::Osr | Self::Cache),
         }

@@ -3,7 +3,7 @@
 // more than it must.
 // javac: --add-modules jdk.incubator.vector -Xlint:-incubating
 // vm: --add-modules jdk.incubator.vector -XX:CompileThreshold=500
-// modes: default eager optimized collect
+// modes: default deoptimize collect
 import static jdk.incubator.vector.VectorOperators.*;
 
 import com.sun.management.ThreadMXBean;
@@ -59,6 +59,7 @@ public class Boxes {
         check("becomesNull", 0, Boxes::becomesNull);
         check("outOfBounds", 0, Boxes::outOfBounds);
         check("acrossCall", 0, Boxes::acrossCall);
+        check("inJava", 10_000, Boxes::inJava);
         System.out.println("entered " + entered());
         closed();
     }
@@ -233,6 +234,15 @@ public class Boxes {
             System.gc();
         }
         Thread.yield();
+    }
+
+    /** One operator is no constant, and most processors lack the shape. */
+    static long inJava(int n) {
+        IntVector sum = IntVector.zero(IntVector.SPECIES_512);
+        for (int i = 0; i < n; i += 32) {
+            sum = sum.add(IntVector.fromArray(IntVector.SPECIES_512, NUMBERS, i)).lanewise(i % 64 == 0 ? XOR : MUL, 3);
+        }
+        return sum.reduceLanes(ADD);
     }
 
     /** It runs once, so its loop is entered with the boxes of a lower tier. */

@@ -2,8 +2,9 @@
 // the first, interpreted round gave. Standard error names each family of operations that allocates once it is compiled.
 // -Dshapes=all takes every shape and every pair of species, instead of a share of them.
 // javac: --add-modules jdk.incubator.vector -Xlint:-incubating
-// vm: --add-modules jdk.incubator.vector -XX:CompileThreshold=200
-// stock: -Xint -Drounds=1
+// vm: --add-modules jdk.incubator.vector -XX:CompileThreshold=48 -XX:CompileCommand=quiet
+// vm: -XX:CompileOnly=Probe*::* -XX:CompileOnly=Results::*
+// stock: -Xint
 // modes: baseline
 import static jdk.incubator.vector.VectorOperators.*;
 
@@ -21,7 +22,8 @@ import java.util.Random;
 import jdk.incubator.vector.*;
 
 public class Operations {
-    static final int ROUNDS = Integer.getInteger("rounds", 10);
+    /** Rounds go on until one allocates nothing, which only compiled code achieves. Without the property there is one. */
+    static final int MAX_ROUNDS = Integer.getInteger("rounds", 1);
     static final boolean IS_THOROUGH = "all".equals(System.getProperty("shapes"));
     static final String ONLY = System.getProperty("only", "");
     static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
@@ -75,8 +77,9 @@ public class Operations {
         }
         Results results = new Results();
         long[][] first = new long[PLACES][];
-        long allocated = 0;
-        for (int round = 0; round < ROUNDS; round++) {
+        boolean fits = Math.max(species.vectorBitSize(), target.vectorBitSize()) <= VectorShape.preferredShape().vectorBitSize();
+        long allocated = 1;
+        for (int round = 0; round < (fits ? MAX_ROUNDS : 1) && allocated > 0; round++) {
             allocated = 0;
             for (int place = 0; place < PLACES; place++) {
                 results.count = 0;
@@ -93,8 +96,7 @@ public class Operations {
             }
         }
         System.out.println(name + " " + Arrays.deepHashCode(first));
-        int limit = VectorShape.preferredShape().vectorBitSize();
-        if (allocated > 0 && limit > 64 && Math.max(species.vectorBitSize(), target.vectorBitSize()) <= limit) {
+        if (allocated > 0 && fits && MAX_ROUNDS > 1) {
             System.err.println("allocates: " + name);
         }
     }
@@ -297,6 +299,9 @@ class Probe implements Family {
         out.put(a.min(b));
         out.put(a.max(b));
         out.put(a.lanewise(MAX, b, m));
+        out.put(a.lanewise(MAX, -3).lanewise(MIN, 0));
+        out.put(a.lanewise(MIN, 70).lanewise(MAX, 0));
+        out.put(b.lanewise(SUB, a, m).lanewise(MUL, c, m.not()));
         out.put(a.neg());
         out.put(a.lanewise(ABS, m));
         out.put(a.lanewise(FIRST_NONZERO, b));

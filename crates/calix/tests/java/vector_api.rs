@@ -7,7 +7,7 @@ use libtest_mimic::{Failed, Trial};
 use crate::programs::Program;
 use crate::repository;
 
-const COMMON: [&str; 3] = ["-Xbatch", "-XX:+VerifyCompiler", "-XX:+AbortVMOnCompilationFailure"];
+const COMMON: [&str; 4] = ["-Drounds=20", "-Xbatch", "-XX:+VerifyCompiler", "-XX:+AbortVMOnCompilationFailure"];
 const LEVELS: [&str; 3] = ["-XX:UseAVX=0", "-XX:UseAVX=2", "-XX:UseAVX=3"];
 
 pub fn trials() -> Vec<Trial> {

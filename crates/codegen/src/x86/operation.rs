@@ -543,12 +543,15 @@ impl Needs<'_> {
 
     /// A target that is filled first must not hold a source.
     fn packed(&mut self, Packed { to, left, right, takes_memory, extra, .. }: Packed) -> &mut Self {
-        let late = matches!(extra, Extra::Start(_));
+        let late = matches!(extra, Extra::Start(_) | Extra::Merging(_));
         if let Extra::Start(value) | Extra::Chooser(value) | Extra::Zeroing(value) = extra {
             self.register(value);
         }
         if let Some(left) = left {
-            self.push(Role::Use { memory_will_do: false, late }, left, None);
+            self.push(Role::Use { memory_will_do: false, late: matches!(extra, Extra::Start(_)) }, left, None);
+        }
+        if let Extra::Merging(mask) = extra {
+            self.register(mask);
         }
         match right {
             Source::Value(right) => self.push(Role::Use { memory_will_do: takes_memory, late }, right, None),

@@ -30,6 +30,8 @@ pub enum Extra {
     Chooser(Value),
     /// A mask register, whose false lanes become zero.
     Zeroing(Value),
+    /// A mask register, whose false lanes stay those of `left`.
+    Merging(Value),
 }
 
 /// The mask is a mask register, or without AVX-512 a vector.

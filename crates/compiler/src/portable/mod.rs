@@ -72,7 +72,17 @@ impl Portable for Editor<'_> {
     }
 
     fn reinterpret(&mut self, x: Node, to: Species) -> Node {
-        self.vector(Vector::Reinterpret, &[x], to.vector())
+        // The API takes a part of a vector by moving it to the front, and blending zeros in behind it.
+        let kept = (to.size() / self.species(x).lane.size()) as usize;
+        let source = match (self.op(x), self.inputs(x)) {
+            (Op::Vector(Vector::Blend), &[mask, chosen, _])
+                if self.as_lanes(mask).is_some_and(|lanes| lanes.iter().take(kept.max(1)).all(|&lane| lane != 0)) =>
+            {
+                chosen
+            }
+            _ => x,
+        };
+        self.vector(Vector::Reinterpret, &[source], to.vector())
     }
 
     fn lane(&mut self, x: Node, index: u32) -> Node {
@@ -87,8 +97,7 @@ impl Portable for Editor<'_> {
     }
 
     fn permute_or_zero(&mut self, x: Node, indices: Node, mask: Node) -> Node {
-        let ty = self.ty(x);
-        let (permuted, zero) = (self.compute(Vector::Permute, &[x, indices], ty), self.splat(ty, 0));
+        let (permuted, zero) = (lanes::permute(self, x, indices), self.splat(self.ty(x), 0));
         self.blend(mask, permuted, zero)
     }
 

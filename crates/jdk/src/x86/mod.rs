@@ -11,3 +11,8 @@ pub(crate) use callback::{CallerRegisters, callback_entry};
 pub(crate) use context::SignalContext;
 pub(crate) use recovery::{abandon_attempt, attempt, on_stack};
 pub(crate) use variadic::{VaList, variadic_entry};
+
+/// Libraries take it as the mark of AMD's processors.
+pub(crate) fn has_sse4a() -> bool {
+    is_x86_feature_detected!("sse4a")
+}

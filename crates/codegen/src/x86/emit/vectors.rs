@@ -18,12 +18,17 @@ use crate::x86::packed::{Extra, Indexed, Packed, PackedStore};
 use crate::x86::{Assembler, Mem, Rsp, VectorOp, Width, Xmm};
 
 impl Emitter<'_> {
-    pub(super) fn packed(&mut self, Packed { mut op, width, to, left, right, extra, .. }: Packed) {
+    pub(super) fn packed(&mut self, Packed { mut op, width, to, mut left, right, extra, .. }: Packed) {
         let mask = match extra {
             Extra::None => None,
             Extra::Start(start) => {
                 self.step(Move::Copy { to: self.place(to), from: self.place(start), kind: self.function.kind(to) });
                 None
+            }
+            Extra::Merging(mask) => {
+                let start = left.replace(to).expect("the false lanes come from somewhere");
+                self.step(Move::Copy { to: self.place(to), from: self.place(start), kind: self.function.kind(to) });
+                Some(Masking::Keeping(self.number(mask)))
             }
             Extra::Chooser(mask) if self.function.kind(mask) != ValueKind::Mask => {
                 op = op.with(self.number(mask) << 4);

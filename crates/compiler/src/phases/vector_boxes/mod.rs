@@ -15,8 +15,9 @@
 pub mod unpack;
 mod uses;
 
-use calix_ir::{Access, VectorAccess};
-use calix_ir::{Block, Control, Editor, Inputs, Kind, Node, Op, Order, Place, Shape, ShapeId, Slot, Stamp};
+use calix_ir::{
+    Access, Block, Control, Editor, Inputs, Kind, Node, Op, Order, Place, Shape, ShapeId, Slot, Stamp, VectorAccess,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::uses::{Use, Uses};

@@ -8,6 +8,7 @@ use crate::natives::Natives;
 use crate::natives::build::string_array;
 use crate::natives::reflect::new_box;
 use crate::options::options;
+use crate::x86::has_sse4a;
 
 pub(in crate::natives) const NATIVES: &[Natives] = &[natives!("com/sun/management/internal/Flag" {
     "initialize" => |_: &mut Thread| (),
@@ -41,6 +42,7 @@ fn known() -> Vec<(&'static str, Setting)> {
         ("UseJVMCICompiler", Switch(false)),
         ("UseFMA", Switch(avx_level() > 0)),
         ("UseAVX", Number(avx_level())),
+        ("UseXmmI2F", Switch(has_sse4a())),
         ("MaxVectorSize", Number(max_vector_size() as usize)),
         ("InitialHeapSize", Number(flags.initial_heap_size.unwrap_or(0))),
         ("MaxHeapSize", Number(flags.max_heap_size.unwrap_or(0))),

@@ -77,8 +77,8 @@ impl Selector<'_> {
     /// An operation that is one instruction may take a load.
     pub(super) fn lanewise_nodes(&mut self, op: Binary, s: Species, x: Node, y: Node) -> Value {
         use Binary::*;
-        if let Some(product) = self.product_of_ints(op, s, x, y) {
-            return product;
+        if let Some(value) = self.product_of_ints(op, s, x, y).or_else(|| self.clamp(op, s, x, y)) {
+            return value;
         }
         let Some(instruction) = self.instruction_for(op, s) else {
             let (x, y) = (self.value(x), self.value(y));
@@ -86,6 +86,35 @@ impl Selector<'_> {
         };
         let (left, right) = self.vector_pair(x, y, matches!(op, Add | Mul | Min | Max | And | Or | Xor));
         self.combine(instruction, s, left, right)
+    }
+
+    /// `mask ? kept op y : kept` is one instruction with AVX-512, which halves a loop's chain of dependencies.
+    pub(super) fn masked_arithmetic(&mut self, mask: Value, computed: Node, kept: Node) -> Option<Value> {
+        use Binary::*;
+        let (Op::Vector(Vector::Binary(op @ (Add | Sub | Mul | Div | Min | Max))), &[x, y]) = self.private(computed)?
+        else {
+            return None;
+        };
+        let other = if x == kept { y } else { (y == kept && !matches!(op, Sub | Div)).then_some(x)? };
+        let s = self.graph.species(kept);
+        let instruction = self.instruction_for(op, s).filter(|_| self.cpu == Cpu::V4)?;
+        let (kept, other) = (self.value(kept), self.value(other));
+        Some(self.instruction(instruction, s, s.vector(), Some(kept), other.into(), Extra::Merging(mask)))
+    }
+
+    /// The instructions for `min` and `max` give their second operand for a NaN or two zeros. That is Java's result too,
+    /// if the first is a constant that is neither.
+    fn clamp(&mut self, op: Binary, s: Species, x: Node, limit: Node) -> Option<Value> {
+        let infinity =
+            if s.lane == Lane::F32 { f32::INFINITY.to_bits().into() } else { f64::INFINITY.to_bits() as i64 };
+        let is_plain = s.lane.is_floating() && (1..=infinity).contains(&(self.graph.as_splat(limit)? & !sign(s)));
+        let forms = match op {
+            Binary::Min if is_plain => [V::MINPS, V::MINPD],
+            Binary::Max if is_plain => [V::MAXPS, V::MAXPD],
+            _ => return None,
+        };
+        let (limit, x) = (self.value(limit), self.value(x));
+        Some(self.combine(sized(s, &forms), s, limit, x))
     }
 
     /// A product of longs that were ints takes one cheap instruction.

@@ -35,6 +35,9 @@ impl Selector<'_> {
             (Vector::Bounded(op), &[x, y]) => self.bounded(op, s, x, y),
             (Vector::FusedMultiplyAdd, &[.., addend]) => self.multiply_add(s, inputs[0], inputs[1], addend),
             (Vector::Compare(comparison), &[x, y]) => self.compare_lanes(comparison, true, s, x, y),
+            (Vector::Blend, &[mask, ..]) if let Some(merged) = self.masked_arithmetic(mask, inputs[1], inputs[2]) => {
+                merged
+            }
             (Vector::Blend, &[mask, x, y]) => self.blend(result, mask, x, y),
             (Vector::Convert, &[mask]) if to.is_mask() => self.convert_mask(s, result, mask),
             (Vector::Convert, _) => self.convert_node(inputs[0], result, true),

@@ -102,6 +102,13 @@ impl Selector<'_> {
     }
 
     pub(super) fn permute(&mut self, s: Species, x: Value, indices: Node) -> Value {
+        let (size, last) = (i64::from(s.lane.size()), i64::from(s.count() - 1));
+        if let Some(lanes) = self.graph.as_lanes(indices) {
+            let source = |byte: i64| (lanes[((byte / size) & last) as usize] & last) * size + byte % size;
+            if (0..s.size().into()).all(|byte| source(byte) / 16 == byte / 16) {
+                return self.shuffle_bytes(s, x, source);
+            }
+        }
         let unit = match (s.size(), self.cpu) {
             (..=16, _) => Lane::I8,
             (_, Cpu::V4) => s.integral().lane,

@@ -3,8 +3,9 @@
 //! An access that the machine lacks is made lane by lane, with a branch around each lane that a mask may leave out.
 
 use calix_classfile::BasicType;
-use calix_ir::{Access, Binary, Comparison, Conversion, Inputs, Kind, Lane, Node, Op, Place, Species, Stamp, Type};
-use calix_ir::{Editor, VectorAccess};
+use calix_ir::{
+    Access, Binary, Comparison, Conversion, Editor, Inputs, Kind, Node, Op, Place, Species, Stamp, Type, VectorAccess,
+};
 
 use super::{Builder, Invocation};
 use crate::KnownClass;
@@ -29,19 +30,24 @@ enum Indices {
 }
 
 pub(super) fn load(b: &mut Builder<'_>, call: &Invocation) -> Option<Node> {
-    let [class, _, length, base, offset] = call.first();
+    let [class, _, length, base, offset, is_segment, _, index] = call.first();
     let class = b.box_class(class, length)?;
-    let loaded = b.load_lanes(&Lanes::adjacent(portable::in_memory(class.ty), base, offset));
+    let species = portable::in_memory(class.ty);
+    let (access, address) = b.whole_access(species, [base, offset], is_segment, index);
+    let loaded = b.e.load_vector(access, &address, species);
     let lanes = portable::from_memory(&mut b.e, loaded, class.ty);
     Some(b.pack(class, lanes))
 }
 
 pub(super) fn store(b: &mut Builder<'_>, call: &Invocation) -> Option<Node> {
-    let [class, _, length, base, offset, _, x] = call.first();
+    let [class, _, length, base, offset, is_segment, x, _, index] = call.first();
     let class = b.box_class(class, length)?;
     let x = b.unpack(class, x)?;
     let stored = portable::to_memory(&mut b.e, x);
-    Some(b.store_lanes(&Lanes::adjacent(b.e.species(stored), base, offset), stored))
+    let (access, mut inputs) = b.whole_access(b.e.species(stored), [base, offset], is_segment, index);
+    inputs.push(stored);
+    b.effect(Op::VectorStore(access), &inputs, None, Stamp::VOID);
+    Some(b.undefined)
 }
 
 pub(super) fn load_masked(b: &mut Builder<'_>, call: &Invocation) -> Option<Node> {
@@ -121,8 +127,26 @@ impl Lanes {
 }
 
 impl Builder<'_> {
+    /// An access to all lanes, and its address. As one to elements, it tells the back end that its index does not wrap.
+    fn whole_access(
+        &mut self,
+        species: Species,
+        [base, offset]: [Node; 2],
+        is_segment: Node,
+        index: Node,
+    ) -> (VectorAccess, Inputs) {
+        let is_array = self.e.as_integer(is_segment) == Some(0) && self.e.stamp(base).is_non_null();
+        match self.element_kind(base).filter(|_| is_array) {
+            Some(kind) => {
+                let address = [base, self.e.convert(Conversion::Numeric, index, Type::Int), self.e.anchor_here()];
+                (VectorAccess::whole(Access::plain(Place::Element, kind)), address[..].into())
+            }
+            None => (VectorAccess::whole(self.access_to(species, base)), [base, offset][..].into()),
+        }
+    }
+
     fn load_lanes(&mut self, from: &Lanes) -> Node {
-        let access = self.access_to(from);
+        let access = self.access_to(from.species, from.base);
         match from.at_once(access, None) {
             Some((access, inputs)) if self.e.supports_load(access, from.species) => {
                 self.e.load_vector(access, &inputs, from.species)
@@ -139,7 +163,7 @@ impl Builder<'_> {
 
     /// Gives a dead slot.
     fn store_lanes(&mut self, to: &Lanes, vector: Node) -> Node {
-        let access = self.access_to(to);
+        let access = self.access_to(to.species, to.base);
         match to.at_once(access, Some(vector)) {
             Some((access, inputs)) if self.e.supports_store(access, to.species) => {
                 let store = self.e.store_vector(access, &inputs);
@@ -157,9 +181,9 @@ impl Builder<'_> {
         self.undefined
     }
 
-    fn access_to(&self, lanes: &Lanes) -> Access {
-        let kind = lanes.species.lane.kind();
-        Access::plain(place_in(self, lanes.base, kind), kind)
+    fn access_to(&self, species: Species, base: Node) -> Access {
+        let kind = species.lane.kind();
+        Access::plain(place_in(self, base, kind), kind)
     }
 
     /// The value that `build` gives where the lane is set, and else `otherwise`.
@@ -201,7 +225,7 @@ impl Builder<'_> {
         let mut indices = Inputs::new();
         for lane in 0..species.count() {
             let address = [map, self.e.binary_with(Binary::Add, first, lane.into()), check];
-            let element = self.e.load(Access::plain(Place::Element, Kind::Int), &address, Stamp::of(Lane::I32.ty()));
+            let element = self.e.load(Access::plain(Place::Element, Kind::Int), &address, Stamp::of(Type::Int));
             let index = self.e.binary(Binary::Add, start, element);
             let is_within = self.e.compare(Comparison::Below, index, length);
             self.require(is_within)?;
