@@ -7,7 +7,7 @@ use std::sync::{Mutex, OnceLock};
 use std::time::{Instant, SystemTime};
 
 use calix_runtime::classes::{self, BootPath, boot_class};
-use calix_runtime::{Backtrace, ClassRef, Global, Handle, Thread, Throws, memory, well_known};
+use calix_runtime::{Backtrace, ClassRef, Global, Handle, Thread, Throws, log, memory, well_known};
 use calix_tiers::snapshot::at_each_start;
 
 use crate::agents::{self, Failure, Occasion};
@@ -92,7 +92,7 @@ pub(crate) fn create_runtime(arguments: Vec<String>, lenient: bool) -> Option<&'
             return None;
         }
     }
-    options().notices.iter().for_each(|notice| println!("{notice}"));
+    options().notices.iter().for_each(log::say);
     options().logging.start().unwrap_or_else(|error| fail(error));
     crash::install_handlers();
     signals::install_handlers();
@@ -232,6 +232,6 @@ pub(crate) fn describe_exception(t: &Thread, exception: Handle) -> String {
 }
 
 fn fail(reason: impl Display) -> ! {
-    println!("Error occurred during initialization of VM\n{reason}");
+    log::say(format_args!("Error occurred during initialization of VM\n{reason}"));
     process::exit(1)
 }

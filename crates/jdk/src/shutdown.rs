@@ -25,6 +25,7 @@ pub(crate) fn halt(t: &mut Thread, status: i32) {
 
 fn wind_up() {
     crate::attach::remove_socket();
+    crate::attach::listing::withdraw();
     if flags().print_counters {
         Counter::ALL.iter().for_each(|counter| eprintln!("{counter:?}: {}", counter.get()));
     }

@@ -5,7 +5,7 @@
 
 use std::cell::UnsafeCell;
 use std::ffi::c_int;
-use std::io::{self, Write};
+use std::io;
 use std::mem::MaybeUninit;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::SeqCst;
@@ -142,7 +142,7 @@ fn dispatch(t: &mut Thread, signal: c_int) {
             return;
         }
         let dump = t.dump_threads();
-        let _nowhere_to_complain = t.safe(|| io::stdout().write_all(dump.as_bytes()));
+        t.safe(|| calix_runtime::log::say(dump.strip_suffix('\n').unwrap_or(&dump)));
         return;
     }
     let joined = match t.java_thread() {

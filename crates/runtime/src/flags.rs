@@ -39,6 +39,10 @@ pub struct Flags {
     pub continuations: bool,
     /// `-XX:+AllowRedefinitionToAddDeleteMethods`
     pub redefinition_adds_methods: bool,
+    /// `-XX:LogClassLoadingCauseFor`
+    pub log_loading_cause_for: Option<String>,
+    /// `-XX:+DisplayVMOutputToStderr`
+    pub output_to_stderr: bool,
     /// `--enable-preview`
     pub enable_preview: bool,
     /// Cleared by `-Xverify:none`.
@@ -160,6 +164,8 @@ impl Default for Flags {
             finalization: true,
             continuations: true,
             redefinition_adds_methods: false,
+            log_loading_cause_for: None,
+            output_to_stderr: false,
             enable_preview: false,
             verify_classes: true,
             class_unloading: true,

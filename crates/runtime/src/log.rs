@@ -11,6 +11,7 @@ use std::time::{Instant, SystemTime};
 pub enum Topic {
     Gc,
     ClassLoad,
+    ClassLoadCause,
     ClassUnload,
 }
 
@@ -41,6 +42,15 @@ static OUTPUTS: Mutex<Vec<Output>> = Mutex::new(Vec::new());
 static IS_ON: [AtomicBool; Topic::ALL.len()] = [const { AtomicBool::new(false) }; _];
 static START: LazyLock<Instant> = LazyLock::new(Instant::now);
 
+/// Prints a line of the VM's own that belongs to no topic. A closed pipe loses it.
+pub fn say(text: impl fmt::Display) {
+    let line = format!("{text}\n");
+    let _ = match crate::flags().output_to_stderr {
+        true => io::stderr().write_all(line.as_bytes()),
+        false => io::stdout().write_all(line.as_bytes()),
+    };
+}
+
 /// Uptimes count from the first call.
 pub fn start(outputs: Vec<Output>) {
     LazyLock::force(&START);
@@ -48,12 +58,13 @@ pub fn start(outputs: Vec<Output>) {
 }
 
 impl Topic {
-    pub const ALL: [Topic; 3] = [Topic::Gc, Topic::ClassLoad, Topic::ClassUnload];
+    pub const ALL: [Topic; 4] = [Topic::Gc, Topic::ClassLoad, Topic::ClassLoadCause, Topic::ClassUnload];
 
     pub fn tags(self) -> &'static [&'static str] {
         match self {
             Topic::Gc => &["gc"],
             Topic::ClassLoad => &["class", "load"],
+            Topic::ClassLoadCause => &["class", "load", "cause"],
             Topic::ClassUnload => &["class", "unload"],
         }
     }

@@ -37,6 +37,7 @@ public class Watchers {
         String name = report.getGcName();
         System.out.println(report.getGcAction() + ", ordered " + (info.getStartTime() <= info.getEndTime()) + ", kept "
             + collectors.stream().anyMatch(it -> it.getName().equals(name) && it.getLastGcInfo().getId() >= info.getId())
+            + ", threads " + ((Integer) info.get("GcThreadCount") > 0)
             + ", freed " + (used(info.getMemoryUsageBeforeGc()) >= used(info.getMemoryUsageAfterGc()) - (1 << 20)));
     }
 
@@ -45,6 +46,7 @@ public class Watchers {
         MemoryMXBean memory = ManagementFactory.getMemoryMXBean();
         System.out.println("metaspace " + pools.stream().anyMatch(it -> it.getName().equals("Metaspace") && it.getUsage().getUsed() > 0)
             + ", outside the heap " + (memory.getNonHeapMemoryUsage().getUsed() > 0)
+            + ", eden " + pools.stream().anyMatch(it -> it.getName().endsWith("Eden Space") && !it.isUsageThresholdSupported())
             + ", managed " + pools.stream().allMatch(it -> it.getMemoryManagerNames().length > 0)
             + ", peak " + (pools.stream().mapToLong(it -> it.getPeakUsage().getUsed()).sum() > 20 << 20));
 

@@ -4,6 +4,7 @@
 //! its own user and root. A request is five strings that end in zero: the protocol's version, a command and three
 //! arguments. The reply is a status on a line of its own, then text.
 
+pub(crate) mod listing;
 mod operations;
 
 use std::fs::{self, Permissions};

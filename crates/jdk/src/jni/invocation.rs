@@ -72,6 +72,7 @@ pub unsafe extern "system" fn JNI_CreateJavaVM(
     let Some(t) = boot::create_runtime(options, arguments.ignoreUnrecognized) else { return JNI_EINVAL };
     boot(t);
     crate::application_layer::open();
+    crate::attach::listing::publish();
     // SAFETY: the caller's promise.
     unsafe {
         vm.write(java_vm() as *mut JavaVM);

@@ -91,7 +91,11 @@ fn append_to_search(t: &mut Thread, _: This, jar: Handle, is_for_boot: bool) -> 
 fn start_launcher_agent(t: &mut Thread, jar: Handle) -> Throws<()> {
     let jar = jar.obj(t).to_rust_string();
     agents::start(t, &jar, Some(""), Occasion::Launch).map_err(|failure| match failure {
-        Failure::Threw(exception) => t.throw_object(exception),
+        Failure::Threw(exception) => {
+            // The launcher reports only that the agent has failed.
+            eprintln!("{}", crate::boot::describe_exception(t, exception));
+            t.throw_object(exception)
+        }
         other => t.throw("java/lang/InternalError", other.to_string()),
     })
 }

@@ -23,6 +23,7 @@ mod method_handles;
 mod module;
 mod null_pointer;
 mod object;
+mod other_vms;
 pub(crate) mod reflect;
 pub(crate) mod stack_trace;
 mod stack_walker;
@@ -45,6 +46,7 @@ const FILES: &[&[Natives]] = &[
     module::NATIVES,
     null_pointer::NATIVES,
     object::NATIVES,
+    other_vms::NATIVES,
     reflect::array::NATIVES,
     reflect::class::NATIVES,
     reflect::constant_pool::NATIVES,

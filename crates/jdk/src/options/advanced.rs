@@ -49,6 +49,7 @@ fn setter(name: &str) -> Option<Setter> {
         "UseSerialGC" => Switch(|o, on| o.collect_serially = on),
         "IdleGCDelay" => Number(|o, millis| set(&mut o.flags.idle_gc_delay, Duration::from_millis(millis as u64))),
         "MaxMetadataSize" => Number(|o, size| set(&mut o.flags.max_metadata_size, size)),
+        "MaxMetaspaceSize" => Number(|o, size| set(&mut o.flags.max_metadata_size, metadata_for_metaspace(size))),
         "MaxRAM" => Number(|o, size| set(&mut o.max_ram, Some(size))),
         "MaxRAMPercentage" => Text(|o, text| {
             set(&mut o.flags.max_ram_percentage, text.parse().ok().filter(|share| (0.0..=100.0).contains(share))?)
@@ -86,6 +87,8 @@ fn setter(name: &str) -> Option<Setter> {
         "ShowCodeDetailsInExceptionMessages" => Switch(|o, on| o.plain_null_messages = !on),
         "EnableDynamicAgentLoading" => Switch(|o, on| o.tools.dynamic_agents = Some(on)),
         "DisableAttachMechanism" => Switch(|o, on| o.tools.refuse_attaching = on),
+        "UsePerfData" => Switch(|o, on| o.tools.no_counters = !on),
+        "PerfDisableSharedMem" => Switch(|o, on| o.tools.private_counters = on),
         "ErrorFile" => Text(|o, path| set(&mut o.error_file, Some(path.to_owned()))),
 
         "DeoptimizeALot" => Switch(|o, on| o.flags.deoptimize_a_lot = on),
@@ -100,6 +103,9 @@ fn setter(name: &str) -> Option<Setter> {
         "VerifyAfterGC" => Switch(|o, on| o.flags.verify_after_gc = on),
         "AbortVMOnCompilationFailure" => Switch(|o, on| o.flags.abort_on_compilation_failure = on),
 
+        "DisplayVMOutputToStderr" => Switch(|o, on| o.flags.output_to_stderr = on),
+        "DisplayVMOutputToStdout" => Switch(|o, on| o.flags.output_to_stderr &= !on),
+        "LogClassLoadingCauseFor" => Text(|o, part| set(&mut o.flags.log_loading_cause_for, Some(part.to_owned()))),
         "PrintCompilation" => Switch(|o, on| o.flags.print_compilation = on),
         "PrintInlining" => Switch(|o, on| o.flags.print_inlining = on),
         "PrintEscapeAnalysis" => Switch(|o, on| o.flags.print_escape_analysis = on),
@@ -145,6 +151,15 @@ fn setter(name: &str) -> Option<Setter> {
         _ if lists(without_effect::VALUES, name) => Text(|_, _| Some(())),
         _ => return None,
     })
+}
+
+/// A limit under which whatever fits into that much of the stock VM's metaspace surely fits, and a leak still ends.
+fn metadata_for_metaspace(size: usize) -> usize {
+    /// The stock VM does not count the classes that it maps from its archive.
+    const OF_JDK: usize = 32 << 20;
+    /// With their class files and profiles, the classes of `javac` take twice as much here.
+    const FACTOR: usize = 8;
+    size.saturating_mul(FACTOR).saturating_add(OF_JDK)
 }
 
 /// A phase that two switches have turned off is listed twice, so that one of them cannot turn it on again.

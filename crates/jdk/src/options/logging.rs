@@ -42,7 +42,7 @@ impl Logging {
     pub(super) fn apply(&mut self, option: &str) -> Result<bool, OptionError> {
         let setting = match option {
             "-verbose:gc" | "-XX:+PrintGC" | "-XX:+PrintGCDetails" => "gc",
-            "-verbose" | "-verbose:class" => "class+load,class+unload",
+            "-verbose" | "-verbose:class" => "class+load*,class+unload",
             "-Xlog" => "all",
             "-Xlog:async" | "-Xlog:async:drop" | "-Xlog:async:stall" => return Ok(true),
             "-Xlog:disable" => {
@@ -96,7 +96,7 @@ impl Logging {
             };
             let topics: Vec<_> = Topic::ALL.into_iter().filter(|&topic| selects(tags, topic)).collect();
             if topics.is_empty() && is_on {
-                eprintln!("Calix warning: -Xlog has nothing for '{tags}'; it knows gc, class+load and class+unload");
+                eprintln!("Calix warning: -Xlog has nothing for '{tags}'; it knows gc, class+load* and class+unload");
             }
             for topic in topics {
                 self.0.retain(|earlier| earlier.topic != topic || earlier.output != output);

@@ -90,9 +90,12 @@ fn logs_are_selected_by_tags_and_levels() {
     check("-Xlog:gc*,gc+age=trace:file=gc.log:tags,t:filecount=3", &["Gc gc.log [Time, Tags]"]);
     check(
         "'-Xlog:class*:file=\"a:b\":p' -Xloggc:c:d",
-        &["ClassLoad a:b [Pid]", "ClassUnload a:b [Pid]", "Gc c:d [Uptime, Level, Tags]"],
+        &["ClassLoad a:b [Pid]", "ClassLoadCause a:b [Pid]", "ClassUnload a:b [Pid]", "Gc c:d [Uptime, Level, Tags]"],
     );
-    check("-Xlog:all,gc=off:stderr:l", &["ClassLoad stderr [Level]", "ClassUnload stderr [Level]"]);
+    check(
+        "-Xlog:all,gc=off:stderr:l",
+        &["ClassLoad stderr [Level]", "ClassLoadCause stderr [Level]", "ClassUnload stderr [Level]"],
+    );
     check("-verbose -Xlog:disable -Xlog:all=warning -Xlog:class", &[]);
     assert!(parse("-Xlog:gc=loud").is_err() && parse("-Xlog:gc::colour").is_err());
 }

@@ -11,6 +11,10 @@ pub(crate) struct Tools {
     pub(crate) dynamic_agents: Option<bool>,
     /// `-XX:+DisableAttachMechanism`
     pub(crate) refuse_attaching: bool,
+    /// `-XX:-UsePerfData`
+    pub(crate) no_counters: bool,
+    /// `-XX:+PerfDisableSharedMem`
+    pub(crate) private_counters: bool,
 }
 
 /// How an option starts, and what it needs. The first that matches counts.

@@ -4,16 +4,16 @@
 
 pub(super) const SWITCHES: &str = "
     AlwaysActAsServerClassMachine AlwaysPreTouch C1ProfileCalls ClassUnloadingWithConcurrentMark CreateCoredumpOnCrash
-    DebugNonSafepoints DisplayVMOutputToStderr DisplayVMOutputToStdout DontCompileHugeMethods EliminateAutoBox
+    DebugNonSafepoints DontCompileHugeMethods EliminateAutoBox
     EnableX86ECoreOpts ExplicitGCInvokesConcurrent G1PeriodicGCInvokesConcurrent G1UseAdaptiveIHOP LogVMOutput
     MaxFDLimit NeverActAsServerClassMachine OmitStackTraceInFastThrow OptimizeStringConcat ParallelRefProcEnabled
-    PerfDisableSharedMem PreserveFramePointer PrintCommandLineFlags PrintNMTStatistics PrintVMOptions PrintWarnings
+    PreserveFramePointer PrintCommandLineFlags PrintNMTStatistics PrintVMOptions PrintWarnings
     ResizeTLAB SegmentedCodeCache ShrinkHeapInSteps StartAttachListener TrustFinalNonStaticFields
     UnlockDiagnosticVMOptions UnlockExperimentalVMOptions UseAES UseAESCTRIntrinsics UseAESIntrinsics
     UseAdaptiveSizePolicy UseCodeCacheFlushing UseCompactObjectHeaders UseCompressedClassPointers UseCompressedOops
     UseCondCardMark UseCountedLoopSafepoints UseDynamicNumberOfCompilerThreads UseDynamicNumberOfGCThreads
     UseEpsilonGC UseFMA UseFastJNIAccessors UseG1GC UseGCOverheadLimit UseLargePages UseLoopPredicate UseNUMA
-    UseParallelGC UsePerfData UseShenandoahGC UseStringDeduplication UseTLAB UseThreadPriorities
+    UseParallelGC UseShenandoahGC UseStringDeduplication UseTLAB UseThreadPriorities
     UseTransparentHugePages UseZGC VerifyMethodHandles ZGenerational ZProactive ZUncommit";
 
 pub(super) const VALUES: &str = "
@@ -25,7 +25,7 @@ pub(super) const VALUES: &str = "
     GCPauseIntervalMillis GCTimeLimit GCTimeRatio GuaranteedSafepointInterval InitialCodeCacheSize
     InitialRAMPercentage InitialSurvivorRatio InitialTenuringThreshold InitiatingHeapOccupancyPercent InlineSmallCode
     LargePageSizeInBytes LockingMode LogFile LoopStripMiningIter MaxGCPauseMillis MaxHeapFreeRatio MaxInlineLevel
-    MaxMetaspaceFreeRatio MaxMetaspaceSize MaxNewSize MaxNodeLimit MaxRecursiveInlineLevel MaxTenuringThreshold
+    MaxMetaspaceFreeRatio MaxNewSize MaxNodeLimit MaxRecursiveInlineLevel MaxTenuringThreshold
     MaxTrivialSize MetaspaceSize MinHeapFreeRatio MinHeapSize MinMetaspaceFreeRatio MinRAMPercentage MinTLABSize
     NativeMemoryTracking NewRatio NewSize NodeLimitFudgeFactor NonNMethodCodeHeapSize NonProfiledCodeHeapSize
     ObjectAlignmentInBytes OnError PerBytecodeRecompilationCutoff PerMethodRecompilationCutoff

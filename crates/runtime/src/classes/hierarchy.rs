@@ -11,7 +11,7 @@ use crate::linking::{Constraints, LinkError};
 use crate::log::Topic;
 use crate::metadata::{AtomicRef, Subtype};
 use crate::snapshot::Stash;
-use crate::{ClassRef, Counter, LoaderRef, Thread, Throws, carried, engine};
+use crate::{Backtrace, ClassRef, Counter, LoaderRef, Thread, Throws, carried, engine, flags};
 
 static HIERARCHY: Mutex<Constraints> = Mutex::new(Constraints::new());
 static ALL: Mutex<Vec<ClassRef>> = Mutex::new(Vec::new());
@@ -73,6 +73,7 @@ fn add_under_lock(t: &mut Thread, class: ClassRef, on_duplicate: OnDuplicate) ->
     list(class);
     Counter::ClassesLoaded.increment();
     log(class);
+    log_cause(t, class);
     if !class.is_hidden() {
         loader.classes.insert(&loader.arena, class);
     }
@@ -101,6 +102,15 @@ pub(super) fn remove_dead_classes() {
 
 fn log(class: ClassRef) {
     Topic::ClassLoad.log(format_args!("{class} loader: {}", class.loader.name_and_id));
+}
+
+fn log_cause(t: &Thread, class: ClassRef) {
+    let is_wanted = |part: &String| part == "*" || class.external_name().contains(part);
+    if flags().log_loading_cause_for.as_ref().is_some_and(is_wanted) {
+        Topic::ClassLoadCause.log(format_args!("Java stack when loading {class}:"));
+        let frames = Backtrace::of_stack(t, &t.java_stack()).frames;
+        frames.iter().for_each(|frame| Topic::ClassLoadCause.log(format_args!("\tat {frame}")));
+    }
 }
 
 pub(crate) fn stash_hierarchy() {

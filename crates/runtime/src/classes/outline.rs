@@ -61,7 +61,12 @@ impl Outline {
                 Some(vec![class_name(file.nest_host)]),
                 Some(class_set(file.nest_members)),
                 file.permitted_subclasses.map(class_set),
-                components.map(|all| all.iter().flat_map(|it| member(it.name, it.descriptor)).collect()),
+                components.map(|all| {
+                    all.iter()
+                        .flat_map(|it| [it.name, it.descriptor, it.signature])
+                        .map(|index| file.pool.utf8(index))
+                        .collect()
+                }),
             ],
             fields: file.fields.iter().map(|it| (member(it.name, it.descriptor), it.access)).collect(),
             // An agent may wrap a native method in bytecode.

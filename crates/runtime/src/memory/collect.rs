@@ -111,9 +111,10 @@ fn report(collection: &Collection, cause: &'static str) {
     };
     counter.increment();
     Counter::HeapVerifications.add(flags().verify_after_gc.into());
-    let &Collection { used_before, usage: after, pause, .. } = collection;
+    let &Collection { used_before, eden_before, usage: after, pause, threads, .. } = collection;
+    let before = super::Usage { used: used_before, eden: eden_before, ..after };
     let (is_full, number) = (collection.effort != Effort::Young, counter.get());
-    history::note(CollectionRecord { is_full, number, cause, end: Instant::now(), pause, used_before, after });
+    history::note(CollectionRecord { is_full, number, cause, end: Instant::now(), pause, threads, before, after });
     if Topic::Gc.is_on() {
         let number = Counter::YoungCollections.get() + Counter::FullCollections.get() - 1;
         let [before, after, capacity] =

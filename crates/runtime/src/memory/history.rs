@@ -15,20 +15,22 @@ pub struct CollectionRecord {
     pub cause: &'static str,
     pub end: Instant,
     pub pause: Duration,
-    pub used_before: usize,
+    pub threads: usize,
+    pub before: Usage,
     pub after: Usage,
 }
 
 pub struct History {
     pub last_young: Option<CollectionRecord>,
     pub last_full: Option<CollectionRecord>,
-    /// The most that was in use before a collection. A watcher may change it.
-    pub peak: usize,
+    /// The most that was in use before a collection, in eden and outside it. A watcher may change them.
+    pub peaks: [usize; 2],
     /// It hears of each collection, unless it has fallen so far behind that its queue is full.
     pub watcher: Option<SyncSender<CollectionRecord>>,
 }
 
-static HISTORY: Mutex<History> = Mutex::new(History { last_young: None, last_full: None, peak: 0, watcher: None });
+static HISTORY: Mutex<History> =
+    Mutex::new(History { last_young: None, last_full: None, peaks: [0; 2], watcher: None });
 
 /// `access` must not reach a safepoint.
 pub fn history<R>(access: impl FnOnce(&mut History) -> R) -> R {
@@ -38,7 +40,8 @@ pub fn history<R>(access: impl FnOnce(&mut History) -> R) -> R {
 pub(super) fn note(record: CollectionRecord) {
     history(|history| {
         *(if record.is_full { &mut history.last_full } else { &mut history.last_young }) = Some(record);
-        history.peak = history.peak.max(record.used_before);
-        let _dropped = history.watcher.as_ref().map(|watcher| watcher.try_send(record));
+        let (Usage { used, eden, .. }, [in_eden, outside]) = (record.before, history.peaks);
+        history.peaks = [in_eden.max(eden), outside.max(used.saturating_sub(eden))];
+        history.watcher.as_ref().inspect(|watcher| _ = watcher.try_send(record));
     });
 }

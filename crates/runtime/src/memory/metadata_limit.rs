@@ -19,10 +19,15 @@ const KEPT_FROM_METHODS: usize = 96 << 20;
 /// Kept in one piece, since the holes that unloaded classes leave may all be small.
 const KEPT_WHOLE: usize = 32 << 20;
 
+/// The size of all metadata past which no class is defined.
+pub fn metadata_limit() -> usize {
+    (METADATA.len() - KEPT_FROM_CLASSES).min(flags().max_metadata_size)
+}
+
 impl Thread {
     /// Throws unless `loader` may take about `size` bytes for a new class. It unloads others first, if need be.
     pub fn reserve_for_class(&mut self, loader: LoaderRef, size: usize) -> Throws<()> {
-        let limit = (METADATA.len() - KEPT_FROM_CLASSES).min(flags().max_metadata_size);
+        let limit = metadata_limit();
         self.unload_before_growing(size);
         if !has_room(limit, loader, size) && is_unloading() {
             self.collect_now(Effort::Exhaustive, "Metadata GC Clear Soft References");

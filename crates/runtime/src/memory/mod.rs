@@ -25,6 +25,7 @@ pub use calix_heap::{Pauses, Statistics, Usage};
 
 pub use self::copy::copy_array_elements;
 pub use self::history::{CollectionRecord, history};
+pub use self::metadata_limit::metadata_limit;
 pub use self::out_of_memory::prepare_errors;
 pub use self::references::{await_pending_references, has_pending_references, take_pending_references};
 pub(crate) use self::snapshot::{adopt, freeze};

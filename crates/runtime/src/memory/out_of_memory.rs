@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{Mutex, Once, OnceLock};
 
+use crate::log::say;
 use crate::{Global, Thread, Thrown, Throws, carried};
 
 carried! {
@@ -47,7 +48,7 @@ impl Thread {
     #[cold]
     pub(super) fn throw_out_of_memory(&mut self, shortage: Shortage) -> Thrown {
         let Some(spare) = SPARE_ERROR.get() else {
-            println!("Error occurred during initialization of VM\nToo small maximum heap");
+            say("Error occurred during initialization of VM\nToo small maximum heap");
             std::process::exit(1);
         };
         self.dump_heap_if_asked(shortage);
@@ -74,9 +75,13 @@ impl Thread {
             if flags.heap_dump_path.is_empty() || path.is_dir() {
                 path.push(format!("java_pid{process}.hprof"));
             }
-            println!("java.lang.OutOfMemoryError: {}\nDumping heap to {} ...", shortage.message(), path.display());
+            say(format_args!(
+                "java.lang.OutOfMemoryError: {}\nDumping heap to {} ...",
+                shortage.message(),
+                path.display()
+            ));
             let report = self.dump_heap(&path);
-            println!("{}", report.unwrap_or_else(|error| format!("Unable to create {}: {error}", path.display())));
+            say(report.unwrap_or_else(|error| format!("Unable to create {}: {error}", path.display())));
         }
     }
 }
@@ -87,15 +92,15 @@ fn react_as_asked(shortage: Shortage) {
     if let Some(command) = &flags.on_out_of_memory {
         FIRST_TIME.call_once(|| {
             let command = command.replace("%p", &std::process::id().to_string());
-            println!("#\n# {error}\n#   Executing /bin/sh -c \"{command}\"...");
+            say(format_args!("#\n# {error}\n#   Executing /bin/sh -c \"{command}\"..."));
             if let Err(failure) = Command::new("/bin/sh").arg("-c").arg(command).status() {
-                println!("# It could not be started: {failure}");
+                say(format_args!("# It could not be started: {failure}"));
             }
         });
     }
     assert!(!flags.crash_on_out_of_memory, "Aborting due to {error}");
     if flags.exit_on_out_of_memory {
-        println!("Terminating due to {error}");
+        say(format_args!("Terminating due to {error}"));
         std::process::exit(3);
     }
 }

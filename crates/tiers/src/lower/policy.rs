@@ -237,6 +237,9 @@ pub fn print_compilation(level: u8, method: MethodRef, note: impl Display) {
     if flags().print_compilation {
         let (time, serial) = (START.elapsed().as_millis(), SERIAL.fetch_add(1, Relaxed));
         let size = method.body().map_or(0, |body| body.code.len());
-        println!("{time:7} {serial:5}       {level}       {}::{} ({size} bytes){note}", method.holder, method.name);
+        let (class, name) = (method.holder, method.name);
+        calix_runtime::log::say(format_args!(
+            "{time:7} {serial:5}       {level}       {class}::{name} ({size} bytes){note}"
+        ));
     }
 }

@@ -12,16 +12,19 @@ pub(super) const TABLE: Table = &[
     ("java/lang/Math", "pow", |call| Some(power(call.double(0), call.double(2)).to_bits())),
 ];
 
+/// From about 10^8 on, glibc reduces an angle with too few bits of pi, and is thousands of ulps off near a zero.
+const LARGE_ANGLE: f64 = (1 << 26) as f64;
+
 pub(crate) extern "C" fn sine(x: f64) -> f64 {
-    x.sin()
+    if x.abs() < LARGE_ANGLE { x.sin() } else { libm::sin(x) }
 }
 
 pub(crate) extern "C" fn cosine(x: f64) -> f64 {
-    x.cos()
+    if x.abs() < LARGE_ANGLE { x.cos() } else { libm::cos(x) }
 }
 
 pub(crate) extern "C" fn tangent(x: f64) -> f64 {
-    x.tan()
+    if x.abs() < LARGE_ANGLE { x.tan() } else { libm::tan(x) }
 }
 
 pub(crate) extern "C" fn exponential(x: f64) -> f64 {

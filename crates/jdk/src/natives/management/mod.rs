@@ -31,7 +31,7 @@ pub(super) const NATIVES: &[Natives] = &[
 
         "getTotalClassCount" => |_: &mut Thread| Counter::ClassesLoaded.get() as i64,
         "getUnloadedClassCount" => |_: &mut Thread| Counter::ClassesUnloaded.get() as i64,
-        "getVerboseClass" => |_: &mut Thread| Topic::ClassLoad.is_verbose(),
+        "getVerboseClass" => |_: &mut Thread| CLASS_TOPICS.into_iter().all(Topic::is_verbose),
         "getVerboseGC" => |_: &mut Thread| Topic::Gc.is_verbose(),
         "getTotalCompileTime" => |_: &mut Thread| (Counter::OptimizerMicroseconds.get() / 1000) as i64,
         "getSafepointCount" => |_: &mut Thread| Counter::Safepoints.get() as i64,
@@ -45,12 +45,15 @@ pub(super) const NATIVES: &[Natives] = &[
         "isThreadAllocatedMemoryEnabled" => |_: &mut Thread| threads::ALLOCATED_MEMORY.is_on(),
     }),
     natives!("sun/management/ClassLoadingImpl" {
-        "setVerboseClass" => |_: &mut Thread, on: bool| Topic::ClassLoad.set_verbose(on),
+        "setVerboseClass" => |_: &mut Thread, on: bool| CLASS_TOPICS.iter().for_each(|topic| topic.set_verbose(on)),
     }),
     natives!("sun/management/MemoryImpl" {
         "setVerboseGC" => |_: &mut Thread, _: Handle, on: bool| Topic::Gc.set_verbose(on),
     }),
 ];
+
+/// What `ClassLoadingMXBean` means by verbose.
+const CLASS_TOPICS: [Topic; 2] = [Topic::ClassLoad, Topic::ClassLoadCause];
 
 /// The others stay false.
 const FEATURES: [&str; 9] = [

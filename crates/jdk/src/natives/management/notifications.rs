@@ -1,7 +1,7 @@
 //! Reports of collections, and thresholds of memory use.
 //!
 //! A thread of its own, which starts with the first listener or threshold, hears of each collection. So thresholds are
-//! tested after collections, as the specification allows.
+//! tested only against the use before and after collections, as the specification allows.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
@@ -10,12 +10,13 @@ use std::time::{Instant, SystemTime};
 
 use calix_runtime::classes::boot_class;
 use calix_runtime::memory::{CollectionRecord, Usage, history};
-use calix_runtime::{Global, Handle, Thread, Throws, Value, well_known};
+use calix_runtime::{BasicType, Global, Handle, Thread, Throws, Value, well_known};
 
-use super::memory::{Manager, Pool};
+use super::memory::{Manager, Pool, Sizes};
 use crate::boot::{self, start_time};
 use crate::natives::Natives;
-use crate::natives::build::array_of;
+use crate::natives::build::{array_of, handle_array};
+use crate::natives::reflect::new_box;
 use crate::natives::system::epoch_nanos;
 
 pub(in crate::natives) const NATIVES: &[Natives] = &[
@@ -33,15 +34,15 @@ pub(in crate::natives) const NATIVES: &[Natives] = &[
     }),
     natives!("com/sun/management/internal/GarbageCollectorExtImpl" { "setNotificationEnabled" => listen }),
     natives!("com/sun/management/internal/GcInfoBuilder" {
-        "getNumGcExtAttributes" => |_: &mut Thread| 0,
-        "fillGcAttributeInfo" => |_: &mut Thread| (),
+        "getNumGcExtAttributes" => |_: &mut Thread| 1,
+        "fillGcAttributeInfo" => describe_attribute,
         "getLastGcInfo0" => last_collection,
     }),
 ];
 
 const QUEUE_LENGTH: usize = 1024;
 
-static USAGE: [Threshold; 3] = [const { Threshold::new() }; _];
+static USAGE: [Threshold; Pool::ALL.len()] = [const { Threshold::new() }; _];
 static AFTER_COLLECTION: Threshold = Threshold::new();
 /// For the young collector and the full one.
 static HAS_LISTENERS: [AtomicBool; 2] = [const { AtomicBool::new(false) }; _];
@@ -64,12 +65,12 @@ impl Threshold {
     }
 
     /// With `repeats`, the sensor is triggered again even if the use has not fallen in between.
-    fn test(&self, t: &mut Thread, pool: Pool, usage: Usage, repeats: bool) -> Throws<()> {
+    fn test(&self, t: &mut Thread, usage: Sizes, repeats: bool) -> Throws<()> {
         let Some(sensor) = self.sensor.get().map(|sensor| sensor.handle(t)) else { return Ok(()) };
         let is_exceeded = (1..=usage.used).contains(&self.bytes.load(Relaxed));
         let was_exceeded = self.is_exceeded.swap(is_exceeded, Relaxed);
         if is_exceeded && (repeats || !was_exceeded) {
-            let arguments = [sensor.into(), 1.into(), pool.new_usage(t, usage)?.into()];
+            let arguments = [sensor.into(), 1.into(), usage.new_usage(t)?.into()];
             t.call_method("trigger", "(ILjava/lang/management/MemoryUsage;)V", &arguments)?;
         } else if was_exceeded && !is_exceeded {
             t.call_method("clear", "()V", &[sensor.into()])?;
@@ -100,11 +101,11 @@ fn start_watcher(t: &mut Thread) -> Throws<()> {
 fn notify(t: &mut Thread, record: CollectionRecord) -> Throws<()> {
     const DESCRIPTOR: &str = "(JLjava/lang/String;Ljava/lang/String;Ljava/lang/String;Lcom/sun/management/GcInfo;)V";
 
-    for pool in Pool::ALL {
-        USAGE[pool as usize].test(t, pool, if pool == Pool::Heap { record.after } else { pool.sample() }, false)?;
+    for heap in [record.before, record.after] {
+        Pool::ALL.into_iter().try_for_each(|pool| USAGE[pool as usize].test(t, pool.sizes(heap), false))?;
     }
     if record.is_full {
-        AFTER_COLLECTION.test(t, Pool::Heap, record.after, true)?;
+        AFTER_COLLECTION.test(t, Pool::Old.sizes(record.after), true)?;
     }
     let (manager, action) =
         if record.is_full { (Manager::Full, "end of major GC") } else { (Manager::Young, "end of minor GC") };
@@ -124,6 +125,24 @@ fn notify(t: &mut Thread, record: CollectionRecord) -> Throws<()> {
     t.call_method("createGCNotification", DESCRIPTOR, &arguments).map(drop)
 }
 
+/// The one item that a `GcInfo` has besides those of every VM.
+fn describe_attribute(
+    t: &mut Thread,
+    _: Handle,
+    _collector: Handle,
+    _count: i32,
+    names: Handle,
+    types: Handle,
+    purposes: Handle,
+) -> Throws<()> {
+    for (array, text) in [(names, "GcThreadCount"), (purposes, "How many threads did the work")] {
+        let text = t.new_string(text)?;
+        array.obj(t).set_element(0, Some(text.obj(t)));
+    }
+    types.obj(t).elements::<u16>()[0].set(b'I'.into());
+    Ok(())
+}
+
 fn last_collection(t: &mut Thread, builder: Handle, collector: Handle) -> Throws<Option<Handle>> {
     let is_full = Manager::of(t, collector) == Manager::Full;
     let record = history(|history| if is_full { history.last_full } else { history.last_young });
@@ -135,20 +154,18 @@ fn new_info(t: &mut Thread, builder: Value, record: CollectionRecord) -> Throws<
         [Ljava/lang/management/MemoryUsage;[Ljava/lang/management/MemoryUsage;[Ljava/lang/Object;)V";
 
     let usage_class = boot_class(t, "java/lang/management/MemoryUsage")?;
-    let usages = |t: &mut Thread, heap: Usage| {
-        let usage =
-            |t: &mut Thread, pool: Pool| pool.new_usage(t, if pool == Pool::Heap { heap } else { pool.sample() });
-        array_of(t, usage_class, Pool::ALL, usage)
-    };
+    let usages =
+        |t: &mut Thread, heap: Usage| array_of(t, usage_class, Pool::ALL, |t, pool| pool.sizes(heap).new_usage(t));
+    let threads = new_box(t, BasicType::Int, (record.threads as i32).into())?;
     let uptime = |time: Instant| Value::from(time.duration_since(start_time().0).as_millis() as i64);
     let arguments = [
         builder,
         (record.number as i64).into(),
         uptime(record.end - record.pause),
         uptime(record.end),
-        usages(t, Usage { used: record.used_before, ..record.after })?.into(),
+        usages(t, record.before)?.into(),
         usages(t, record.after)?.into(),
-        t.new_array(well_known().object_array, 0)?.into(),
+        handle_array(t, well_known().object, threads.as_slice())?.into(),
     ];
     let class = boot_class(t, "com/sun/management/GcInfo")?;
     t.construct(class, DESCRIPTOR, &arguments)
