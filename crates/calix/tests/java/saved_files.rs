@@ -39,7 +39,7 @@ const CASES: &[(&str, Case)] = &[
     ("manifest_gap", fails(MANIFEST, b"Manifest-Version: 1.0\n\nMain-Class: Show\n", "empty line")),
     ("manifest_colon", fails(MANIFEST, b"Main-Class:Show\n", "one space")),
     ("source_crlf", works("déjà vu/One.java", SOURCE)),
-    ("source_in_capitals", works("One.JAVA", SOURCE)),
+    ("source_in_capitals", works("One.JAVA", b"class One { void main() { IO.println(1); } }")),
     ("source_in_c", Case { locale: "C", ..fails("déjà vu/One.java", SOURCE, "LC_ALL=C.UTF-8") }),
     ("source_mark", fails("One.java", b"\xef\xbb\xbfvoid main() {}", "One.java starts with a byte-order mark")),
 ];

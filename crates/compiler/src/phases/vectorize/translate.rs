@@ -159,7 +159,7 @@ impl Translator<'_, '_, '_> {
             class.is_some_and(|class| self.e.oracle.class_facts(class).element.is_some())
         };
         let array =
-            invariant(self.e, self.entry, address[0]).filter(is_array).filter(|_| access.place == Place::Element);
+            invariant(self.e, self.entry, address[0]).filter(|_| access.place == Place::Element).filter(is_array);
         let (Some(array), Some(index)) = (array, self.progressions.of(self.e, self.entry, address[1])) else {
             return false;
         };
