@@ -134,7 +134,7 @@ impl Pauses {
 impl Heap {
     /// Reserves the heap's addresses and the card table, and touches neither.
     pub fn reserve(config: Config) -> io::Result<Heap> {
-        assert!(config.max_size <= Config::MAX_SIZE);
+        assert!(config.max_size <= Config::MAX_SIZE && config.max_size.is_multiple_of(calix_layout::object::ALIGNMENT));
         let policy = Policy::new(&config);
         let spaces = Spaces::reserve(config.max_size, policy.max_eden())?;
         let eden = Eden::new(spaces.nursery.eden_start(), policy.eden_in_use(0));

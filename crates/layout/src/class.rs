@@ -47,6 +47,13 @@ pub const TRAITS: i32 = 98;
 pub const IS_HIDDEN: u16 = 1 << 0;
 /// The flag of a class whose instances are registered for finalization.
 pub const HAS_FINALIZER: u16 = 1 << 3;
+/// Offset of 32 bits that say who locks the instances: nobody yet (zero), the one thread with that
+/// [number](crate::thread::LOCKER), [`SHARED`] or [`CROWDED`].
+pub const LOCKERS: i32 = 100;
+/// Any thread may lock an instance, and none has had to sleep for one.
+pub const SHARED: u32 = u32::MAX - 1;
+/// Threads may sleep until an instance is unlocked.
+pub const CROWDED: u32 = u32::MAX;
 /// Offset of the virtual method table, which holds addresses of methods. The runtime's own fields lie before it.
 pub const VTABLE: i32 = 256;
 

@@ -1,4 +1,4 @@
-//! The thread record, which Java code keeps in a register. Every field is 64 bits wide.
+//! The thread record, which Java code keeps in a register. Every field takes 64 bits.
 
 use crate::method::MAX_ARGUMENTS;
 
@@ -49,5 +49,7 @@ pub const POLL_COUNTDOWN: i32 = ARGUMENTS + 8 * MAX_ARGUMENTS as i32;
 pub const GUEST_LOCALS: i32 = POLL_COUNTDOWN + 8;
 /// Offset of a word that is 1 while Truffle has work for the thread at its next guest safepoint.
 pub const GUEST_WORK: i32 = GUEST_LOCALS + 8;
+/// Offset of the 32-bit number by which a class names the one thread that [locks it](crate::class::LOCKERS).
+pub const LOCKER: i32 = GUEST_WORK + 8;
 /// The size of the part of the record that generated code sees.
-pub const SIZE: usize = GUEST_WORK as usize + 8;
+pub const SIZE: usize = LOCKER as usize + 8;

@@ -18,7 +18,21 @@ public class BulkOperations {
             arrays = arrays * 31 + arrays(length, round);
             numbers = numbers * 31 + numbers(1 + round % 700, round % 200 == 0);
         }
-        System.out.println(strings + " " + arrays + " " + numbers);
+        System.out.println(strings + " " + arrays + " " + numbers + " " + powers());
+    }
+
+    /** Moduli of each number of limbs: random ones, and those that make the most carries. */
+    private static long powers() {
+        long hash = 0;
+        for (int bits = 64; bits <= 4352; bits += 64) {
+            BigInteger ones = BigInteger.ONE.shiftLeft(bits).subtract(BigInteger.ONE);
+            for (BigInteger modulus : new BigInteger[] {ones, new BigInteger(bits - bits % 61, RANDOM).setBit(0)}) {
+                BigInteger exponent = new BigInteger(24, RANDOM);
+                hash = hash * 31 + new BigInteger(bits, RANDOM).modPow(exponent, modulus).hashCode();
+                hash = hash * 31 + modulus.subtract(BigInteger.TWO).abs().modPow(exponent, modulus).hashCode();
+            }
+        }
+        return hash;
     }
 
     private static String text(int length) {

@@ -126,10 +126,10 @@ impl Assembler {
         self.jump_if(Cond::Below, slow);
     }
 
-    /// The object is not null.
+    /// The object is not null. Its class says whether this and the exit need [atomic instructions](class::LOCKERS).
     pub fn enter_monitor(&mut self, object: Reg, [top, entry]: [Reg; 2], slow: Label) {
         const REENTERED: i32 = thread::LOCK_REENTERED as i32;
-        let push = self.label();
+        let (header, taken, push) = (object.at(object::CLASS_WORD), self.label(), self.label());
         self.mov(S64, top, abi::thread(thread::LOCK_TOP));
         self.cmp(S64, top, abi::thread(thread::LOCK_END));
         self.jump_if(Cond::AboveOrEqual, slow);
@@ -138,9 +138,23 @@ impl Assembler {
         self.cmp(S64, entry, REENTERED);
         self.lea(S64, entry, object.at(REENTERED));
         self.jump_if(Cond::BelowOrEqual, push);
-        self.lock();
-        self.bts(S32, object.at(object::CLASS_WORD), object::LOCKED.trailing_zeros());
+        self.load_class(entry, object);
+        self.mov(S32, entry, entry.at(class::LOCKERS));
+        self.cmp(S32, entry, abi::thread(thread::LOCKER));
+        let atomically = self.cold(|a| {
+            a.cmp(S32, entry, class::SHARED as i32);
+            a.jump_if(Cond::Below, slow);
+            a.lock();
+            a.bts(S32, header, object::LOCKED.trailing_zeros());
+            a.jump_if(Cond::NO_CARRY, taken);
+            a.jump(slow);
+        });
+        self.jump_if(Cond::NotEqual, atomically);
+        self.mov(S32, entry, header);
+        self.bts(S32, entry, object::LOCKED.trailing_zeros());
         self.jump_if(Cond::CARRY, slow);
+        self.mov(S32, header, entry);
+        self.bind(taken);
         self.mov(S64, entry, object);
         self.bind(push);
         self.mov(S64, top.at(0), entry);
@@ -150,18 +164,27 @@ impl Assembler {
 
     /// The object is not null. `rax` is a temporary too.
     pub fn exit_monitor(&mut self, object: Reg, temp: Reg, slow: Label) {
-        let pop = self.label();
+        let (header, pop) = (object.at(object::CLASS_WORD), self.label());
         self.mov(S64, Rax, abi::thread(thread::LOCK_TOP));
         self.mov(S64, Rax, Rax.at(-8));
         self.xor(S64, Rax, object);
         self.cmp(S64, Rax, thread::LOCK_REENTERED as i32);
         self.jump_if(Cond::Above, slow);
         self.jump_if(Cond::Equal, pop);
-        self.mov(S32, Rax, object.at(object::CLASS_WORD));
-        self.and(S32, Rax, !object::CONTENDED);
+        self.mov(S32, Rax, header);
+        self.test(S8, Rax, object::CONTENDED);
+        self.jump_if(!Cond::ZERO, slow);
+        self.mov(S32, temp, Rax);
+        self.and(S32, temp, object::CLASS_MASK);
+        self.cmp(S32, temp.at(class::LOCKERS), class::CROWDED as i32);
         self.lea(S32, temp, Rax.at(-(object::LOCKED as i32)));
-        self.lock_cmpxchg(S32, object.at(object::CLASS_WORD), temp);
-        self.jump_if(Cond::NotEqual, slow);
+        let atomically = self.cold(|a| {
+            a.lock_cmpxchg(S32, header, temp);
+            a.jump_if(Cond::Equal, pop);
+            a.jump(slow);
+        });
+        self.jump_if(Cond::Equal, atomically);
+        self.mov(S32, header, temp);
         self.bind(pop);
         self.sub(S64, abi::thread(thread::LOCK_TOP), 8);
     }

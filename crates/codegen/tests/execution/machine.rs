@@ -21,6 +21,7 @@ const METHODS: usize = space::METADATA.start + 0x1_0000;
 const THREAD: usize = METHODS + 0x1000;
 const LOCKS: usize = THREAD + 0x1000;
 /// Where the stack pointer of [`Machine::run`] waits for a deoptimization.
+const LOCKER: u32 = 7;
 const ESCAPE: u32 = LOCKS as u32 + 0x1000;
 /// Small, so that allocations often take the slow path.
 const BUFFER: usize = 400;
@@ -151,6 +152,7 @@ impl Machine {
         write(in_thread(thread::ALLOCATION_TOP), HALVES[self.half]);
         write(in_thread(thread::POLL_LIMIT), if stress & 1 == 0 { 0 } else { usize::MAX });
         write(in_thread(thread::LOCK_TOP), LOCKS + 8);
+        write(in_thread(thread::LOCKER), LOCKER);
         write(in_thread(thread::LOCK_END), if stress & 2 == 0 { ESCAPE as usize } else { 0 });
         let objects: Vec<_> = heap.objects.iter().map(|object| self.allocate(object.class, 0)).collect();
         for (index, (&address, object)) in objects.iter().zip(&heap.objects).enumerate() {
@@ -189,6 +191,7 @@ fn write_class(id: ClassId) {
     let (element, table) = (world::element_of(id), at(class::VTABLE + 128));
     write(at(class::SIZE), element.map_or(world::INSTANCE_SIZE, Kind::array_base));
     write(at(class::ELEMENT_SIZE_LOG2), element.map_or(0, Kind::size_log2));
+    write(at(class::LOCKERS), [LOCKER, class::SHARED, class::CROWDED, 0][id.index() % 4]);
     write(at(class::DEPTH), world::depth(id));
     write(at(class::COMPONENT), World.class_facts(id).component.map_or(0, class_address) as u32);
     for supertype in std::iter::successors(Some(id), |&class| World.class_facts(class).superclass) {

@@ -11,11 +11,12 @@ use rustc_hash::FxHashMap;
 /// Each relocated field is made to point to this plus its own offset, which no constant is likely to do.
 const STAND_INS: u32 = 0x7e5d_0000;
 const THREAD: Register = Register::R15;
-const THREAD_FIELDS: [(i32, &str); 11] = [
+const THREAD_FIELDS: [(i32, &str); 12] = [
     (thread::ALLOCATION_END, "allocation_end"),
     (thread::POLL_LIMIT, "poll_limit"),
     (thread::LOCK_TOP, "lock_top"),
     (thread::LOCK_END, "lock_end"),
+    (thread::LOCKER, "locker"),
     (thread::CURRENT_THREAD, "current_thread"),
     (thread::CARRIER_THREAD, "carrier_thread"),
     (thread::SCOPED_VALUE_CACHE, "scoped_value_cache"),

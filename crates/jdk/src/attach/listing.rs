@@ -104,8 +104,6 @@ fn encode(texts: &[(String, String)]) -> Vec<u8> {
     const HEADER_SIZE: usize = 20;
     /// Bytes; supported; a string; constant.
     const KIND: [u8; 4] = [b'B', 1, 5, 1];
-    /// The stock VM's reader wants whole pages.
-    const PAGE_SIZE: usize = 4096;
 
     let words = |words: &[usize]| words.iter().flat_map(|&word| (word as u32).to_le_bytes()).collect::<Vec<_>>();
     let mut entries = Vec::new();
@@ -120,6 +118,7 @@ fn encode(texts: &[(String, String)]) -> Vec<u8> {
     // The size in use, no overflow, no time of a change, then where the entries are and how many.
     let prologue = words(&[PROLOGUE_SIZE + entries.len(), 0, 0, 0, PROLOGUE_SIZE, texts.len()]);
     let mut bytes = [&START[..], &prologue, &entries].concat();
-    bytes.resize(bytes.len().next_multiple_of(PAGE_SIZE), 0);
+    // The stock VM's reader wants whole pages.
+    bytes.resize(bytes.len().next_multiple_of(calix_layout::space::PAGE), 0);
     bytes
 }

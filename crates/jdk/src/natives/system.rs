@@ -15,7 +15,7 @@ pub(super) const NATIVES: &[Natives] = &[
         "arraycopy" => Thread::array_copy,
         "identityHashCode" => |t: &mut Thread, object: Option<Handle>| object.map_or(0, |o| t.identity_hash(o.obj(t))),
         "nanoTime" => |_: &mut Thread| nano_time(),
-        "currentTimeMillis" => |_: &mut Thread| (epoch_nanos(SystemTime::now()) as i64).div_euclid(1_000_000),
+        "currentTimeMillis" => |_: &mut Thread| current_millis(),
     }),
     natives!("jdk/internal/util/SystemProps$Raw" { "vmProperties" => vm_properties }),
     natives!("java/lang/Runtime" { "availableProcessors" => available_processors }),
@@ -39,6 +39,10 @@ pub(super) const NATIVES: &[Natives] = &[
 
 pub(crate) fn nano_time() -> i64 {
     clock_nanos(libc::CLOCK_MONOTONIC).expect("the monotonic clock always exists")
+}
+
+fn current_millis() -> i64 {
+    clock_nanos(libc::CLOCK_REALTIME).expect("the wall clock always exists").div_euclid(1_000_000)
 }
 
 pub(super) fn clock_nanos(clock: libc::clockid_t) -> Option<i64> {

@@ -1,6 +1,6 @@
 //! Allocating a class record, with its vtable and its tables of supertypes.
 
-use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, AtomicUsize};
 
 use calix_classfile::{AccessFlags, BasicType};
 use calix_layout::class::{self as layout, MirrorExtent, NOT_IN_SUPERS, SecondarySuper, Shape};
@@ -51,6 +51,7 @@ impl Unwritten {
             supers: [None; layout::SUPERS_LENGTH],
             access,
             traits: ClassTraits::empty(),
+            lockers: AtomicU32::new(0),
             major_version: 0,
             minor_version: 0,
             package: self.package,
@@ -71,6 +72,7 @@ impl Unwritten {
             initializer: AtomicUsize::new(0),
             fingerprint: AtomicU64::new(0),
             basic_type: BasicType::Reference,
+            handovers: AtomicU8::new(0),
         }
     }
 

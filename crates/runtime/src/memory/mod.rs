@@ -40,6 +40,7 @@ static HEAP: OnceLock<Heap> = OnceLock::new();
 pub fn initialize() -> io::Result<()> {
     let flags = flags();
     let max_size = flags.max_heap_size.unwrap_or(usize::MAX).clamp(MIN_HEAP_SIZE, Config::MAX_SIZE);
+    let max_size = max_size.next_multiple_of(calix_layout::space::PAGE);
     let heap = Heap::reserve(Config {
         max_size,
         initial_size: flags.initial_heap_size.unwrap_or(0).min(max_size),

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::mem::offset_of;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, AtomicUsize, Ordering};
 
 use calix_classfile::{
     AccessFlags, Annotations, BasicType, BootstrapMethod, ClassFile, Constant, EnclosingMethod, InnerClass,
@@ -45,6 +45,8 @@ pub struct Class {
     /// The class file's access flags.
     pub access: AccessFlags,
     pub traits: ClassTraits,
+    /// See [`layout::LOCKERS`].
+    pub(crate) lockers: AtomicU32,
     pub major_version: u16,
     pub minor_version: u16,
     pub package: PackageRef,
@@ -75,6 +77,8 @@ pub struct Class {
     pub fingerprint: AtomicU64,
     /// [`BasicType::Reference`] unless this is a primitive class.
     pub basic_type: BasicType,
+    /// How often `lockers` has been given to a thread.
+    pub(crate) handovers: AtomicU8,
 }
 
 /// The attributes of the class itself, as in [`ClassFile`]. Those of its members are read from [`Class::file`].
@@ -131,6 +135,7 @@ const _: () = {
     assert!(offset_of!(Class, superclass) == layout::SUPERCLASS as usize);
     assert!(offset_of!(Class, supers) == layout::SUPERS as usize);
     assert!(offset_of!(Class, traits) == layout::TRAITS as usize);
+    assert!(offset_of!(Class, lockers) == layout::LOCKERS as usize);
     assert!(ClassTraits::HIDDEN.bits() == layout::IS_HIDDEN);
     assert!(ClassTraits::FINALIZER.bits() == layout::HAS_FINALIZER);
     assert!(size_of::<Class>() <= layout::VTABLE as usize);

@@ -8,6 +8,7 @@ mod java_stack;
 mod java_thread;
 mod lifecycle;
 mod lock_stack;
+mod lockers;
 mod monitor;
 mod parker;
 mod queues;

@@ -212,7 +212,9 @@ impl Thread {
 
     /// Takes the lock, and sets `duty` with it: `CONTENDED` for a woken thread, which answers for the rest of the queue.
     pub(super) fn acquire(&mut self, object: Handle, mut duty: u32) {
+        self.join_lockers(object);
         while !spin_for_lock(object.obj(self), duty) {
+            self.crowd(object);
             let sleeper = Sleeper::new(self, object);
             let mut queue = Queue::of(self, object.obj(self));
             if announce_contention(object.obj(self)) {
@@ -303,6 +305,7 @@ impl Thread {
 }
 
 /// Sends the next unlock to the queue, which the caller has locked. Returns false if the monitor is free.
+/// The class must be [crowded](Thread::crowd).
 pub(super) fn announce_contention(object: Obj<'_>) -> bool {
     let mark = |word| (word & LOCKED != 0).then_some(word | CONTENDED);
     object.class_word().fetch_update(SeqCst, Relaxed, mark).is_ok()

@@ -71,21 +71,21 @@ impl<'t> World<'t> {
     }
 
     fn stop(&self) {
-        for thread in self.others() {
-            thread.poll_limit.store(STOP_REQUESTED, SeqCst);
-        }
+        self.others().for_each(Thread::ask_to_stop);
         self.others().for_each(Thread::await_safe);
     }
 }
 
 impl Drop for World<'_> {
     fn drop(&mut self) {
-        for thread in self.others() {
-            thread.poll_limit.store(thread.running_poll_limit(), SeqCst);
-        }
-        RESUMPTIONS.fetch_add(1, SeqCst);
-        futex::wake_all(&RESUMPTIONS);
+        resume(self.others());
     }
+}
+
+fn resume<'t>(threads: impl IntoIterator<Item = &'t Thread>) {
+    threads.into_iter().for_each(|thread| thread.poll_limit.store(thread.running_poll_limit(), SeqCst));
+    RESUMPTIONS.fetch_add(1, SeqCst);
+    futex::wake_all(&RESUMPTIONS);
 }
 
 impl Thread {
@@ -96,6 +96,20 @@ impl Thread {
         world.stop();
         Counter::Safepoints.increment();
         operation(&world)
+    }
+
+    /// Runs `operation` while the other thread that `is_meant`, if there is one, is stopped and no thread can attach.
+    /// It is told whether that thread was running.
+    pub(super) fn stop_one(&mut self, is_meant: impl Fn(&Thread) -> bool, operation: impl FnOnce(bool)) {
+        let members = self.safe(|| THREADS.lock().unwrap());
+        let Some(thread) = members.iter().map(Member::thread).find(|&thread| is_meant(thread)) else {
+            return operation(false);
+        };
+        let was_running = !thread.is_safe();
+        thread.ask_to_stop();
+        thread.await_safe();
+        operation(was_running);
+        resume([thread]);
     }
 
     /// Runs code that may block and touches no object, while the others may collect.
@@ -149,6 +163,10 @@ impl Thread {
         if self.is_asked_to_stop() {
             self.stay_stopped();
         }
+    }
+
+    fn ask_to_stop(&self) {
+        self.poll_limit.store(STOP_REQUESTED, SeqCst);
     }
 
     #[inline]

@@ -12,6 +12,7 @@ use calix_layout::thread as layout;
 
 use super::continuation::MountRecord;
 use super::lock_stack::LockStack;
+use super::lockers::Locker;
 use super::monitor::Stall;
 use super::parker::Parker;
 use super::safepoint;
@@ -43,6 +44,7 @@ pub struct Thread {
     pub poll_countdown: Cell<i64>,
     guest_locals: RootWord,
     guest_work: AtomicUsize,
+    pub(super) locker: Locker,
 
     /// The function table of this thread's `JNIEnv`. The address of this field is the `JNIEnv*`.
     pub jni_functions: Cell<usize>,
@@ -84,6 +86,7 @@ const _: () = {
     assert!(offset_of!(Thread, poll_countdown) == layout::POLL_COUNTDOWN as usize);
     assert!(offset_of!(Thread, guest_locals) == layout::GUEST_LOCALS as usize);
     assert!(offset_of!(Thread, guest_work) == layout::GUEST_WORK as usize);
+    assert!(offset_of!(Thread, locker) == layout::LOCKER as usize);
     assert!(offset_of!(Thread, jni_functions) == layout::SIZE);
 };
 
@@ -111,6 +114,7 @@ impl Thread {
             poll_countdown: Cell::new(0),
             guest_locals: RootWord::default(),
             guest_work: AtomicUsize::new(0),
+            locker: Locker::new(),
             jni_functions: Cell::new(0),
             scratch: RefCell::default(),
             is_safe: AtomicBool::new(false),

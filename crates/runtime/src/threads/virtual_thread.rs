@@ -193,9 +193,11 @@ impl Thread {
 
     /// Gives `None` once the thread has the lock. A pinned thread blocks its carrier for that.
     fn acquire_or_unmount(&mut self, object: Handle, duty: u32) -> Option<Progress> {
+        self.join_lockers(object);
         if spin_for_lock(object.obj(self), duty) {
             return None;
         }
+        self.crowd(object);
         let Ok(frozen) = self.freeze() else {
             self.acquire(object, duty);
             return None;

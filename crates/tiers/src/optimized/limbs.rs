@@ -6,6 +6,8 @@
 use std::mem::MaybeUninit;
 use std::slice;
 
+use crate::x86::montgomery;
+
 /// Operands of common sizes need no more than this, and get it on the stack.
 const SCRATCH: usize = 256;
 
@@ -51,16 +53,18 @@ pub(super) unsafe extern "C" fn montgomery_multiply(
         let (operands, rest) = scratch.split_at_mut(2 * size);
         let ((x_limbs, y_limbs), (modulus_limbs, limbs)) = (operands.split_at_mut(size), rest.split_at_mut(size));
         // SAFETY: the caller's promise.
-        unsafe {
-            let (factor, modulus) = (read(x, length, x_limbs), read(modulus, length, modulus_limbs));
-            if x == y {
-                reduce(limbs, modulus, inverse, |sum, column| sum.add_column_of_square(factor, column));
-            } else {
-                let other = read(y, length, y_limbs);
-                reduce(limbs, modulus, inverse, |sum, column| sum.add_column(factor, other, column));
-            }
-            write(product, length, limbs);
-        }
+        let (x, other, modulus) = unsafe {
+            (read(x, length, x_limbs), (x != y).then(|| read(y, length, y_limbs)), read(modulus, length, modulus_limbs))
+        };
+        let by_columns = |limbs: &mut [u64]| match other {
+            None => reduce(limbs, modulus, inverse, |sum, column| sum.add_column_of_square(x, column)),
+            Some(y) => reduce(limbs, modulus, inverse, |sum, column| sum.add_column(x, y, column)),
+        };
+        let overflow = montgomery::multiply(limbs, [x, other.unwrap_or(x), modulus], inverse);
+        let overflow = overflow.unwrap_or_else(|| by_columns(limbs));
+        subtract_until_below(limbs, overflow, modulus);
+        // SAFETY: the caller's promise.
+        unsafe { write(product, length, limbs) }
     });
 }
 
@@ -76,10 +80,10 @@ fn with_scratch(size: usize, body: impl FnOnce(&mut [u64])) {
     body(unsafe { scratch.assume_init_mut() });
 }
 
-/// Adds the multiple of the modulus that clears the lower half of a number, and leaves the upper half, fully reduced.
-/// The factors of that multiple lie in `result` until they are no longer needed.
-fn reduce(result: &mut [u64], modulus: &[u64], inverse: u64, add_column: impl Fn(&mut Sum, usize)) {
-    let (factors, mut sum) = (&mut *result, Sum::default());
+/// Adds the multiple of the modulus that clears the lower half of a number, leaves the upper half, and gives the limb
+/// above that. The factors of the multiple lie in `result` until they are no longer needed.
+fn reduce(result: &mut [u64], modulus: &[u64], inverse: u64, add_column: impl Fn(&mut Sum, usize)) -> u64 {
+    let (factors, mut sum) = (result, Sum::default());
     for column in 0..modulus.len() {
         add_column(&mut sum, column);
         sum.add_products(&factors[..column], &modulus[1..=column]);
@@ -92,7 +96,10 @@ fn reduce(result: &mut [u64], modulus: &[u64], inverse: u64, add_column: impl Fn
         sum.add_products(&factors[index + 1..], &modulus[index + 1..]);
         factors[index] = sum.shift();
     }
-    let mut overflow = sum.low;
+    sum.low
+}
+
+fn subtract_until_below(result: &mut [u64], mut overflow: u64, modulus: &[u64]) {
     while overflow > 0 || result.iter().rev().ge(modulus.iter().rev()) {
         let mut borrow = false;
         for (limb, &subtrahend) in result.iter_mut().zip(modulus) {

@@ -37,6 +37,7 @@ pub use osr::osr;
 pub use queue::request;
 pub use redefinition::methods_replaced;
 pub use stubs::handle_fault;
+pub(crate) use stubs::is_in_copy;
 
 use calix_runtime::{FieldRef, MethodRef};
 

@@ -48,6 +48,12 @@ fn emit(a: &mut Assembler, stub: Stub) {
     }
 }
 
+/// Whether `address` lies in the routine that copies for `Unsafe`.
+pub(crate) fn is_in_copy(address: usize) -> bool {
+    let stub = Blob::containing(address).filter(|blob| matches!(blob.kind, BlobKind::Stub));
+    stub.is_some_and(|blob| blob.start() == get().address(Stub::CopyBytes))
+}
+
 /// If the fault is an implicit null check, makes the access call the `Deoptimize` stub instead.
 pub fn handle_fault(context: &mut libc::ucontext_t) -> bool {
     let address = x86::faulting_instruction(context);

@@ -9,6 +9,7 @@ mod interpreter;
 mod intrinsics;
 mod lower_stubs;
 mod method_handles;
+pub(crate) mod montgomery;
 pub(crate) mod optimized;
 pub(crate) mod replacements;
 pub(crate) mod skip;

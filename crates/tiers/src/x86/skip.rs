@@ -11,12 +11,18 @@ const SAVED_AT: [c_int; 16] = [
     REG_R8, REG_R9, REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15,
 ];
 
-/// Makes the interrupted code go on with the next instruction.
+/// Makes the interrupted code go on with the next instruction. A copy is given up, as each of its vectors would fault.
 ///
 /// # Safety
 /// The instruction is in the code space.
 pub unsafe fn skip_access(context: &mut ucontext_t) {
     let registers = &mut context.uc_mcontext.gregs;
+    if crate::optimized::is_in_copy(registers[REG_RIP as usize] as usize) {
+        // SAFETY: the routine pushes nothing, so its return address is on top of the stack.
+        registers[REG_RIP as usize] = unsafe { *(registers[REG_RSP as usize] as *const i64) };
+        registers[REG_RSP as usize] += 8;
+        return;
+    }
     // SAFETY: the code space can be read, and no code ends with an access.
     let code = unsafe { std::slice::from_raw_parts(registers[REG_RIP as usize] as *const u8, MAX_INSTRUCTION_LENGTH) };
     let (length, loaded) = measure_access(code);

@@ -71,7 +71,8 @@ impl Builder<'_> {
         let class = self.host.class(info.holder).name;
         // Only the JDK can define a class in `java`, or use the annotation.
         let is_marked = info.annotations.contains(VmAnnotations::INTRINSIC_CANDIDATE);
-        if !is_marked && !class.starts_with(b"java/") && class != threads::GUEST_VM.as_bytes() {
+        let is_glue = class == threads::GUEST_VM.as_bytes() && info.access.is_native();
+        if !is_marked && !class.starts_with(b"java/") && !is_glue {
             return None;
         }
         match BY_NAME.get(&[class, info.name]) {

@@ -37,8 +37,8 @@ pub(super) const FAMILIES: &[Family] = &[
     (
         GUEST_VM,
         &[
-            ("threadLocals", "", |b, _| array_in_thread(b, GUEST_LOCALS)),
-            ("isPending", "", |b, _| Some(b.load_guest_work())),
+            ("threadLocals", "()[Ljava/lang/Object;", |b, _| array_in_thread(b, GUEST_LOCALS)),
+            ("isPending", "()Z", |b, _| Some(b.load_guest_work())),
         ],
     ),
 ];

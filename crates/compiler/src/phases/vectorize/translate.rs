@@ -29,6 +29,10 @@ pub fn translate(e: &mut Editor, entry: &mut Entry, body: Body) -> Result<(Recip
     translator.body(&body.events, &body.carried)?;
     let Translator { e, entry, progressions, recipe, mut count, .. } = translator;
     if entry.nodes(e).any(|node| e.op(node) == Op::Poll) {
+        // A deoptimization at the poll would come before the store that the vectors leave to the scalar loop.
+        if !recipe.overwritten.is_empty() {
+            return Err("it polls, and stores to a field or to one element");
+        }
         count.keep_short(e);
     }
     progressions.widened.into_iter().for_each(|int| count.keep_within(e, int, None, None));
