@@ -1,5 +1,5 @@
-// vm: -Xmx33554437
-// stock: -XX:+UseSerialGC -Xmn2m
+// vm: -Xmx33554437 -Xshare:off
+// stock: -XX:+UseSerialGC -Xmn1m
 // modes: default
 /** Objects stay aligned at the end of a heap whose limit is no multiple of their alignment. */
 public class OddLimit {

@@ -132,7 +132,7 @@ pub const PIPELINE: &[Phase] = &[
     phase("coarsen-locks", locks::coarsen::run, Needs::Nothing).only_after(&["unswitch", "unroll"]),
     phase("loads", loads::run, Needs::Simplified).only_after(&["coarsen-locks"]),
     // A poll that went is one safepoint less, for both of these.
-    phase("stores", stores::run, Needs::Nothing),
+    phase("stores", stores::run, Needs::SimplifiedLoops),
     phase("wide-stores", wide_stores::run, Needs::Nothing),
     phase("barriers", barriers::run, Needs::Nothing),
     phase("recurrences", recurrences::run, Needs::SimplifiedLoops),

@@ -8,7 +8,9 @@
 //! takes the frame state of the first store's check. After a failure, the stores stay apart.
 
 use calix_code::{Action, Reason};
-use calix_ir::{Access, Binary, Block, Comparison, Conversion, Editor, Kind, Node, Op, Place, RemarkKind, Type, Unary};
+use calix_ir::{
+    Access, Binary, Block, Comparison, Conversion, Editor, Kind, Node, Op, Order, Place, RemarkKind, Type, Unary,
+};
 use smallvec::SmallVec;
 
 use super::linear::Linear;
@@ -40,18 +42,28 @@ fn is_byte_store(op: Op) -> bool {
     matches!(op, Op::Store { access, .. } if access == Access::plain(Place::Element, Kind::Byte))
 }
 
-/// The stores to one array that follow each other with nothing between them but their own checks.
+fn is_field_store(op: Op) -> bool {
+    matches!(op, Op::Store { access: Access { place: Place::Field { .. }, order: Order::Plain, .. }, .. })
+}
+
+/// The stores to one array that follow each other with nothing between them but their own checks, or else stores to fields.
 fn pieces_from(e: &Editor, block: Block, start: usize) -> SmallVec<[Piece; 8]> {
-    let (nodes, mut pieces) = (&e.block(block).nodes, SmallVec::new());
+    let (nodes, mut pieces) = (&e.block(block).nodes, SmallVec::<[Piece; 8]>::new());
     if !is_byte_store(e.op(nodes[start])) {
         return pieces;
     }
     let (array, first) = (e.uncast(e.input(nodes[start], 0)), Linear::of(e, e.input(nodes[start], 1)));
     let makes_code = |&(_, &node): &(usize, &Node)| !matches!(e.op(node), Op::Anchor | Op::Forward);
     let mut before = nodes[..start].iter().enumerate().rfind(makes_code).map(|(_, &node)| node);
+    let mut has_stored_field = false;
     for (place, &store) in nodes.iter().enumerate().skip(start).filter(makes_code) {
-        if before.is_none() && matches!(e.op(store), Op::Guard { .. }) {
+        // Later checks move, which they cannot do across a store to a field.
+        let has_later_checks = pieces.iter().skip(1).any(|piece| piece.guard.is_some());
+        if before.is_none() && !has_stored_field && matches!(e.op(store), Op::Guard { .. }) {
             before = Some(store);
+            continue;
+        } else if before.is_none() && !has_later_checks && is_field_store(e.op(store)) {
+            has_stored_field = true;
             continue;
         } else if !is_byte_store(e.op(store)) || e.uncast(e.input(store, 0)) != array || pieces.len() == 8 {
             break;

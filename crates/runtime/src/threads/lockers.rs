@@ -12,17 +12,27 @@
 //! The header and the lock stack mean the same in every state, so a change touches no object. It only must not come
 //! between an inline path's look at the record and its store. No such path polls, so it is enough to stop the threads
 //! that could be in one.
+//!
+//! A phase of threads, or one visit of a background thread, should not cost for ever. So shared classes start anew at
+//! a safepoint that finds only one thread at work.
 
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::time::{Duration, Instant};
 
 use calix_layout::class;
 
-use crate::{Handle, Thread};
+use super::World;
+use crate::{ClassRef, Handle, Thread};
 
 /// How often a class passes from one thread to the next, as from `main` to a worker, before it counts as shared.
 const MOST_HANDOVERS: u8 = 16;
+/// The same once it has started anew, which it does at most this often.
+const MOST_LATER_HANDOVERS: u8 = 3;
+const LEAST_SHARING: Duration = Duration::from_millis(20);
 
+/// The shared classes that cannot be unloaded, and since when.
+static SHARED: Mutex<Vec<(ClassRef, Instant)>> = Mutex::new(Vec::new());
 static NUMBERS: Mutex<Numbers> = Mutex::new(Numbers { highest: 0, free: Vec::new() });
 
 struct Numbers {
@@ -61,9 +71,13 @@ impl Thread {
                 sole => sole,
             };
             let change = |was_running: bool| {
-                if class.lockers.load(Relaxed) == sole {
-                    let is_shared = was_running || class.handovers.fetch_add(1, Relaxed) >= MOST_HANDOVERS;
-                    class.lockers.store(if is_shared { class::SHARED } else { own }, Release);
+                if class.lockers.load(Relaxed) != sole {
+                    return;
+                }
+                let is_shared = was_running || class.handovers.fetch_add(1, Relaxed) >= MOST_HANDOVERS;
+                class.lockers.store(if is_shared { class::SHARED } else { own }, Release);
+                if is_shared && !class.is_mortal() {
+                    SHARED.lock().unwrap().push((class, Instant::now()));
                 }
             };
             self.stop_one(|thread| thread.locker.0 == sole, change);
@@ -76,5 +90,13 @@ impl Thread {
         if class.lockers.load(Acquire) != class::CROWDED {
             self.stop_the_world(|_| class.lockers.store(class::CROWDED, Release));
         }
+    }
+}
+
+/// Lets the classes that have been shared for a while go to the next thread that locks them.
+pub(super) fn end_sharing(_: &World<'_>) {
+    for (class, _) in SHARED.lock().unwrap().extract_if(.., |(_, since)| since.elapsed() >= LEAST_SHARING) {
+        class.handovers.store(MOST_HANDOVERS - MOST_LATER_HANDOVERS, Relaxed);
+        let _stays_if_crowded = class.lockers.compare_exchange(class::SHARED, 0, Release, Relaxed);
     }
 }

@@ -11,7 +11,7 @@ use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
-use super::futex;
+use super::{futex, lockers};
 use crate::{Counter, Thread};
 
 const STOP_REQUESTED: usize = usize::MAX;
@@ -93,7 +93,11 @@ impl Thread {
     pub fn stop_the_world<R>(&mut self, operation: impl FnOnce(&World<'_>) -> R) -> R {
         let members = self.safe(|| THREADS.lock().unwrap());
         let world = World { caller: self, members };
+        let was_alone = world.others().all(Thread::is_safe);
         world.stop();
+        if was_alone {
+            lockers::end_sharing(&world);
+        }
         Counter::Safepoints.increment();
         operation(&world)
     }

@@ -1,7 +1,8 @@
-//! The functions of `Math` that need only be within one ulp. The C library's are, and are much quicker than those of
+//! The functions of `Math` that need only be within one ulp. These are, and are much quicker than those of
 //! `StrictMath`. Optimized code calls the same ones as leaves, so a result never depends on the tier.
 
 use super::Table;
+use crate::x86::angles;
 
 pub(super) const TABLE: Table = &[
     ("java/lang/Math", "sin", |call| Some(sine(call.double(0)).to_bits())),
@@ -12,19 +13,27 @@ pub(super) const TABLE: Table = &[
     ("java/lang/Math", "pow", |call| Some(power(call.double(0), call.double(2)).to_bits())),
 ];
 
-/// From about 10^8 on, glibc reduces an angle with too few bits of pi, and is thousands of ulps off near a zero.
-const LARGE_ANGLE: f64 = (1 << 26) as f64;
-
 pub(crate) extern "C" fn sine(x: f64) -> f64 {
-    if x.abs() < LARGE_ANGLE { x.sin() } else { libm::sin(x) }
+    of_angle(x, angles::sine, libm::sin)
 }
 
 pub(crate) extern "C" fn cosine(x: f64) -> f64 {
-    if x.abs() < LARGE_ANGLE { x.cos() } else { libm::cos(x) }
+    of_angle(x, angles::cosine, libm::cos)
 }
 
 pub(crate) extern "C" fn tangent(x: f64) -> f64 {
-    if x.abs() < LARGE_ANGLE { x.tan() } else { libm::tan(x) }
+    of_angle(x, angles::tangent, libm::tan)
+}
+
+/// The C library will not do for the rest: it reduces a large angle with too few bits of pi.
+#[inline(always)]
+fn of_angle(x: f64, fused: unsafe fn(f64) -> f64, general: fn(f64) -> f64) -> f64 {
+    if angles::ANGLES.contains(&x.abs()) && is_x86_feature_detected!("fma") {
+        // SAFETY: the processor has the feature.
+        unsafe { fused(x) }
+    } else {
+        general(x)
+    }
 }
 
 pub(crate) extern "C" fn exponential(x: f64) -> f64 {

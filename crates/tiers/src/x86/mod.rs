@@ -1,5 +1,6 @@
 //! All the machine code that the tiers make themselves.
 
+pub(crate) mod angles;
 mod baseline;
 mod calls;
 pub(crate) mod continuations;

@@ -156,12 +156,7 @@ impl Selector<'_> {
             _ => return None,
         };
         let to = self.value(node);
-        if let Some((kind @ (Kind::Byte | Kind::Short), address, fault)) = self.last_load(x)
-            && kind.size_log2() == from_size as u8
-        {
-            self.absorb_load();
-            let kind = if kind == Kind::Byte { Kind::Boolean } else { Kind::Char };
-            self.emit_with(Operation::Load { kind, to, address }, None, fault);
+        if self.load_unsigned(x, from_size, to) {
             return Some(Operation::Nothing);
         }
         Some(Operation::Extend { signed: false, from_size, size: S32, to, from: self.value(x) })

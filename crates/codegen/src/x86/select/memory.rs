@@ -10,6 +10,8 @@ use crate::x86::packed::Packed;
 use crate::x86::{Cond, S32, S64, Size};
 
 const COMPRESSED_SCALE: u8 = 1 << space::REFERENCE_SHIFT;
+/// How far back a search of the block goes.
+const RECENT: usize = 32;
 
 impl Selector<'_> {
     pub(super) fn array_length(&mut self, node: Node) {
@@ -129,7 +131,10 @@ impl Selector<'_> {
         match access.place {
             Place::Thread(offset) => Address { base: Base::Thread, index: None, displacement: offset.into() },
             Place::Field { offset, .. } => self.field(inputs[0], offset),
-            Place::Element => self.element(inputs[0], inputs[1], access.kind),
+            Place::Element => {
+                self.valid_indices.push(self.graph.uncast(inputs[1]));
+                self.element(inputs[0], inputs[1], access.kind)
+            }
             Place::InArray(_) | Place::Raw => self.raw_address(inputs[0], inputs[1]),
         }
     }
@@ -161,13 +166,17 @@ impl Selector<'_> {
         }
         // The sum is a valid index, so it did not wrap if its variable part is not negative.
         if let Some((part, constant)) = self.sum_with_constant(index)
-            && self.is_natural_int(part)
+            && (self.is_natural_int(part) || self.has_been_an_index(part))
             && !self.usage.is_left_unextended(self.graph, self.graph.uncast(part))
             && let Some(offset) = offset_of(constant)
         {
             return self.indexed(array, part, scale, offset);
         }
         self.indexed(array, index, scale, kind.array_base())
+    }
+
+    fn has_been_an_index(&self, int: Node) -> bool {
+        self.valid_indices.iter().rev().take(RECENT).any(|&index| index == self.graph.uncast(int))
     }
 
     pub(super) fn raw_address(&mut self, base: Node, offset: Node) -> Address {
@@ -205,6 +214,22 @@ impl Selector<'_> {
         let is_it = self.values[self.graph.uncast(node)].expand() == Some(to) && self.is_private_load(node);
         let fault = self.function.instructions.last()?.fault;
         (is_it && self.null_check.is_none()).then_some((kind, address, fault))
+    }
+
+    /// Makes a recent load of a `byte` or `short` of this size, whose one user drops the sign, give `unsigned` instead.
+    pub(super) fn load_unsigned(&mut self, node: Node, size: Size, unsigned: Value) -> bool {
+        let signed = self.values[self.graph.uncast(node)].expand().filter(|_| self.is_private_load(node));
+        for operation in self.operations[self.block_start..].iter_mut().rev().take(RECENT) {
+            if let Operation::Load { kind: kind @ (Kind::Byte | Kind::Short), to, .. } = operation
+                && Some(*to) == signed
+                && kind.size_log2() == size as u8
+            {
+                self.absorbed.insert(std::mem::replace(to, unsigned));
+                *kind = if *kind == Kind::Byte { Kind::Boolean } else { Kind::Char };
+                return true;
+            }
+        }
+        false
     }
 
     fn is_private_load(&self, node: Node) -> bool {

@@ -39,6 +39,7 @@ pub fn select(graph: &Graph, schedule: &Schedule, oracle: &dyn Oracle, cpu: Cpu)
         absorbed: EntitySet::new(),
         block: Graph::ENTRY,
         block_start: 0,
+        valid_indices: Vec::new(),
         null_check: None,
         origin: None,
     };
@@ -67,6 +68,8 @@ struct Selector<'a> {
     block: Block,
     /// The first instruction of the block.
     block_start: usize,
+    /// The indices of the elements that the block has read or written so far.
+    valid_indices: Vec<Node>,
     /// A guard against null that waits for an access to make it implicitly.
     null_check: Option<(Value, SiteId)>,
     /// The node that is being lowered.
@@ -77,6 +80,7 @@ impl Selector<'_> {
     fn block(&mut self, block: Block, schedule: &Schedule) {
         let (graph, scheduled) = (self.graph, &schedule.blocks[block]);
         (self.block, self.block_start) = (block, self.operations.len());
+        self.valid_indices.clear();
         let numbered = |blocks: &[Block]| blocks.iter().map(|&block| self.numbers[block]).collect();
         let mut data = lir::Block {
             predecessors: numbered(graph.predecessors(block)),
