@@ -16,6 +16,11 @@ public class LargeAngles {
         for (int i = 0; i < 20_000; i++) {
             if (!allAreClose(Math.scalb(i % 3 == 0 ? -worst : worst, i % 4))) misses++;
         }
+        // Each entry of a table of sines, the places between two, and the zeros of ever larger turns.
+        for (int i = -10_000; i < 10_000; i++) {
+            if (!allAreClose(i * Math.PI / 256) || !allAreClose(4567.0 * i * Math.PI / 2)) misses++;
+        }
+        System.out.println(Math.sin(-0.0) + " " + Math.cos(Math.PI) + " " + Math.sin(Math.PI / 2) + " " + Math.tan(1e-300));
         System.out.println(misses + " " + Math.sin(Double.POSITIVE_INFINITY) + " " + Math.tan(Double.NaN));
     }
 }

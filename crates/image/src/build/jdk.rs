@@ -16,7 +16,7 @@ use crate::format::{JAVA_HOME, Tree, batches};
 use crate::jimage::{self, Content, Jimage, Resource};
 use crate::zlib::Compressor;
 
-/// What only HotSpot, the JDK's launcher and its packaging tools use.
+/// What only HotSpot, the JDK's launcher and its packaging tools use, and what the Vector API can do without.
 const UNUSED: [&str; 10] = [
     "modules",
     "src.zip",

@@ -84,5 +84,5 @@ fn minutes(
         nodes.entry(receiver).or_insert_with(|| vm.describe_node(receiver).map(Arc::new)).clone()
     };
     let names = vm.ids().names();
-    Minutes::take_with(request, start, names, compilation, code, lines, &mut node_at)
+    Minutes::take(request, start, names, compilation, code, lines, &mut node_at)
 }

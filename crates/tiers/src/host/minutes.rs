@@ -19,19 +19,8 @@ pub struct Minutes {
 }
 
 impl Minutes {
-    pub(super) fn take(
-        request: &Request<'_>,
-        start: Instant,
-        names: Names,
-        result: calix_compiler::Compilation,
-        code: &CompiledMethod,
-        lines: Vec<Line>,
-    ) -> Self {
-        Self::take_with(request, start, names, result, code, lines, &mut |_| None)
-    }
-
     /// `node_at` tells which guest node receives the call at a position.
-    pub(super) fn take_with(
+    pub(super) fn take(
         request: &Request<'_>,
         start: Instant,
         names: Names,

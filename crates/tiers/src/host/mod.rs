@@ -108,7 +108,8 @@ pub fn compile(t: &mut Thread, request: &Request<'_>, keeping: Keeping) -> Resul
         let endless_waits = waits::find(vm, &mut compilation, &schedule);
         // Stored code could not tell a thread dump of such a loop.
         let keepsake = keeping.end(vm, witness.as_ref().filter(|_| endless_waits.is_empty()), request, &code);
-        let minutes = is_heard.then(|| Minutes::take(request, start, vm.ids().names(), compilation, &code, lines));
+        let minutes =
+            is_heard.then(|| Minutes::take(request, start, vm.ids().names(), compilation, &code, lines, &mut |_| None));
         Ok::<_, Bailout>((code, endless_waits, minutes, source, keepsake))
     })?;
     Ok((Product { code, tables, endless_waits, minutes, source }, keepsake))
