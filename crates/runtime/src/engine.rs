@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use calix_heap::RootVisitor;
 
 use crate::threads::{JavaStack, Pinned};
-use crate::{ClassRef, Handle, MethodRef, Outcome, Root, Thread, World};
+use crate::{ClassRef, FieldRef, Handle, MethodRef, Outcome, Root, Thread, World};
 
 /// Runs Java code and understands its frames.
 pub trait Engine: Sync {
@@ -48,6 +48,9 @@ pub trait Engine: Sync {
 
     /// The target of `call_site` has been written. Invalidates the code that took the old one for a constant.
     fn call_site_changed(&self, t: &mut Thread, call_site: Handle);
+
+    /// The final `field` has been [exposed](FieldRef::expose). Invalidates the code that took it for a constant.
+    fn final_exposed(&self, t: &mut Thread, field: FieldRef);
 
     /// Methods have been replaced, under the hierarchy lock. Invalidates the code that relies on their old bodies.
     fn methods_replaced(&self, t: &mut Thread);

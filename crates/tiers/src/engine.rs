@@ -7,7 +7,7 @@ use calix_heap::RootVisitor;
 use calix_runtime::metadata::MethodKind;
 use calix_runtime::threads::{JavaStack, Pinned};
 use calix_runtime::{
-    ClassRef, Engine, FrameContents, Handle, JavaFrame, MethodRef, NativeFn, Outcome, Root, Thread, World,
+    ClassRef, Engine, FieldRef, FrameContents, Handle, JavaFrame, MethodRef, NativeFn, Outcome, Root, Thread, World,
 };
 
 use crate::code_space::{self, Blob};
@@ -91,6 +91,10 @@ impl Engine for Tiers {
 
     fn call_site_changed(&self, t: &mut Thread, call_site: Handle) {
         optimized::call_site_changed(t, call_site);
+    }
+
+    fn final_exposed(&self, t: &mut Thread, field: FieldRef) {
+        optimized::final_exposed(t, field);
     }
 
     fn methods_replaced(&self, t: &mut Thread) {

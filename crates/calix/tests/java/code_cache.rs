@@ -30,12 +30,13 @@ const RERUN: [&str; 5] = [
 const SECRETS: [u64; 2] = [0x5ec2_e7c0_de9b_a5e1, 0x1bad_5eed_f00d_cafe];
 
 pub fn trials() -> Vec<Trial> {
-    let tests: [(&str, Test); 12] = [
+    let tests: [(&str, Test); 13] = [
         ("reuse", reuse),
         ("every_exit", every_exit),
         ("stale_class", stale_class),
         ("changed_superclass", changed_superclass),
         ("changed_constants_and_hierarchy", changed_constants_and_hierarchy),
+        ("swapped_final", swapped_final),
         ("redefined", redefined),
         ("damage", damage),
         ("newer_processor", newer_processor),
@@ -185,6 +186,16 @@ fn explained(scene: &Scene) -> Result<(), Failed> {
     Ok(())
 }
 
+/// The first run stores code that folds the field, and the second installs it before the write.
+fn swapped_final(scene: &Scene) -> Result<(), Failed> {
+    for arguments in [&[][..], &["swap"], &["swap"]] {
+        let run = |java: &mut Command| process::succeed(scene.launch(java.arg("-Xbatch"), "Swapped").args(arguments));
+        assert_eq!(run(&mut calix_java())?.stdout, run(&mut stock("java"))?.stdout);
+        scene.cache().wait()?;
+    }
+    Ok(())
+}
+
 /// In the background, the optimizer first makes code that is right for any secret, and then the best.
 fn secrets_withheld(scene: &Scene) -> Result<(), Failed> {
     for (secret, first_source) in SECRETS.into_iter().zip(["bytes of code in", "from the cache"]) {
@@ -233,7 +244,8 @@ impl Scene {
     fn new() -> Result<Self, Failed> {
         static CLASSES: LazyLock<Result<PathBuf, Failed>> = LazyLock::new(|| {
             let folder = Path::new(SCRATCH).join("code-cache-classes");
-            let files = ["Warm", "Base", "Secrets", "Rewriter"].map(|name| sources().join(name).with_extension("java"));
+            let files = ["Warm", "Base", "Secrets", "Rewriter", "Swapped"]
+                .map(|name| sources().join(name).with_extension("java"));
             process::succeed(javac().arg("-d").arg(&folder).args(files)).map(|_| folder)
         });
         let scene = Self { classes: tempfile::tempdir_in(SCRATCH)?, cache: tempfile::tempdir_in(SCRATCH)? };

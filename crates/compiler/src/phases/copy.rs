@@ -89,6 +89,13 @@ impl Copier {
         (start, values)
     }
 
+    /// As [`Self::detach`], for a copy that takes those values directly. A phi's stamp may rest on tests ahead of the
+    /// loop, and a division without a check on that stamp, so each value is tied to this place.
+    pub fn detach_for_iteration(&mut self, e: &mut Editor) -> (Block, Inputs) {
+        let (start, values) = self.detach(e);
+        (start, self.phis.iter().zip(values).map(|(&phi, value)| e.cast_in(start, value, e.stamp(phi))).collect())
+    }
+
     /// A block for the caller's own control flow between copies.
     pub fn new_block(&mut self, e: &mut Editor) -> Block {
         let block = e.new_block();

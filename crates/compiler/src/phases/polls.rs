@@ -61,7 +61,8 @@ fn bound(e: &mut Editor, control: &Control, id: Loop, poll: Node) -> bool {
     let mut candidates = Vec::new();
     for counter in entry.counters(e) {
         let Some(reach) = reach(e, &mut entry, counter) else { continue };
-        let first = entry.first_value(e, counter.phi);
+        // The value that is tested may have wrapped.
+        let first = e.binary_with(Binary::Add, entry.first_value(e, counter.phi), counter.offset);
         let (low, high) = if counter.stride > 0 { (first, counter.limit) } else { (counter.limit, first) };
         if e.range(high).max - e.range(low).min <= reach && counter.is_finite(e) {
             return true;

@@ -70,6 +70,7 @@ pub(super) fn set<T: FieldValue>(t: &mut Thread, object: Handle, field: FieldRef
 }
 
 pub(super) fn set_static<T: FieldValue>(t: &mut Thread, _class: JObject, field: FieldRef, value: T) -> Throws<()> {
+    field.expose(t);
     store(t, field.holder.mirror_object(t), field, value);
     Ok(())
 }

@@ -44,7 +44,11 @@ fn field_of(t: &mut Thread, reflected: Handle, is_static: bool) -> Throws<FieldR
 }
 
 fn field_offset<const STATIC: bool>(t: &mut Thread, _: Handle, field: Handle) -> Throws<i64> {
-    Ok(field_of(t, field, STATIC)?.offset.into())
+    let field = field_of(t, field, STATIC)?;
+    if STATIC {
+        field.expose(t);
+    }
+    Ok(field.offset.into())
 }
 
 fn named_field_offset(t: &mut Thread, _: Handle, class: ClassRef, name: Handle) -> Throws<i64> {

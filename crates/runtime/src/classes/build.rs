@@ -149,6 +149,7 @@ fn field(blueprint: &Blueprint, holder: ClassRef, index: usize, offset: u32) -> 
         constant_value: parsed.constant_value,
         basic_type: field_type(blueprint.pool, parsed),
         annotations: parsed.annotations.vm,
+        is_exposed: false.into(),
     }
 }
 

@@ -27,7 +27,11 @@ pub fn resolve_field(t: &mut Thread, from: MethodRef, index: u16, access: FieldA
         let (name, descriptor) = pool.name_and_descriptor(index);
         link_field(t, Some(from.holder), class, name, descriptor)
     })?;
-    check_instruction(from, class, field, access).map_err(|error| error.throw(t))
+    check_instruction(from, class, field, access).map_err(|error| error.throw(t))?;
+    if is_reassignment(from, field, access) {
+        field.expose(t);
+    }
+    Ok(field)
 }
 
 pub fn resolved_field(from: MethodRef, index: u16, access: FieldAccess) -> Option<FieldRef> {
@@ -40,7 +44,14 @@ pub fn resolved_field(from: MethodRef, index: u16, access: FieldAccess) -> Optio
             && constraints::are_settled(descriptor, user.loader, field.holder.loader);
         is_free.then(|| memo.offer(field))?
     })?;
-    check_instruction(from, class, field, access).ok()
+    check_instruction(from, class, field, access).ok()?;
+    (field.is_exposed() || !is_reassignment(from, field, access)).then_some(field)
+}
+
+/// Whether it writes a final field outside the initializer, as an old class file may.
+fn is_reassignment(from: MethodRef, field: FieldRef, access: FieldAccess) -> bool {
+    let writes = matches!(access, FieldAccess::PutField | FieldAccess::PutStatic);
+    writes && field.is_final() && from.name != if field.is_static() { "<clinit>" } else { "<init>" }
 }
 
 fn memo(from: ClassRef, index: u16) -> Memo<Field> {
@@ -88,12 +99,7 @@ fn use_of(from: ClassRef, class: ClassRef, field: FieldRef) -> MemberUse {
     MemberUse { from, class, holder: field.holder, access: field.access }
 }
 
-fn check_instruction(
-    from: MethodRef,
-    class: ClassRef,
-    field: FieldRef,
-    access: FieldAccess,
-) -> Result<FieldRef, LinkError> {
+fn check_instruction(from: MethodRef, class: ClassRef, field: FieldRef, access: FieldAccess) -> Result<(), LinkError> {
     let is_static = matches!(access, FieldAccess::GetStatic | FieldAccess::PutStatic);
     let (kind, initializer) = if is_static { ("static", "<clinit>") } else { ("non-static", "<init>") };
     let name = field.name;
@@ -101,13 +107,13 @@ fn check_instruction(
         return Err(LinkError::incompatible(format!("Expected {kind} field {class}.{name}")));
     }
     let culprit = if !field.is_final() || matches!(access, FieldAccess::GetField | FieldAccess::GetStatic) {
-        return Ok(field);
+        return Ok(());
     } else if from.holder != field.holder {
         format!("class ({}) than the field's declaring class", from.holder)
-    } else if from.holder.major_version >= FIRST_VERSION_WITH_STRICT_FINALS && from.name != initializer {
+    } else if from.holder.major_version >= FIRST_VERSION_WITH_STRICT_FINALS && is_reassignment(from, field, access) {
         format!("method ({}) than the initializer method {initializer} ", from.name)
     } else {
-        return Ok(field);
+        return Ok(());
     };
     Err(LinkError::illegal_access(format!(
         "Update to {kind} final field {class}.{name} attempted from a different {culprit}"

@@ -1,11 +1,14 @@
 //! Fields.
 
 use std::fmt;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
 
 use calix_classfile::{AccessFlags, BasicType, VmAnnotations};
 
 use super::flags::access_tests;
 use super::{ClassRef, ClassTraits, Ptr, Symbol};
+use crate::{Thread, engine};
 
 pub type FieldRef = Ptr<Field>;
 
@@ -23,15 +26,30 @@ pub struct Field {
     pub constant_value: u16,
     pub basic_type: BasicType,
     pub annotations: VmAnnotations,
+    pub(crate) is_exposed: AtomicBool,
 }
 
 impl Field {
     access_tests!(is_static => STATIC, is_final => FINAL, is_volatile => VOLATILE, is_public => PUBLIC);
 
+    /// Whether it is final, and the program may write it all the same.
+    pub fn is_exposed(&self) -> bool {
+        self.is_exposed.load(SeqCst)
+    }
+
     /// Whether the JDK must refuse to change the field by reflection.
     pub fn is_trusted_final(&self) -> bool {
         self.is_final()
             && (self.is_static() || self.holder.traits.intersects(ClassTraits::HIDDEN | ClassTraits::RECORD))
+    }
+}
+
+impl FieldRef {
+    /// The program is about to write the field by a way that ignores `final`. If it is final, it is no constant now.
+    pub fn expose(self, t: &mut Thread) {
+        if self.is_final() && !self.is_exposed.swap(true, SeqCst) {
+            engine().final_exposed(t, self);
+        }
     }
 }
 

@@ -228,7 +228,7 @@ impl Thread {
 
     fn sleep_until_woken(&mut self, sleeper: &Sleeper) {
         let (parker, status) = (self.parker, self.status());
-        self.stall.set(Some(Stall::Entering(sleeper.object)));
+        let stall = self.stall.replace(Some(Stall::Entering(sleeper.object)));
         self.set_status(ThreadStatus::Blocked);
         self.safe(|| {
             while sleeper.place() != Place::Outside {
@@ -236,7 +236,7 @@ impl Thread {
             }
         });
         self.set_status(status);
-        self.stall.set(None);
+        self.stall.set(stall);
     }
 
     pub(super) fn release(&self, object: Obj<'_>) {

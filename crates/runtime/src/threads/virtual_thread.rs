@@ -168,7 +168,10 @@ impl Thread {
         let thread = self.virtual_thread();
         Queue::of(self, object.obj(self)).remove(Member::Unmounted(thread));
         MONITOR.set(thread.continuation().0, None);
-        if let Some(unmounted) = self.acquire_or_unmount(object, CONTENDED) {
+        self.stall.set(Some(Stall::Entering(object)));
+        let unmounted = self.acquire_or_unmount(object, CONTENDED);
+        self.stall.set(None);
+        if let Some(unmounted) = unmounted {
             return Ok(unmounted);
         }
         let thread = self.virtual_thread();

@@ -181,10 +181,10 @@ fn holds_lanes(field: FieldRef) -> bool {
     field.holder.loader.is_boot() && field.holder.name == "jdk/internal/vm/vector/VectorSupport$VectorPayload"
 }
 
-/// Whether the field is final, and neither reflection nor the VM will change it.
+/// Whether the field is final, and neither reflection, the program nor the VM will change it.
 pub(super) fn is_trusted_final(field: FieldRef) -> bool {
     let (holder, known) = (field.holder, well_known());
-    if !field.is_final() || holder == known.call_site {
+    if !field.is_final() || field.is_exposed() || holder == known.call_site {
         false
     } else if field.is_static() {
         holder != known.system || !["in", "out", "err"].iter().any(|&stream| field.name == stream)

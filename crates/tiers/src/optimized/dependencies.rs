@@ -9,7 +9,7 @@ use calix_runtime::classes::lock_hierarchy;
 use calix_runtime::{ClassRef, Counter, Handle, Thread};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::{Code, Frame, elided_locks};
+use super::{Code, Frame, code, elided_locks, history};
 use crate::host;
 use crate::listener::EventKind;
 
@@ -77,6 +77,16 @@ fn recheck(t: &mut Thread, subjects: impl Iterator<Item = Subject>, cause: impl 
     drop(dependents);
     if !broken.is_empty() {
         invalidate(t, &broken, &cause());
+    }
+}
+
+/// Searches all code that may run.
+pub(super) fn invalidate_if(t: &mut Thread, cause: &str, is_wrong: impl Fn(&Code) -> bool) {
+    // Code that is retired between the two looks is seen by both.
+    let mut codes: Vec<&'static Code> = [history::current_code(), code::retired()].concat();
+    codes.retain(|code| is_wrong(code));
+    if !codes.is_empty() {
+        invalidate(t, &codes, cause);
     }
 }
 

@@ -21,6 +21,7 @@ mod osr;
 mod promotion;
 mod queue;
 mod redefinition;
+mod rewritten;
 pub(crate) mod slow_paths;
 pub(crate) mod stored;
 mod stress;
@@ -36,6 +37,7 @@ pub(crate) use osr::Handover;
 pub use osr::osr;
 pub use queue::request;
 pub use redefinition::methods_replaced;
+pub use rewritten::final_exposed;
 pub use stubs::handle_fault;
 pub(crate) use stubs::is_in_copy;
 

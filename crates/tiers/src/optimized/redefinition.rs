@@ -2,17 +2,12 @@
 
 use calix_runtime::Thread;
 
-use super::{Code, Entry, code, dependencies, history};
+use super::{Entry, dependencies};
 use crate::host::Tables;
 
 /// Invalidates all such code. The caller holds the hierarchy lock.
 pub fn methods_replaced(t: &mut Thread) {
-    // Code that is retired between the two looks is seen by both.
-    let mut codes: Vec<&'static Code> = [history::current_code(), code::retired()].concat();
-    codes.retain(|code| is_outdated(code.entry, &code.tables));
-    if !codes.is_empty() {
-        dependencies::invalidate(t, &codes, "a class was redefined");
-    }
+    dependencies::invalidate_if(t, "a class was redefined", |code| is_outdated(code.entry, &code.tables));
 }
 
 pub(super) fn is_outdated(entry: Entry, tables: &Tables) -> bool {

@@ -25,14 +25,14 @@ impl Stubs {
     }
 }
 
+static STUBS: LazyLock<Stubs> = LazyLock::new(|| {
+    let named: Vec<_> = Stub::ALL.iter().map(|&stub| install(BlobKind::Stub, stub.name(), |a| emit(a, stub))).collect();
+    let deoptimize = named[Stub::Deoptimize as usize];
+    let doomed = install(BlobKind::Displaced, "Doomed", |a| x86::doomed(a, deoptimize));
+    Stubs { named, doomed, osr: install(BlobKind::Stub, "EnterOsr", x86::enter_osr) }
+});
+
 pub(super) fn get() -> &'static Stubs {
-    static STUBS: LazyLock<Stubs> = LazyLock::new(|| {
-        let named: Vec<_> =
-            Stub::ALL.iter().map(|&stub| install(BlobKind::Stub, stub.name(), |a| emit(a, stub))).collect();
-        let deoptimize = named[Stub::Deoptimize as usize];
-        let doomed = install(BlobKind::Displaced, "Doomed", |a| x86::doomed(a, deoptimize));
-        Stubs { named, doomed, osr: install(BlobKind::Stub, "EnterOsr", x86::enter_osr) }
-    });
     &STUBS
 }
 
@@ -50,8 +50,8 @@ fn emit(a: &mut Assembler, stub: Stub) {
 
 /// Whether `address` lies in the routine that copies for `Unsafe`.
 pub(crate) fn is_in_copy(address: usize) -> bool {
-    let stub = Blob::containing(address).filter(|blob| matches!(blob.kind, BlobKind::Stub));
-    stub.is_some_and(|blob| blob.start() == get().address(Stub::CopyBytes))
+    let copy = LazyLock::get(&STUBS).map(|stubs| stubs.address(Stub::CopyBytes));
+    Blob::containing(address).is_some_and(|blob| Some(blob.start()) == copy)
 }
 
 /// If the fault is an implicit null check, makes the access call the `Deoptimize` stub instead.

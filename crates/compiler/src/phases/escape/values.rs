@@ -96,6 +96,14 @@ impl Walk<'_, '_> {
         if matches!(op, Op::State(_) | Op::Virtual { .. } | Op::Cast) {
             return None;
         }
+        if op == Op::Compare(Comparison::Equal) {
+            // A select may hide the very object that it is compared with.
+            for input in self.e.args::<2>(node) {
+                if self.e.op(self.e.uncast(input)) == Op::Select {
+                    self.plain(objects, input);
+                }
+            }
+        }
         let name_at = |index| self.name_of(*self.e.inputs(node).get(index)?);
         let names = [name_at(0), name_at(1)];
         let [first, second] = names.map(|name| objects.get_virtual(name?));

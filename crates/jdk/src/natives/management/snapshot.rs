@@ -40,11 +40,13 @@ impl Snapshot {
         let (t, thread, activity) = (world.caller(), world.thread_of(java), world.activity_of(java)?);
         let obstacle = obstacle_of(t, java, &activity);
         let passenger = thread.and_then(Thread::passenger).filter(|&passenger| passenger != java);
+        // A thread that has waited still lists the monitor, until it has it again.
+        let lacked = obstacle.filter(|&(kind, _)| kind != Obstacle::ParkBlocker).map(|(_, monitor)| monitor);
         let (mut frames, mut monitors) = (Vec::new(), Vec::new());
         let mut entered = activity.stack.entered_monitors().into_iter().rev();
         for frame in activity.stack.frames() {
             let held = entered.by_ref().take(frame.locks as usize);
-            let held = held.filter(|&monitor| obstacle != Some((Obstacle::MonitorWaitedOn, monitor)));
+            let held = held.filter(|&monitor| Some(monitor) != lacked);
             monitors.extend(held.map(|monitor| (t.handle(monitor), frames.len() as i32)));
             if !frame.method.is_left_out_of_traces() {
                 t.pin(frame.method.holder);
@@ -52,7 +54,7 @@ impl Snapshot {
             }
         }
         let native = activity.stack.native_monitors().into_iter();
-        let native = native.filter(|&monitor| obstacle != Some((Obstacle::MonitorWaitedOn, monitor)));
+        let native = native.filter(|&monitor| Some(monitor) != lacked);
         monitors.extend(native.map(|monitor| (t.handle(monitor), -1)));
         let read = |counts: &StallCounts| [&counts.blocked, &counts.waited].map(|it| (it.count(), it.time()));
         Some(Snapshot {
