@@ -41,6 +41,8 @@ pub struct Copier {
     pub header: Block,
     pub preheader: Block,
     pub phis: Inputs,
+    /// Those of the headers that have been made.
+    new_phis: Inputs,
     /// The one block that jumps back.
     latch: Block,
     /// The body in order, then a block on each exit.
@@ -76,7 +78,7 @@ impl Copier {
             .for_each(|&node| repair.track(node));
         repair.add_region(blocks.iter().copied(), Substitution::default());
         let phis = e.block(header).phis.iter().copied().filter(|&phi| e.op(phi) == Op::Phi).collect();
-        Self { header, preheader: entry.preheader, phis, latch, blocks, repair }
+        Self { header, preheader: entry.preheader, phis, new_phis: Inputs::new(), latch, blocks, repair }
     }
 
     /// Takes the loop's entry away. Gives an unfinished block that control reaches instead, and the phis' first values.
@@ -87,13 +89,6 @@ impl Copier {
         let start = self.new_block(e);
         e.link(self.preheader, start);
         (start, values)
-    }
-
-    /// As [`Self::detach`], for a copy that takes those values directly. A phi's stamp may rest on tests ahead of the
-    /// loop, and a division without a check on that stamp, so each value is tied to this place.
-    pub fn detach_for_iteration(&mut self, e: &mut Editor) -> (Block, Inputs) {
-        let (start, values) = self.detach(e);
-        (start, self.phis.iter().zip(values).map(|(&phi, value)| e.cast_in(start, value, e.stamp(phi))).collect())
     }
 
     /// A block for the caller's own control flow between copies.
@@ -115,7 +110,9 @@ impl Copier {
         let copy = |(&phi, &value): (&Node, &Node)| {
             e.graph.new_phi(header, &[value], e.graph.stamp(phi), e.graph.position(phi))
         };
-        (header, self.phis.iter().zip(values).map(copy).collect())
+        let phis: Inputs = self.phis.iter().zip(values).map(copy).collect();
+        self.new_phis.extend_from_slice(&phis);
+        (header, phis)
     }
 
     /// Finishes `from` with a jump to a header that has these phis.
@@ -135,9 +132,11 @@ impl Copier {
         let mut nodes = Substitution::default();
         e.switch_to(start);
         for (&phi, &value) in self.phis.iter().zip(values) {
-            // A cast would hide a counter's arithmetic, and of an integer's stamp only a division relies on a part.
+            // A division without a check may rest on the stamp, and must not float above this place. A counter's own
+            // phi keeps it in the loop, and a cast would hide the counter's arithmetic.
+            let is_counter = self.new_phis.contains(&e.uncast(e.split_offset(value).0));
             let is_needed = match (e.stamp(phi), e.stamp(value)) {
-                (Stamp::Integer(known), Stamp::Integer(own)) => !known.contains(0) && own.contains(0),
+                (Stamp::Integer(known), Stamp::Integer(own)) if is_counter => !known.contains(0) && own.contains(0),
                 (known, own) => !own.implies(known, e.oracle),
             };
             let anchor = is_needed.then(|| e.anchor_here());

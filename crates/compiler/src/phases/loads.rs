@@ -35,6 +35,11 @@ pub struct Location {
 }
 
 impl Location {
+    /// Whether what is known of this place holds for `other`. It has outlived the stores of other properties.
+    pub fn serves(self, other: Self) -> bool {
+        self == other && (self.property == Property::UNKNOWN || self.property == other.property)
+    }
+
     /// The values that select it.
     pub fn nodes(self) -> impl Iterator<Item = Node> {
         self.object.into_iter().chain(if let Part::Element(index) = self.part { Some(index) } else { None })
@@ -114,7 +119,9 @@ fn at_merge(
     known.retain_mut(|entry| {
         let mut values = Inputs::new();
         for &from in &predecessors {
-            let Some(other) = at_end[from].iter().find(|other| other.location == entry.location) else { return false };
+            let Some(other) = at_end[from].iter().find(|other| other.location.serves(entry.location)) else {
+                return false;
+            };
             entry.is_immutable &= other.is_immutable;
             values.push(other.value);
         }
@@ -189,7 +196,7 @@ fn visit(
         return false;
     };
     let value = if let Op::Load(_) = op {
-        let earlier = known.iter().rposition(|entry| entry.location == location);
+        let earlier = known.iter().rposition(|entry| entry.location.serves(location));
         if let Some(earlier) = earlier.filter(|&earlier| e.ty(known[earlier].value) == e.ty(node)) {
             let value = known[earlier].value;
             known[earlier..].rotate_left(1);

@@ -81,7 +81,7 @@ fn peel(e: &mut Editor, entry: &Entry, why: &str) {
     let text = format_args!("peeled the first iteration of a loop: {why}");
     e.remark_as(RemarkKind::LoopPeeled, e.terminator(entry.header), text);
     let mut copier = Copier::new(e, entry);
-    let (start, values) = copier.detach_for_iteration(e);
+    let (start, values) = copier.detach(e);
     let (end, values) = copier.iteration(e, start, &values, Variation::default());
     Copier::enter(e, end, &values, copier.header, &copier.phis);
     copier.finish(e);

@@ -54,7 +54,9 @@ fn is_only_stored(e: &Editor, entry: &Entry, location: Location) -> bool {
         .nodes(e)
         .filter(|&node| e.op(node).kills().is_some_and(|alias| alias.overlaps(location.alias)))
         .peekable();
+    let mut places = entry.nodes(e).filter_map(|node| plain_location(e, node));
     killers.peek().is_some()
+        && places.all(|other| other != location || location.serves(other))
         && killers
             .all(|node| plain_location(e, node).is_some_and(|other| other == location || are_apart(e, other, location)))
 }

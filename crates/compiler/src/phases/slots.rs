@@ -13,7 +13,8 @@ pub fn run(e: &mut Editor) -> bool {
     let (uses, mut changed) = (super::dead_code::count_uses(e, &e.reverse_postorder()), false);
     for node in (0..e.node_count()).map(Node::new).filter(|&node| uses[node] > 0) {
         let Op::Virtual { number, shape } = e.op(node) else { continue };
-        if e.inputs(node).iter().all(|&value| unmask(e, value).is_none()) {
+        // A box is looked up in its cache by its value, and a short slot counts as signed there.
+        if e.shape(shape).cache.is_some() || e.inputs(node).iter().all(|&value| unmask(e, value).is_none()) {
             continue;
         }
         let (mut shape, mut values) = (e.shape(shape).clone(), Inputs::from_slice(e.inputs(node)));

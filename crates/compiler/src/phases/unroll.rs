@@ -31,7 +31,7 @@ pub fn fully(e: &mut Editor) -> bool {
             format_args!("unrolled a loop fully: it repeats {trips} times"),
         );
         let mut copier = Copier::new(e, entry);
-        let (mut block, mut values) = copier.detach_for_iteration(e);
+        let (mut block, mut values) = copier.detach(e);
         // The last copy runs up to the test that fails.
         for _ in 0..=trips {
             (block, values) = copier.iteration(e, block, &values, Variation::default());

@@ -150,6 +150,7 @@ fn field(blueprint: &Blueprint, holder: ClassRef, index: usize, offset: u32) -> 
         basic_type: field_type(blueprint.pool, parsed),
         annotations: parsed.annotations.vm,
         is_exposed: false.into(),
+        is_unfolded: false.into(),
     }
 }
 

@@ -9,9 +9,6 @@ use crate::classes::names;
 use crate::metadata::Field;
 use crate::{ClassRef, FieldRef, MethodRef, Symbol, Thread, Throws};
 
-/// From this class-file version on, only initializers may write final fields.
-const FIRST_VERSION_WITH_STRICT_FINALS: u16 = 53;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FieldAccess {
     GetField,
@@ -45,7 +42,7 @@ pub fn resolved_field(from: MethodRef, index: u16, access: FieldAccess) -> Optio
         is_free.then(|| memo.offer(field))?
     })?;
     check_instruction(from, class, field, access).ok()?;
-    (field.is_exposed() || !is_reassignment(from, field, access)).then_some(field)
+    (field.is_unfolded() || !is_reassignment(from, field, access)).then_some(field)
 }
 
 /// Whether it writes a final field outside the initializer, as an old class file may.
@@ -110,7 +107,7 @@ fn check_instruction(from: MethodRef, class: ClassRef, field: FieldRef, access: 
         return Ok(());
     } else if from.holder != field.holder {
         format!("class ({}) than the field's declaring class", from.holder)
-    } else if from.holder.major_version >= FIRST_VERSION_WITH_STRICT_FINALS && is_reassignment(from, field, access) {
+    } else if !from.holder.may_reassign_finals() && is_reassignment(from, field, access) {
         format!("method ({}) than the initializer method {initializer} ", from.name)
     } else {
         return Ok(());

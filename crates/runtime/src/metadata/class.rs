@@ -193,6 +193,11 @@ impl Class {
         self.traits.contains(ClassTraits::HIDDEN)
     }
 
+    /// Whether its class file is so old that any of its methods may write its final fields.
+    pub fn may_reassign_finals(&self) -> bool {
+        self.major_version < 53
+    }
+
     pub fn has_finalizer(&self) -> bool {
         self.traits.contains(ClassTraits::FINALIZER)
     }

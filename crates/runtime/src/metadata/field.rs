@@ -27,6 +27,7 @@ pub struct Field {
     pub basic_type: BasicType,
     pub annotations: VmAnnotations,
     pub(crate) is_exposed: AtomicBool,
+    pub(crate) is_unfolded: AtomicBool,
 }
 
 impl Field {
@@ -35,6 +36,11 @@ impl Field {
     /// Whether it is final, and the program may write it all the same.
     pub fn is_exposed(&self) -> bool {
         self.is_exposed.load(SeqCst)
+    }
+
+    /// Whether it is exposed, and the code that took it for a constant is gone.
+    pub(crate) fn is_unfolded(&self) -> bool {
+        self.is_unfolded.load(SeqCst)
     }
 
     /// Whether the JDK must refuse to change the field by reflection.
@@ -47,8 +53,10 @@ impl Field {
 impl FieldRef {
     /// The program is about to write the field by a way that ignores `final`. If it is final, it is no constant now.
     pub fn expose(self, t: &mut Thread) {
-        if self.is_final() && !self.is_exposed.swap(true, SeqCst) {
+        if self.is_final() && !self.is_unfolded() {
+            self.is_exposed.store(true, SeqCst);
             engine().final_exposed(t, self);
+            self.is_unfolded.store(true, SeqCst);
         }
     }
 }

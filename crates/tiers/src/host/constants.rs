@@ -68,7 +68,7 @@ impl Oracle for VmHost<'_> {
         if let Some(value) = self.guest_constant(object, field) {
             return Some(value);
         }
-        let (is_stable, is_trusted) = (field.annotations.contains(VmAnnotations::STABLE), is_trusted_final(field));
+        let (is_stable, is_trusted) = (field.annotations.contains(VmAnnotations::STABLE), self.trusts(field));
         let value = (is_stable || is_trusted)
             .then(|| self.read_field(object, field, if is_stable { u8::MAX } else { 0 }))??;
         if let (Constant::Object(lanes), true) = (value, holds_lanes(field)) {
@@ -129,6 +129,15 @@ impl Oracle for VmHost<'_> {
 }
 
 impl VmHost<'_> {
+    /// Whether the field is final and will not change. The code is tied to that, if the program could make it untrue.
+    pub(super) fn trusts(&self, field: FieldRef) -> bool {
+        let is_trusted = is_trusted_final(field);
+        if is_trusted && (field.is_static() || field.holder.may_reassign_finals()) {
+            self.ids().trust(field);
+        }
+        is_trusted
+    }
+
     fn length_of(&self, array: ObjectId) -> Option<i32> {
         self.class_of_object(array).is_array().then(|| self.with_object(array, |_, array| array.length() as i32))
     }
@@ -182,7 +191,7 @@ fn holds_lanes(field: FieldRef) -> bool {
 }
 
 /// Whether the field is final, and neither reflection, the program nor the VM will change it.
-pub(super) fn is_trusted_final(field: FieldRef) -> bool {
+fn is_trusted_final(field: FieldRef) -> bool {
     let (holder, known) = (field.holder, well_known());
     if !field.is_final() || field.is_exposed() || holder == known.call_site {
         false

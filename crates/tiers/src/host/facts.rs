@@ -13,7 +13,6 @@ use calix_runtime::linking::{self, Invoke, Loaded};
 use calix_runtime::metadata::{ClassTraits, MethodKind, Polymorphic};
 use calix_runtime::{ClassRef, FieldRef, LoaderRef, MethodRef, Obj, Symbol};
 
-use super::constants::is_trusted_final;
 use super::privacy::Exposure;
 use super::tables::Field;
 use super::vm::VmHost;
@@ -303,8 +302,8 @@ impl VmHost<'_> {
                 .and_then(|declared| self.declared_class(holder, declared)),
             access: field.access,
             is_stable: field.annotations.contains(VmAnnotations::STABLE),
-            keeps_its_value: is_out_of_reach
-                || is_trusted_final(field)
+            keeps_its_value: self.trusts(field)
+                || is_out_of_reach && !field.is_static() && !field.holder.may_reassign_finals()
                 || field.is_final() && self.evaluation.is_some(),
             known_as: [KnownField::Referent, KnownField::CallSiteTarget, KnownField::HandleForm, KnownField::FormEntry]
                 .into_iter()

@@ -15,6 +15,8 @@ pub struct Tables {
     pub methods: Vec<MethodRef>,
     /// Whoever takes the tables frees these.
     pub objects: Vec<Root>,
+    /// The final fields that the code trusts, of those that the program can expose.
+    pub finals: Vec<FieldRef>,
 }
 
 impl Tables {
@@ -32,6 +34,7 @@ pub(super) struct Ids {
     fields: Numbering<Field>,
     field_infos: Vec<Option<FieldInfo>>,
     objects: Vec<Object>,
+    finals: Numbering<FieldRef>,
     by_address: FxHashMap<usize, ObjectId>,
     /// How often the world had been stopped when the addresses were taken.
     addresses_as_of: u64,
@@ -90,6 +93,10 @@ impl Ids {
         let id = FieldId(self.fields.number(field));
         self.field_infos.resize(self.fields.items.len(), None);
         id
+    }
+
+    pub fn trust(&mut self, field: FieldRef) {
+        self.finals.number(field);
     }
 
     /// Asking for an identity hash would change the program's, so objects are found by address until they move.
@@ -165,12 +172,13 @@ impl Ids {
         let mut ids = Self::default();
         ids.classes.items = classes.iter().map(|id| self.classes.items[index(id)]).collect();
         ids.methods.items = methods.iter().map(|id| self.methods.items[index(id)]).collect();
+        ids.finals.items = self.finals.items.clone();
         ids.objects = objects.iter().map(|id| copy(&self.objects[index(id)])).collect();
         ids
     }
 
     pub fn finish(self, t: &Thread) -> Tables {
         let objects = self.objects.iter().map(|object| Root::new(Some(object.reference.obj(t)))).collect();
-        Tables { classes: self.classes.items, methods: self.methods.items, objects }
+        Tables { classes: self.classes.items, methods: self.methods.items, objects, finals: self.finals.items }
     }
 }

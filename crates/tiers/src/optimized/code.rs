@@ -60,7 +60,8 @@ impl Code {
     ) -> Result<&'static Code, Rejection> {
         // Whatever breaks a dependency holds this lock too, so it either shows now or finds the code registered.
         let _hierarchy = lock_hierarchy(t);
-        let facts_hold = compiled.dependencies.iter().all(|fact| crate::host::holds(t, fact, &tables));
+        let facts_hold = compiled.dependencies.iter().all(|fact| crate::host::holds(t, fact, &tables))
+            && !tables.finals.iter().any(|field| field.is_exposed());
         let room = match facts_hold && !redefinition::is_outdated(entry, &tables) {
             true => Reservation::new(compiled.bytes.len()).ok_or(Rejection::NoSpace),
             false => Err(Rejection::Outdated),
@@ -104,10 +105,11 @@ impl Code {
     /// Lets nothing enter the code again, and sends the method back to earn a new compilation.
     pub(super) fn retire(&'static self, t: &Thread, why: impl std::fmt::Display, event: impl FnOnce() -> EventKind) {
         if !self.is_retired.swap(true, Ordering::AcqRel) {
+            // Whoever searches all code must find it in one list or the other.
+            RETIRED.lock().unwrap().push(self);
             history::note_retirement(t, self);
             self.entry.log(format_args!("made not entrant: {why}"));
             self.entry.tell(self.id, event);
-            RETIRED.lock().unwrap().push(self);
         }
     }
 

@@ -1,4 +1,4 @@
-//! Finds the code that a new class or a call site's new target makes wrong.
+//! Finds the code that a new class, a call site's new target or a write to a final field makes wrong.
 //!
 //! All of this runs under the hierarchy lock, as installing does.
 
@@ -6,7 +6,7 @@ use std::sync::Mutex;
 
 use calix_code::Dependency;
 use calix_runtime::classes::lock_hierarchy;
-use calix_runtime::{ClassRef, Counter, Handle, Thread};
+use calix_runtime::{ClassRef, Counter, FieldRef, Handle, Thread};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::{Code, Frame, code, elided_locks, history};
@@ -39,6 +39,12 @@ pub fn call_site_changed(t: &mut Thread, call_site: Handle) {
         host::note_broken_call_site(hash);
         "a call site has a new target".into()
     });
+}
+
+/// Invalidates the code that took the field for a constant.
+pub fn final_exposed(t: &mut Thread, field: FieldRef) {
+    let _hierarchy = lock_hierarchy(t);
+    invalidate_if(t, "a final field may be written", |code| code.tables.finals.contains(&field));
 }
 
 pub(super) fn register(t: &Thread, code: &'static Code) {

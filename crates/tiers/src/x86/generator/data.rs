@@ -46,6 +46,10 @@ impl<T: Tier> Generator<'_, T> {
 
     pub(super) fn store(&mut self, kind: Kind) {
         let value = self.pop(kind);
+        // The second slot is not written, but it leaves the reference map, so the collector no longer updates it.
+        if let Some(site) = self.tier.site().filter(|_| kind.slots() == 2) {
+            self.forget_local(site.operand + 1);
+        }
         let place = self.local_to_write();
         value.store(&mut self.a, place);
     }

@@ -1,8 +1,8 @@
-/** A division that needs no check, by a test ahead of its loop, stays below that test in a peeled iteration. */
-public class PeeledDivision {
+/** A division that needs no check, by what is known of a loop's variable, stays in each copy of an iteration. */
+public class CopiedDivisions {
     static int others;
 
-    static int sum(int from, int to, int[] rounds) {
+    static int peeled(int from, int to, int[] rounds) {
         int sum = 0;
         for (int round = 0; round < rounds.length; round++) {
             if (from >= 0 && from < 1000) {
@@ -20,12 +20,23 @@ public class PeeledDivision {
         return sum;
     }
 
+    static int unrolled(byte next, int count) {
+        int sum = 0, last = 0;
+        for (int i = 0; i < count; i++) {
+            sum += count / (last + 1);
+            if (next < last) break;
+            last = next;
+        }
+        return sum;
+    }
+
     public static void main(String[] args) {
         int[] rounds = new int[20];
         long total = 0;
         for (int call = 0; call < 20_000; call++) {
-            total += sum(call % 10 == 0 ? -5 : call & 3, 20, rounds);
+            int start = call % 50 == 0 ? -5 : call & 3;
+            total += peeled(start, 20, rounds) + unrolled((byte) start, 60);
         }
-        System.out.println(total + " " + sum(-1, 20, rounds));
+        System.out.println(total + " " + peeled(-1, 20, rounds) + " " + unrolled((byte) -1, 60));
     }
 }
