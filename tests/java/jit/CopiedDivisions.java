@@ -20,8 +20,8 @@ public class CopiedDivisions {
         return sum;
     }
 
-    static int unrolled(byte next, int count) {
-        int sum = 0, last = 0;
+    static int unrolled(int number, int count) {
+        int sum = 0, last = 0, next = (byte) number;
         for (int i = 0; i < count; i++) {
             sum += count / (last + 1);
             if (next < last) break;
@@ -35,8 +35,8 @@ public class CopiedDivisions {
         long total = 0;
         for (int call = 0; call < 20_000; call++) {
             int start = call % 50 == 0 ? -5 : call & 3;
-            total += peeled(start, 20, rounds) + unrolled((byte) start, 60);
+            total += peeled(start, 20, rounds) + unrolled(start, 60);
         }
-        System.out.println(total + " " + peeled(-1, 20, rounds) + " " + unrolled((byte) -1, 60));
+        System.out.println(total + " " + peeled(-1, 20, rounds) + " " + unrolled(-1, 60));
     }
 }
