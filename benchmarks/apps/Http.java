@@ -47,7 +47,10 @@ public final class Http implements Callable<String> {
                     STORE.put(key, body);
                     yield ("stored " + body.length).getBytes(StandardCharsets.UTF_8);
                 }
-                case "DELETE" -> STORE.remove(key);
+                case "DELETE" -> {
+                    STORE.remove(key);
+                    yield "deleted".getBytes(StandardCharsets.UTF_8);
+                }
                 default -> STORE.get(key);
             };
             if (reply == null) {
@@ -69,10 +72,19 @@ public final class Http implements Callable<String> {
             for (String method : List.of("PUT", "GET", "DELETE", "GET")) {
                 HttpRequest request = HttpRequest.newBuilder(uri).timeout(Duration.ofMinutes(5))
                         .method(method, HttpRequest.BodyPublishers.ofString(method.equals("PUT") ? value : "")).build();
-                HttpResponse<String> response = client.send(request, HttpResponse.BodyHandlers.ofString());
+                HttpResponse<String> response = send(client, request);
                 hash = (hash * 1000003 + response.statusCode()) * 1000003 + response.body().hashCode();
             }
         }
         return hash;
+    }
+
+    /** On any JVM, this JDK's client may mistake a reply on a reused connection for stray data (JDK-8357639). */
+    static HttpResponse<String> send(HttpClient client, HttpRequest request) throws Exception {
+        try {
+            return client.send(request, HttpResponse.BodyHandlers.ofString());
+        } catch (IOException lostReply) {
+            return client.send(request, HttpResponse.BodyHandlers.ofString());
+        }
     }
 }
