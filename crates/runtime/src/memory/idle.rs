@@ -3,6 +3,7 @@
 //! A heap is sized for the latest burst of work, and a program that has stopped allocating collects no more. So once
 //! the heap holds much memory, a thread watches for the process to fall quiet, and then collects and shrinks it.
 
+use std::collections::VecDeque;
 use std::sync::LazyLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
@@ -20,6 +21,8 @@ const WORTHWHILE: usize = 48 << 20;
 const IDLE_SHARE: u32 = 50;
 /// A longer pause needs more evidence: the delay is waited once more for each so many bytes in use.
 const BYTES_PER_DELAY: usize = 512 << 20;
+/// The watched span slides in so many steps, so that the end of a burst is not noticed a whole delay late.
+const STEPS: u32 = 5;
 
 static LEFT_WHEN_IDLE: AtomicUsize = AtomicUsize::new(0);
 
@@ -44,19 +47,24 @@ fn is_worthwhile() -> bool {
 fn watch(requests: Receiver<()>) {
     let t = Thread::attach();
     while t.safe(|| requests.recv()).is_ok() {
+        let mut samples = VecDeque::from([processor_time()]);
         while is_worthwhile() {
-            let delay = flags().idle_gc_delay.saturating_mul(1 + (heap().usage().used / BYTES_PER_DELAY) as u32);
-            if t.safe(|| stays_idle_for(delay)) {
+            let delays = 1 + (heap().usage().used / BYTES_PER_DELAY) as u32;
+            if t.safe(|| has_been_idle_after_a_step(&mut samples, delays)) {
                 shrink(t);
+                samples = VecDeque::from([processor_time()]);
             }
         }
     }
 }
 
-fn stays_idle_for(delay: Duration) -> bool {
-    let before = processor_time();
-    std::thread::sleep(delay);
-    processor_time() - before < delay / IDLE_SHARE
+/// `samples` has the processor time at each of the latest steps, the newest first.
+fn has_been_idle_after_a_step(samples: &mut VecDeque<Duration>, delays: u32) -> bool {
+    let (delay, steps) = (flags().idle_gc_delay, (delays * STEPS) as usize);
+    std::thread::sleep(delay / STEPS);
+    samples.truncate(steps);
+    samples.push_front(processor_time());
+    samples.get(steps).is_some_and(|&first| samples[0] - first < delay.saturating_mul(delays) / IDLE_SHARE)
 }
 
 fn shrink(t: &mut Thread) {
