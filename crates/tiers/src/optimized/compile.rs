@@ -40,6 +40,10 @@ pub(super) fn run(t: &mut Thread, Task { entry, slot_classes, improves, .. }: Ta
     };
     let start = Instant::now();
     let outcome = contain(t, entry.method, |t| host::compile(t, &request, keeping));
+    // The compiler may have been shown what a redefinition put in the method's place, which can lack bytecode.
+    if entry.method.is_replaced() {
+        return history::settle(entry, Status::Uncompiled);
+    }
     let has_failed = outcome.as_ref().map_or(true, |result| result.as_ref().is_err_and(|why| !why.is_refusal()));
     if has_failed && flags().record_failed_compilations {
         let _fails_again = contain(t, entry.method, |t| host::record(t, &request));
