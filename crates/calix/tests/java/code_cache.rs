@@ -12,7 +12,7 @@ use tempfile::TempDir;
 
 use crate::process::{self, DEFAULT_TIMEOUT};
 use crate::programs::Program;
-use crate::{SCRATCH, cache, calix_java, calix_with_cache, javac, repository, stock};
+use crate::{SCRATCH, cache, calix_explain, calix_java, javac, repository, stock};
 
 type Test = fn(&Scene) -> Result<(), Failed>;
 
@@ -177,8 +177,8 @@ fn options(scene: &Scene) -> Result<(), Failed> {
 
 fn explained(scene: &Scene) -> Result<(), Failed> {
     scene.run(&[])?;
-    let mut explain = calix_with_cache(scene.cache().folder());
-    explain.args(["explain", "--method", "Warm.step", "--method", "Warm.salted"]).args(SEPARATELY).env("OTHER", "1");
+    let mut explain = calix_explain(&["--method", "Warm.step", "--method", "Warm.salted"]);
+    explain.args(SEPARATELY).env("OTHER", "1");
     let report = process::succeed(scene.launch(&mut explain, "Warm"))?.stderr;
     for wanted in ["comes from the cache", "refused: Warm.STEP has another value", "nlined `Warm$Salt.value`"] {
         assert!(report.contains(wanted), "no `{wanted}` in\n{report}");

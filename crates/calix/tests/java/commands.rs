@@ -21,10 +21,18 @@ pub fn java_home() -> &'static Path {
     &HOME
 }
 
-/// With the options in `CALIX_TEST_OPTIONS`, which a test's own override.
 pub fn calix_java() -> Command {
+    calix_running(&["java"])
+}
+
+pub fn calix_explain(options: &[&str]) -> Command {
+    calix_running(&[&["explain"], options].concat())
+}
+
+/// With the options in `CALIX_TEST_OPTIONS`, which those that a test appends override.
+fn calix_running(arguments: &[&str]) -> Command {
     let mut command = calix_with_cache(cache());
-    command.arg("java").args(std::env::var("CALIX_TEST_OPTIONS").unwrap_or_default().split_whitespace());
+    command.args(arguments).args(std::env::var("CALIX_TEST_OPTIONS").unwrap_or_default().split_whitespace());
     command
 }
 

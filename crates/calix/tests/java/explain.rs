@@ -64,7 +64,7 @@ fn report() -> Result<(), Failed> {
         "! Deoptimized once",
     ];
     check_in_order(&outcome.stderr, &expected)?;
-    check_in_order(&run(&[], "return")?.stderr, &["samples of Java threads", "% shop.Subject::"])
+    check_in_order(&run(&[], "return")?.stderr, &[" of Java threads: ", "% shop.Subject::"])
 }
 
 fn json() -> Result<(), Failed> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use crate::{CALIX, SCRATCH, java_home, javac, process, repository, without_java_variables};
+use crate::{SCRATCH, calix_explain, javac, process, repository};
 
 pub const SOURCE: &str = include_str!("../../../../tests/explain/shop/Subject.java");
 
@@ -24,8 +24,8 @@ pub fn classes() -> &'static Path {
 }
 
 pub fn explain(options: &[&str], class_path: impl AsRef<OsStr>, argument: &str) -> Command {
-    let mut command = without_java_variables(Command::new(CALIX));
-    program(command.arg("explain").env("JAVA_HOME", java_home()).args(options), class_path, argument);
+    let mut command = calix_explain(options);
+    program(&mut command, class_path, argument);
     command
 }
 

@@ -8,6 +8,8 @@ use crate::programs::Program;
 use crate::repository;
 
 const COMMON: [&str; 4] = ["-Drounds=20", "-Xbatch", "-XX:+VerifyCompiler", "-XX:+AbortVMOnCompilationFailure"];
+/// A stored profile would know the rare paths that the last run took at its end, and those need boxes.
+const FRESH: &str = "-XX:-AutoCreateSharedArchive";
 const LEVELS: [&str; 3] = ["-XX:UseAVX=0", "-XX:UseAVX=2", "-XX:UseAVX=3"];
 
 pub fn trials() -> Vec<Trial> {
@@ -23,6 +25,6 @@ pub fn trials() -> Vec<Trial> {
 }
 
 fn check(program: &Program, level: &str) -> Result<(), Failed> {
-    let outcome = program.run(&[&COMMON[..], &[level]].concat())?;
+    let outcome = program.run(&[&COMMON[..], &[FRESH, level]].concat())?;
     if outcome.stderr.contains("allocates: ") { Err(outcome.stderr.into()) } else { Ok(()) }
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::subject::check_in_order;
 use crate::truffle::{COMPILE_EARLY, QUIET, class_path, compare};
-use crate::{SCRATCH, cache, calix_with_cache, process};
+use crate::{SCRATCH, calix_explain, process};
 
 const PRINT_FAILURES: &str = "-Dpolyglot.engine.CompilationFailureAction=Print";
 
@@ -83,7 +83,7 @@ fn failure() -> Result<(), Failed> {
 }
 
 fn explain(options: &[&str], arguments: &[&str]) -> Result<String, Failed> {
-    let mut command = calix_with_cache(cache());
-    command.arg("explain").args([options, QUIET, COMPILE_EARLY].concat()).args(class_path()?).args(arguments);
+    let mut command = calix_explain(options);
+    command.args([QUIET, COMPILE_EARLY].concat()).args(class_path()?).args(arguments);
     Ok(process::succeed(&mut command)?.stderr)
 }

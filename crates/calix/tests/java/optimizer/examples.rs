@@ -2,12 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::process::Command;
 
 use libtest_mimic::{Failed, Trial};
 
 use super::listing::{self, Graph};
-use crate::{CALIX, SCRATCH, calix_java, java_home, process, repository, stock, without_java_variables};
+use crate::{SCRATCH, calix_explain, calix_java, process, repository, stock};
 
 struct Example {
     class: &'static str,
@@ -90,8 +89,7 @@ impl Example {
     /// The remarks about the example's own file. Its output must be the stock JVM's.
     fn remarks(&self, switch: Option<&'static str>) -> Result<Remarks, Failed> {
         let json = tempfile::NamedTempFile::new_in(SCRATCH)?;
-        let mut explain = without_java_variables(Command::new(CALIX));
-        explain.env("JAVA_HOME", java_home()).args(["explain", "--json"]).arg(json.path());
+        let mut explain = calix_explain(&["--json", &json.path().to_string_lossy()]);
         let outcome = process::succeed(explain.args(super::arguments(&self.options(switch), self.class)?))?;
         if self.class != SPINNER {
             let expected = process::succeed(stock("java").args(super::class_arguments(self.class)?))?;
