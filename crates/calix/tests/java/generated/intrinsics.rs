@@ -19,7 +19,7 @@ pub(super) const KINDS: &[(char, &str, &str)] = &[
          #S.indexOf(Edges.letter(#I), #p) ¦ #S.hashCode() ¦ Arrays.hashCode(#S.toCharArray()) ¦ Arrays.hashCode(#Y) ¦ \
          Arrays.mismatch(#Y, #Y) ¦ Arrays.compare(#A, #A) ¦ Arrays.mismatch(#Y, #p, #p + 9, #Y, 1, #p + 1) ¦ \
          ByteBuffer.wrap(#Y).getInt(#p) ¦ Edges.big(#I).multiply(Edges.big(#I)).hashCode() ¦ \
-         Edges.big(#I).pow(2).shiftRight(#p).hashCode() ¦ Array.getLength(Array.newInstance(Edges.type(#I), #p)) ¦ \
+         Edges.big(#I).pow(2).shiftRight(#p % 999).hashCode() ¦ Array.getLength(Array.newInstance(Edges.type(#I), #p)) ¦ \
          (Edges.type(#I).isInstance(o) ? 1 : 0) ¦ (Edges.type(#I).isAssignableFrom(Edges.type(#I)) ? 1 : 0) ¦ \
          (Edges.type(#I).cast(o) == n1 ? 1 : 0) ¦ (new int[2][#p])[#I & 1].length ¦ (new long[1][3][#p])[0][2].length",
     ),
