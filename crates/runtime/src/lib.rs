@@ -25,7 +25,7 @@ pub use engine::{Engine, FrameContents, JavaFrame, Slot, engine, install_engine}
 pub use exceptions::{Backtrace, Thrown, Throws, TraceFrame};
 pub use flags::{CompileCommand, Flags, MethodPattern, flags};
 pub use free_space::FreeSpace;
-pub use metadata::{ClassRef, FieldRef, LoaderRef, MethodRef, ModuleRef, Symbol};
+pub use metadata::{ClassRef, FieldRef, HeldSymbol, LoaderRef, MethodRef, ModuleRef, Symbol};
 pub use native::{Arguments, NativeBody, NativeFn, Outcome, Parameter, Returned};
 pub(crate) use objects::RootWord;
 pub use objects::{Global, Handle, HandleMark, KnownField, Obj, Primitive, Reference, Root, Value, Weak};

@@ -40,7 +40,7 @@ fn static_value(t: &mut Thread, holder: ClassRef, name: Handle) -> Throws<Option
     holder.initialize(t)?;
     let name = name.obj(t).to_symbol();
     let mut fields = holder.fields.iter().filter(|field| field.is_static() && field.basic_type == BasicType::Reference);
-    let field = fields.find(|field| field.name == name);
+    let field = fields.find(|field| field.name == *name);
     Ok(t.nullable(field.and_then(|field| holder.mirror_object(t).get_ref(field.offset))))
 }
 
@@ -73,7 +73,7 @@ fn set_pending(t: &mut Thread, thread: Handle) {
 }
 
 fn method_id(t: &mut Thread, holder: ClassRef, name: Handle) -> i32 {
-    named(holder, name.obj(t).to_symbol()).address() as i32
+    named(holder, *name.obj(t).to_symbol()).address() as i32
 }
 
 fn named(holder: ClassRef, name: Symbol) -> MethodRef {

@@ -24,6 +24,7 @@ pub fn trials() -> Vec<Trial> {
     let optimizing = ["-Xcomp", "-XX:CompileOnly=Seeds*::*", "-XX:+AbortVMOnCompilationFailure"];
     vec![
         Trial::test("verifier::messages", messages),
+        Trial::test("verifier::constraint_outlives_its_cause", last_bound),
         Trial::test("verifier::mutants", || mutants(0..2000, &[])),
         Trial::test("verifier::compiled_mutants", move || mutants(2000..3000, &optimizing)),
     ]
@@ -32,6 +33,12 @@ pub fn trials() -> Vec<Trial> {
 fn messages() -> Result<(), Failed> {
     let outcome = succeed(calix_java().arg("-cp").arg(CLASSES.clone()?).arg("Messages"))?;
     compare(MESSAGES, &outcome.stdout, || outcome.stderr.clone())
+}
+
+/// The stock JVM is no oracle here: it forgets the constraint.
+fn last_bound() -> Result<(), Failed> {
+    let outcome = succeed(calix_java().arg("-cp").arg(CLASSES.clone()?).arg("LastBound"))?;
+    compare("class java.lang.LinkageError\n", &outcome.stdout, || outcome.stderr.clone())
 }
 
 fn mutants(numbers: std::ops::Range<usize>, options: &[&str]) -> Result<(), Failed> {

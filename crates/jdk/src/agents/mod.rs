@@ -54,7 +54,7 @@ impl Agent {
             Ljava/security/ProtectionDomain;[BZ)[B";
 
         let Candidate { loader, name, redefined, protection_domain, bytes } = candidate;
-        let package = name.and_then(|name| loader.find_package(names::package_of(name)));
+        let package = name.and_then(|name| loader.find_package(*names::package_of(name)));
         let named_module = package.map(|package| package.module()).filter(|module| module.name.is_some());
         let module = named_module.and_then(|module| module.object.get()?.handle(t));
         let arguments: [Value; 8] = [

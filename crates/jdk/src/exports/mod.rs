@@ -41,8 +41,8 @@ unsafe extern "C" fn JVM_FindClassFromBootLoader(_env: *mut c_void, name: *const
     let thread = Thread::current().expect("the caller has an environment");
     let find = |t: &mut Thread| {
         // SAFETY: the caller passes a C string.
-        let name = Symbol::intern(unsafe { CStr::from_ptr(name) }.to_bytes());
-        classes::try_load_class(t, LoaderRef::boot(), name).ok()??.mirror.handle(t)
+        let name = Symbol::hold(unsafe { CStr::from_ptr(name) }.to_bytes());
+        classes::try_load_class(t, LoaderRef::boot(), *name).ok()??.mirror.handle(t)
     };
     // SAFETY: native code runs in the safe state.
     unsafe { Thread::from_native(thread.as_ptr(), find) }

@@ -6,7 +6,7 @@ use std::slice;
 
 use calix_classfile::mutf8;
 use calix_runtime::classes::{self, Definition, boot_class};
-use calix_runtime::{ClassRef, FieldRef, Handle, LoaderRef, MethodRef, Symbol, Thread, Throws, well_known};
+use calix_runtime::{ClassRef, FieldRef, Handle, HeldSymbol, LoaderRef, MethodRef, Symbol, Thread, Throws, well_known};
 use jni_sys::JNINativeMethod;
 
 use super::adapter::{FromC, JObject, Success};
@@ -23,14 +23,15 @@ pub(super) fn define(
     // SAFETY: native code passes that many bytes.
     let bytes = if length > 0 { unsafe { slice::from_raw_parts(bytes, length as usize) } } else { &[] };
     let loader = LoaderRef::of(t, loader);
-    classes::define_class(t, loader, bytes, Definition { name: name.map(symbol), ..Definition::default() })
+    let name = name.map(symbol);
+    classes::define_class(t, loader, bytes, Definition { name: name.as_deref().copied(), ..Definition::default() })
 }
 
 pub(super) fn find(t: &mut Thread, name: Option<&CStr>) -> Throws<ClassRef> {
     let name = name.filter(|name| name.count_bytes() <= u16::MAX.into());
     let name = name.ok_or_else(|| t.throw("java/lang/NoClassDefFoundError", "No class name given"))?;
     let loader = context_loader(t)?;
-    let class = classes::load_class(t, loader, symbol(name))?;
+    let class = classes::load_class(t, loader, *symbol(name))?;
     class.initialize(t)?;
     Ok(class)
 }
@@ -85,7 +86,8 @@ pub(super) fn method_id<const STATIC: bool>(
     descriptor: &CStr,
 ) -> Throws<MethodRef> {
     class.initialize(t)?;
-    let (name, descriptor) = (symbol(name), symbol(descriptor));
+    let held = (symbol(name), symbol(descriptor));
+    let (name, descriptor) = (*held.0, *held.1);
     let found = match name.as_bytes() {
         [b'<', ..] => class.declared_method(name, descriptor),
         _ => class.lookup_method(name, descriptor),
@@ -106,7 +108,8 @@ pub(super) fn field_id<const STATIC: bool>(
     descriptor: &CStr,
 ) -> Throws<FieldRef> {
     class.initialize(t)?;
-    let (name, descriptor) = (symbol(name), symbol(descriptor));
+    let held = (symbol(name), symbol(descriptor));
+    let (name, descriptor) = (*held.0, *held.1);
     let found =
         class.ancestry().filter_map(|class| class.lookup_field(name, descriptor)).find(|f| f.is_static() == STATIC);
     if found.is_none() {
@@ -143,7 +146,7 @@ pub(super) fn register_natives(
         // SAFETY: native code passes that many entries.
         let entry = unsafe { entries.add(index).read() };
         let (name, descriptor) = (<&CStr>::from_c(t, entry.name)?, <&CStr>::from_c(t, entry.signature)?);
-        let problem = match class.lookup_method(symbol(name), symbol(descriptor)).map(unwrapped) {
+        let problem = match class.lookup_method(*symbol(name), *symbol(descriptor)).map(unwrapped) {
             Some(method) if method.is_native() => {
                 link::register(method, entry.fnPtr as usize);
                 continue;
@@ -172,6 +175,6 @@ pub(super) fn unregister_natives(_: &mut Thread, class: ClassRef) -> Throws<Succ
     Ok(Success)
 }
 
-fn symbol(text: &CStr) -> Symbol {
-    Symbol::intern(text.to_bytes())
+fn symbol(text: &CStr) -> HeldSymbol {
+    Symbol::hold(text.to_bytes())
 }

@@ -2,7 +2,7 @@
 
 use calix_classfile::mutf8;
 use calix_runtime::classes::{self, Definition};
-use calix_runtime::{ClassRef, Handle, LoaderRef, Symbol, Thread, Throws, well_known};
+use calix_runtime::{ClassRef, Handle, HeldSymbol, LoaderRef, Symbol, Thread, Throws, well_known};
 
 use super::Natives;
 
@@ -29,16 +29,13 @@ const STRONG_LOADER_LINK: i32 = 4;
 type Nullable = Option<Handle>;
 
 /// A name with slashes for its dots.
-pub(super) fn internal_name(t: &Thread, name: Handle) -> Vec<u8> {
-    mutf8::encode(name.obj(t).string_units().map(|unit| if unit == u16::from(b'.') { b'/'.into() } else { unit }))
+pub(super) fn internal_name(t: &Thread, name: Handle) -> HeldSymbol {
+    let units = name.obj(t).string_units().map(|unit| if unit == u16::from(b'.') { b'/'.into() } else { unit });
+    Symbol::hold(mutf8::encode(units))
 }
 
-fn definition(t: &Thread, name: Nullable, protection_domain: Nullable) -> Definition {
-    Definition {
-        name: name.map(|name| Symbol::intern(internal_name(t, name))),
-        protection_domain,
-        ..Definition::default()
-    }
+fn definition(name: &Option<HeldSymbol>, protection_domain: Nullable) -> Definition {
+    Definition { name: name.as_deref().copied(), protection_domain, ..Definition::default() }
 }
 
 fn copy_bytes(t: &mut Thread, array: Handle, start: i32, length: i32) -> Throws<Vec<u8>> {
@@ -73,7 +70,8 @@ fn define_for_lookup(
     let nest_host = (flags & NESTMATE_CLASS != 0).then(|| lookup.nest_host(t)).transpose()?;
     let hidden = flags & HIDDEN_CLASS != 0;
     let can_die_alone = hidden && flags & STRONG_LOADER_LINK == 0;
-    let definition = Definition { hidden, can_die_alone, nest_host, class_data, ..definition(t, name, domain) };
+    let name = name.map(|name| internal_name(t, name));
+    let definition = Definition { hidden, can_die_alone, nest_host, class_data, ..definition(&name, domain) };
     let class = classes::define_class(t, lookup.loader, &bytes, definition)?;
     if initialize { class.initialize(t) } else { class.link(t) }?;
     Ok(class)
@@ -89,8 +87,7 @@ fn define_from_array(
     domain: Nullable,
 ) -> Throws<ClassRef> {
     let bytes = copy_bytes(t, array, start, length)?;
-    let (loader, definition) = (LoaderRef::of(t, loader), definition(t, name, domain));
-    define(t, loader, &bytes, definition)
+    define(t, loader, name, &bytes, domain)
 }
 
 fn define_from_buffer(
@@ -105,27 +102,28 @@ fn define_from_buffer(
     let address = buffer.obj(t).get::<i64>(buffer.class(t).field_offset("address")) + i64::from(start);
     // SAFETY: `defineClass` passes the remaining bytes of a direct buffer, which it keeps from being freed.
     let bytes = unsafe { std::slice::from_raw_parts(address as *const u8, length as usize) };
-    let (loader, definition) = (LoaderRef::of(t, loader), definition(t, name, domain));
-    define(t, loader, bytes, definition)
+    define(t, loader, name, bytes, domain)
 }
 
-fn define(t: &mut Thread, loader: LoaderRef, bytes: &[u8], definition: Definition) -> Throws<ClassRef> {
+fn define(t: &mut Thread, loader: Nullable, name: Nullable, bytes: &[u8], domain: Nullable) -> Throws<ClassRef> {
+    let name = name.map(|name| internal_name(t, name));
+    let (loader, definition) = (LoaderRef::of(t, loader), definition(&name, domain));
     let substitute = definition.name.and_then(calix_truffle::substitute);
     classes::define_class(t, loader, substitute.unwrap_or(bytes), definition)
 }
 
 fn find_bootstrap_class(t: &mut Thread, name: Nullable) -> Throws<Option<ClassRef>> {
     let Some(name) = name else { return Ok(None) };
-    let name = Symbol::intern(internal_name(t, name));
-    classes::try_load_class(t, LoaderRef::boot(), name)
+    let name = internal_name(t, name);
+    classes::try_load_class(t, LoaderRef::boot(), *name)
 }
 
 fn find_loaded_class(t: &mut Thread, loader: Handle, name: Nullable) -> Throws<Option<ClassRef>> {
-    let Some(name) = name.map(|name| Symbol::intern(internal_name(t, name))) else { return Ok(None) };
-    let class = LoaderRef::existing(t, loader).and_then(|loader| classes::find_loaded_class(loader, name));
+    let Some(name) = name.map(|name| internal_name(t, name)) else { return Ok(None) };
+    let class = LoaderRef::existing(t, loader).and_then(|loader| classes::find_loaded_class(loader, *name));
     // The JDK's own loaders look into their modules without asking the boot loader.
     if class.is_none() && loader.class(t).name.starts_with(b"jdk/internal/loader/ClassLoaders$") {
-        calix_runtime::bundle::check_class(t, name)?;
+        calix_runtime::bundle::check_class(t, *name)?;
     }
     Ok(class)
 }
@@ -143,7 +141,7 @@ fn system_package_names(t: &mut Thread) -> Throws<Handle> {
 }
 
 fn system_package_location(t: &mut Thread, name: Handle) -> Throws<Nullable> {
-    let package = Symbol::lookup(name.obj(t).to_mutf8()).and_then(|name| LoaderRef::boot().find_package(name));
+    let package = Symbol::lookup(name.obj(t).to_mutf8()).and_then(|name| LoaderRef::boot().find_package(*name));
     let location =
         package.and_then(|package| Some(package.module().location.get().unwrap_or(package.boot_source.get()?)));
     location.map(|location| t.new_string_from_mutf8(&location)).transpose()

@@ -102,7 +102,8 @@ fn try_resolve(t: &mut Thread, member: Handle, caller: Option<ClassRef>, mode: i
     if class.is_primitive() || name == b"<clinit>" || name.len().max(descriptor.len()) > u16::MAX.into() {
         return Ok(None);
     }
-    let (name, descriptor) = (Symbol::intern(name), Symbol::intern(descriptor));
+    let held = (Symbol::hold(name), Symbol::hold(descriptor));
+    let (name, descriptor) = (*held.0, *held.1);
     let class = if class.is_array() { well_known().object } else { class };
     class.link(t)?;
 

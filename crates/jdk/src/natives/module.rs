@@ -2,7 +2,7 @@
 
 use calix_runtime::classes::{self, ModuleDefinition};
 use calix_runtime::metadata::PackageRef;
-use calix_runtime::{Handle, ModuleRef, Symbol, Thread, Throws};
+use calix_runtime::{Handle, ModuleRef, Thread, Throws};
 
 use super::Natives;
 use super::class_loader::internal_name;
@@ -26,7 +26,7 @@ fn define(
     names: Option<Handle>,
 ) -> Throws<()> {
     let count = names.map_or(0, |names| names.obj(t).length());
-    let package = |index| Some(Symbol::intern(internal_name(t, t.handle(names?.obj(t).element(index)?))));
+    let package = |index| Some(internal_name(t, t.handle(names?.obj(t).element(index)?)));
     let Some(packages) = (0..count).map(package).collect() else {
         return Err(t.throw(ILLEGAL_ARGUMENT, "Bad package name"));
     };
@@ -56,8 +56,8 @@ fn add_exports_to_all_unnamed(t: &mut Thread, from: Handle, name: Handle) -> Thr
 fn export(t: &mut Thread, from: Handle, name: Handle, widen: impl FnOnce(PackageRef)) -> Throws<()> {
     let module = record(t, from, "from_module")?;
     let Some(module_name) = module.name.filter(|_| !module.is_open) else { return Ok(()) };
-    let name = Symbol::intern(internal_name(t, name));
-    let package = module.loader.find_package(name).filter(|package| package.module() == module);
+    let name = internal_name(t, name);
+    let package = module.loader.find_package(*name).filter(|package| package.module() == module);
     package
         .map(widen)
         .ok_or_else(|| t.throw(ILLEGAL_ARGUMENT, format!("Package {name} not found in from_module {module_name}")))

@@ -64,8 +64,9 @@ fn describe_frame_info(t: &mut Thread, element: Handle, info: Handle) -> Throws<
 
 fn describe(t: &mut Thread, element: Handle, TraceFrame { method, bci }: TraceFrame) -> Throws<()> {
     let (class, module) = (method.holder, method.holder.module());
+    let class_name = Symbol::hold(calix_classfile::mutf8::from_str(&class.external_name()));
     let texts = [
-        (&CLASS_NAME, Some(Symbol::intern(calix_classfile::mutf8::from_str(&class.external_name())))),
+        (&CLASS_NAME, Some(*class_name)),
         (&METHOD_NAME, Some(method.name)),
         (&FILE_NAME, method.edition().source_file()),
         (&MODULE_NAME, module.name),

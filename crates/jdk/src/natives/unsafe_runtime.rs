@@ -5,9 +5,10 @@ use std::time::{Duration, SystemTime};
 
 use calix_classfile::VmAnnotations;
 use calix_runtime::classes::{self, Definition};
-use calix_runtime::{ClassRef, FieldRef, Handle, JavaFrame, JavaThread, LoaderRef, Symbol, Thread, Throws, World};
+use calix_runtime::{ClassRef, FieldRef, Handle, JavaFrame, JavaThread, LoaderRef, Thread, Throws, World};
 
 use super::Natives;
+use super::class_loader::internal_name;
 use super::reflect;
 use super::system::epoch_nanos;
 use crate::jni::allocate_object;
@@ -53,7 +54,7 @@ fn field_offset<const STATIC: bool>(t: &mut Thread, _: Handle, field: Handle) ->
 
 fn named_field_offset(t: &mut Thread, _: Handle, class: ClassRef, name: Handle) -> Throws<i64> {
     let name = name.obj(t).to_symbol();
-    let field = class.fields.iter().find(|field| field.name == name);
+    let field = class.fields.iter().find(|field| field.name == *name);
     field.map(|field| field.offset.into()).ok_or_else(|| t.throw("java/lang/InternalError", name.to_string()))
 }
 
@@ -79,8 +80,8 @@ fn define_class(
     let bytes = bytes.obj(t).to_vec::<u8>();
     let bytes = bytes.get(start as usize..).and_then(|rest| rest.get(..length as usize));
     let bytes = bytes.ok_or_else(|| t.throw_plain("java/lang/ArrayIndexOutOfBoundsException"))?;
-    let internal = |byte| if byte == b'.' { b'/' } else { byte };
-    let name = name.map(|name| Symbol::intern(name.obj(t).to_mutf8().into_iter().map(internal).collect::<Vec<_>>()));
+    let held = name.map(|name| internal_name(t, name));
+    let name = held.as_deref().copied();
     let loader = LoaderRef::of(t, loader);
     classes::define_class(t, loader, bytes, Definition { name, protection_domain, ..Definition::default() })
 }

@@ -63,7 +63,7 @@ fn create_array(t: &mut Thread, component: ClassRef) -> Throws<ClassRef> {
 }
 
 fn array_name(component: ClassRef) -> Symbol {
-    Symbol::intern(match component.basic_type {
+    component.keep_symbol(match component.basic_type {
         _ if component.is_array() => [b"[", &*component.name].concat(),
         BasicType::Reference => [b"[L", &*component.name, b";"].concat(),
         primitive => vec![b'[', primitive.tag()],

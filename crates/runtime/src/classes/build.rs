@@ -49,7 +49,7 @@ pub(super) fn class(blueprint: &Blueprint) -> ClassRef {
     let layout = field_layout::compute(blueprint);
     let all_interfaces = all_interfaces(superclass, interfaces);
     let name = match definition.hidden {
-        true => Symbol::intern([&*blueprint.name, format!("+{:#018x}", holder.address()).as_bytes()].concat()),
+        true => holder.keep_symbol([&*blueprint.name, format!("+{:#018x}", holder.address()).as_bytes()].concat()),
         false => blueprint.name,
     };
     let class = Class {

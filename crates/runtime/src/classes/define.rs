@@ -133,7 +133,7 @@ fn checked_name(t: &mut Thread, loader: LoaderRef, in_file: Symbol, definition: 
 }
 
 fn package_of(loader: LoaderRef, class: Symbol) -> PackageRef {
-    loader.package(names::package_of(class), loader.unnamed_module())
+    loader.package(*names::package_of(class), loader.unnamed_module())
 }
 
 fn without_circularity<R>(

@@ -45,7 +45,7 @@ pub fn try_load_class(t: &mut Thread, loader: LoaderRef, name: Symbol) -> Throws
     if name.starts_with(b"[") {
         let Some((dimensions, element)) = split_array(name) else { return Ok(None) };
         let element = match element.class_name() {
-            Some(name) => try_load_class(t, loader, Symbol::intern(name))?,
+            Some(name) => try_load_class(t, loader, *Symbol::hold(name))?,
             None => Some(well_known().primitive(element.basic_type())),
         };
         return element.map(|element| (0..dimensions).try_fold(element, |class, _| class.array(t))).transpose();
@@ -63,7 +63,7 @@ pub fn try_load_class(t: &mut Thread, loader: LoaderRef, name: Symbol) -> Throws
 /// The class of a type in a descriptor, primitives included.
 pub fn load_type(t: &mut Thread, loader: LoaderRef, descriptor: FieldType) -> Throws<ClassRef> {
     match descriptor.class_name() {
-        Some(name) => load_class(t, loader, Symbol::intern(name)),
+        Some(name) => load_class(t, loader, *Symbol::hold(name)),
         None => Ok(well_known().primitive(descriptor.basic_type())),
     }
 }
@@ -75,7 +75,7 @@ pub fn find_loaded_class(loader: LoaderRef, name: Symbol) -> Option<ClassRef> {
     }
     let (dimensions, element) = split_array(name)?;
     let element = match element.class_name() {
-        Some(name) => loader.find_class(Symbol::lookup(name)?)?,
+        Some(name) => loader.find_class(*Symbol::lookup(name)?)?,
         None => well_known().primitive(element.basic_type()),
     };
     (0..dimensions).try_fold(element, |class, _| class.array_class.get())
@@ -88,8 +88,8 @@ fn split_array(name: Symbol) -> Option<(usize, FieldType<'static>)> {
 
 fn load_from_boot_path(t: &mut Thread, name: Symbol) -> Throws<Option<ClassRef>> {
     let package = names::package_of(name);
-    let Some(found) = boot_path::find(name, package) else { return bundle::check_class(t, name).map(|()| None) };
-    LoaderRef::boot().package(package, found.module).boot_source.fill(found.source);
+    let Some(found) = boot_path::find(name, *package) else { return bundle::check_class(t, name).map(|()| None) };
+    LoaderRef::boot().package(*package, found.module).boot_source.fill(found.source);
     let definition = Definition { name: Some(name), ..Definition::default() };
     let boot = LoaderRef::boot();
     define::define_in_place(t, boot, boot.arena, found.bytes, &definition, define::OnDuplicate::UseEarlier).map(Some)
@@ -127,18 +127,18 @@ impl LoaderRef {
 
     fn attach(t: &Thread, object: Handle) -> LoaderRef {
         let (known, object) = (well_known(), object.obj(t));
-        let name_of = |loader: Obj| match loader.get_ref(known.class_loader_name_and_id) {
-            Some(name) => name.to_symbol(),
-            None => Symbol::intern(loader.class().external_name()),
-        };
-        let names =
-            [name_of(object), object.get_ref(known.class_loader_parent).map_or(LoaderRef::boot().name_and_id, name_of)];
         let is_of_class = |name| object.class().loader.is_boot() && object.class().name == name;
         let is_platform = is_of_class("jdk/internal/loader/ClassLoaders$PlatformClassLoader");
         let is_built_in = is_platform || is_of_class("jdk/internal/loader/ClassLoaders$AppClassLoader");
         let arena = if is_built_in || !is_unloading() { LoaderRef::permanent_arena() } else { ArenaRef::new_mortal() };
         let root = arena.new_root(Some(object));
         arena.tie_to(root);
+        let name_of = |loader: Obj| match loader.get_ref(known.class_loader_name_and_id) {
+            Some(name) => arena.keep_symbol(name.to_mutf8()),
+            None => arena.keep_symbol(loader.class().external_name()),
+        };
+        let names =
+            [name_of(object), object.get_ref(known.class_loader_parent).map_or(LoaderRef::boot().name_and_id, name_of)];
         let is_parallel_capable = object.get_ref(known.class_loader_lock_map).is_some();
         let loader = LoaderRef::new(arena, Some(root), names, is_platform, is_parallel_capable);
         if let Some(module) = object.get_ref(known.class_loader_unnamed_module) {

@@ -4,15 +4,15 @@ use std::sync::OnceLock;
 
 use super::{hierarchy, mirror, well_known};
 use crate::metadata::Module;
-use crate::{Handle, LoaderRef, ModuleRef, Obj, Symbol, Thread, Throws, carried};
+use crate::{Handle, HeldSymbol, LoaderRef, ModuleRef, Obj, Symbol, Thread, Throws, carried};
 
 /// What `Module.defineModule0` says of a named module.
 pub struct ModuleDefinition {
     pub is_open: bool,
-    pub version: Option<Symbol>,
-    pub location: Option<Symbol>,
+    pub version: Option<HeldSymbol>,
+    pub location: Option<HeldSymbol>,
     /// With slashes.
-    pub packages: Vec<Symbol>,
+    pub packages: Vec<HeldSymbol>,
 }
 
 /// The record is older than the `Module`, because the first classes need it.
@@ -33,14 +33,14 @@ pub fn define_module(t: &mut Thread, object: Handle, definition: &ModuleDefiniti
     };
     let loader = loader_of(t, object);
     let is_prohibited =
-        |package: &&Symbol| !loader.is_privileged && (**package == "java" || package.starts_with(b"java/"));
+        |package: &&HeldSymbol| !loader.is_privileged && (***package == "java" || package.starts_with(b"java/"));
     if let Some(package) = definition.packages.iter().find(is_prohibited) {
         let (loader, package) = (loader.name_and_id, package.dotted());
         let message =
             format!("Class loader (instance of): {loader} tried to define prohibited package name: {package}");
         return Err(t.throw("java/lang/IllegalArgumentException", message));
     }
-    let module = publish(t, loader, name, object, definition)
+    let module = publish(t, loader, *name, object, definition)
         .map_err(|clash| t.throw("java/lang/IllegalStateException", clash))?;
     if module == java_base() {
         update_mirrors(t, module);
@@ -61,9 +61,9 @@ fn publish(
     }
     let module = match loader.is_boot() && name == "java.base" {
         true => java_base(),
-        false => loader.arena.allocate(Module::new(loader, Some(name), definition.is_open)),
+        false => loader.arena.allocate(Module::new(loader, Some(loader.keep_symbol(name)), definition.is_open)),
     };
-    let mut existing = definition.packages.iter().filter_map(|&package| loader.find_package(package));
+    let mut existing = definition.packages.iter().filter_map(|package| loader.find_package(**package));
     if let Some(taken) = existing.find(|package| package.module() != module) {
         let place =
             taken.module().name.map_or("the unnamed module".into(), |other| format!("another module, {other},"));
@@ -72,11 +72,11 @@ fn publish(
             taken.name
         ));
     }
-    definition.version.inspect(|&version| module.version.set(version));
-    definition.location.inspect(|&location| module.location.set(location));
+    definition.version.as_deref().inspect(|version| module.version.set(loader.keep_symbol(version)));
+    definition.location.as_deref().inspect(|location| module.location.set(loader.keep_symbol(location)));
     module.attach(object.obj(t));
-    for &package in &definition.packages {
-        loader.package(package, module);
+    for package in &definition.packages {
+        loader.package(**package, module);
     }
     loader.modules.insert(&loader.arena, module);
     Ok(module)

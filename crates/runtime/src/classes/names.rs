@@ -2,7 +2,7 @@
 
 use calix_classfile::MethodDescriptor;
 
-use crate::{ClassRef, ModuleRef, Symbol};
+use crate::{ClassRef, HeldSymbol, ModuleRef, Symbol};
 
 /// `void a.B.f(int, java.lang.String)`.
 pub fn external_method(class: ClassRef, name: Symbol, descriptor: Symbol) -> String {
@@ -54,8 +54,8 @@ pub fn origin_with_parent(class: ClassRef) -> String {
 }
 
 /// The package in a class's internal name.
-pub fn package_of(class: Symbol) -> Symbol {
-    Symbol::intern(&class[..class.iter().rposition(|&byte| byte == b'/').unwrap_or(0)])
+pub fn package_of(class: Symbol) -> HeldSymbol {
+    Symbol::hold(&class[..class.iter().rposition(|&byte| byte == b'/').unwrap_or(0)])
 }
 
 fn module_and_loader(module: ModuleRef) -> String {

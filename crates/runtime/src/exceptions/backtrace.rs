@@ -31,7 +31,8 @@ impl From<JavaFrame> for TraceFrame {
 impl fmt::Display for TraceFrame {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}.{}", self.method.holder, self.method.name)?;
-        match (self.method.edition().source_file(), self.method.line_number(self.bci)) {
+        let file = self.method.edition().source_file_text().map(calix_classfile::mutf8::to_str);
+        match (file, self.method.line_number(self.bci)) {
             _ if self.method.is_native() => write!(f, "(Native Method)"),
             (Some(file), Some(line)) => write!(f, "({file}:{line})"),
             (Some(file), None) => write!(f, "({file})"),

@@ -6,7 +6,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::LinkError;
 use crate::classes::{lock_hierarchy, names};
 use crate::snapshot::Stash;
-use crate::{ClassRef, LoaderRef, Symbol, Thread, carried};
+use crate::{ClassRef, HeldSymbol, LoaderRef, Symbol, Thread, carried};
 
 carried! {
     /// For a snapshot: each name and loader, with its group's number and class.
@@ -21,15 +21,23 @@ pub struct Constraints {
 
 #[derive(Default)]
 struct Group {
+    /// Keeps the name in its loaders' keys. Names from a snapshot are permanent, and need none.
+    _name: Option<HeldSymbol>,
     /// Known once one of the loaders has loaded it.
     class: Option<ClassRef>,
     loaders: Vec<LoaderRef>,
 }
 
 /// Makes two loaders agree on the classes in a descriptor. The error is a name on which they do not.
-pub(super) fn impose(t: &mut Thread, descriptor: Symbol, first: LoaderRef, second: LoaderRef) -> Result<(), Symbol> {
+pub(super) fn impose(
+    t: &mut Thread,
+    descriptor: Symbol,
+    first: LoaderRef,
+    second: LoaderRef,
+) -> Result<(), HeldSymbol> {
     open_names(descriptor, first, second)
-        .try_for_each(|name| lock_hierarchy(t).bind(name, first, second).then_some(()).ok_or(name))
+        .find(|name| !lock_hierarchy(t).bind(**name, first, second))
+        .map_or(Ok(()), Err)
 }
 
 /// Whether [`impose`] would have nothing to do.
@@ -38,7 +46,7 @@ pub(super) fn are_settled(descriptor: Symbol, first: LoaderRef, second: LoaderRe
 }
 
 /// The classes in a field or method descriptor that the two loaders could still disagree on.
-fn open_names(descriptor: Symbol, first: LoaderRef, second: LoaderRef) -> impl Iterator<Item = Symbol> {
+fn open_names(descriptor: Symbol, first: LoaderRef, second: LoaderRef) -> impl Iterator<Item = HeldSymbol> {
     let descriptor = if first == second { b"" } else { descriptor.as_bytes() };
     let of_method =
         MethodDescriptor::new(descriptor).into_iter().flat_map(|method| method.parameters().chain([method.result()]));
@@ -47,8 +55,8 @@ fn open_names(descriptor: Symbol, first: LoaderRef, second: LoaderRef) -> impl I
         .filter_map(|field_type| field_type.element().1.class_name())
         // Only the JDK's own loaders can define these, and each package belongs to one of them.
         .filter(|name| !name.starts_with(b"java/"))
-        .map(Symbol::intern)
-        .filter(move |&name| first.find_class(name).is_none_or(|class| second.find_class(name) != Some(class)))
+        .map(Symbol::hold)
+        .filter(move |name| first.find_class(**name).is_none_or(|class| second.find_class(**name) != Some(class)))
 }
 
 impl Constraints {
@@ -76,7 +84,8 @@ impl Constraints {
 
     pub(crate) fn stash(&self) {
         let membership = self.membership.iter();
-        let entries = membership.map(|(&(name, loader), &group)| (name, loader, group, self.groups[group].class));
+        let entries =
+            membership.map(|(&(name, loader), &group)| (Symbol::intern(name), loader, group, self.groups[group].class));
         SAVED.put(&entries.collect::<Vec<_>>());
     }
 
@@ -89,19 +98,26 @@ impl Constraints {
         }
     }
 
-    /// A group loses its class if that is dead, since no loader that lives can have loaded it.
+    /// A group loses its class if that is dead, since no loader that lives can have loaded it. A loader that is left
+    /// alone stays bound only to a class that it has yet to load: its fields may hold instances of that already.
     pub(crate) fn remove_dead_loaders(&mut self) {
-        self.membership.retain(|(_, loader), _| !loader.is_dead());
         let mut numbers = Vec::with_capacity(self.groups.len());
         let mut count = 0;
         self.groups.retain_mut(|group| {
             group.class.take_if(|class| class.is_dead());
             group.loaders.retain(|loader| !loader.is_dead());
-            numbers.push(count);
-            count += usize::from(!group.loaders.is_empty());
-            !group.loaders.is_empty()
+            let is_kept = match *group.loaders {
+                [] => false,
+                [alone] => group.class.is_some_and(|class| alone.find_class(class.name).is_none()),
+                _ => true,
+            };
+            numbers.push(is_kept.then_some(count));
+            count += usize::from(is_kept);
+            is_kept
         });
-        self.membership.values_mut().for_each(|group| *group = numbers[*group]);
+        self.membership.retain(|(_, loader), group| {
+            !loader.is_dead() && numbers[*group].inspect(|&number| *group = number).is_some()
+        });
     }
 
     fn bind(&mut self, name: Symbol, first: LoaderRef, second: LoaderRef) -> bool {
@@ -115,7 +131,7 @@ impl Constraints {
         if self.groups[kept].loaders.len() < self.groups[merged].loaders.len() {
             (kept, merged) = (merged, kept);
         }
-        let Group { class, loaders } = std::mem::take(&mut self.groups[merged]);
+        let Group { class, loaders, .. } = std::mem::take(&mut self.groups[merged]);
         self.membership.extend(loaders.iter().map(|&loader| ((name, loader), kept)));
         let kept = &mut self.groups[kept];
         kept.class = kept.class.or(class);
@@ -125,7 +141,11 @@ impl Constraints {
 
     fn group_of(&mut self, name: Symbol, loader: LoaderRef) -> usize {
         *self.membership.entry((name, loader)).or_insert_with(|| {
-            self.groups.push(Group { class: loader.find_class(name), loaders: vec![loader] });
+            self.groups.push(Group {
+                _name: Some(Symbol::hold(name)),
+                class: loader.find_class(name),
+                loaders: vec![loader],
+            });
             self.groups.len() - 1
         })
     }

@@ -50,7 +50,7 @@ impl Hierarchy<'static> for View<'_> {
     }
 
     fn load(&mut self, name: &[u8]) -> Option<ClassId> {
-        match load_class_or_take_known(self.t, self.class.loader, Symbol::intern(name)) {
+        match load_class_or_take_known(self.t, self.class.loader, *Symbol::hold(name)) {
             Ok(class) => return Some(ClassId(class.address())),
             Err(thrown) => self.failure = Some(self.t.catch(thrown)),
         }
@@ -76,8 +76,8 @@ impl Hierarchy<'static> for View<'_> {
             return false;
         };
         let declared = |holder: ClassRef| match descriptor.starts_with(b"(") {
-            true => holder.declared_method(name, descriptor).map(|method| (holder, method.access)),
-            false => holder.declared_field(name, descriptor).map(|field| (holder, field.access)),
+            true => holder.declared_method(*name, *descriptor).map(|method| (holder, method.access)),
+            false => holder.declared_field(*name, *descriptor).map(|field| (holder, field.access)),
         };
         let found: Option<(ClassRef, AccessFlags)> = class_of(class).ancestry().find_map(declared);
         found.is_some_and(|(holder, access)| access.is_protected() && holder.package != self.class.package)

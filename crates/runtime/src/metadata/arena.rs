@@ -6,7 +6,7 @@ use std::sync::{Mutex, Once};
 
 use calix_layout::space::{METADATA, PAGE};
 
-use super::{Ptr, Slice, mortal};
+use super::{Ptr, Slice, interning, mortal};
 use crate::carried;
 
 pub(super) const SMALLEST_CHUNK: usize = 2 << 10;
@@ -46,7 +46,8 @@ impl Arena {
 
     /// The bytes that all arenas together have taken, and not given back.
     pub fn total_size() -> usize {
-        Self::permanent_end() - METADATA.start - UNUSED.load(Ordering::Relaxed) + mortal::size()
+        let unused = UNUSED.load(Ordering::Relaxed) + interning::free_size();
+        Self::permanent_end() - METADATA.start - unused + mortal::size()
     }
 
     /// The bytes between the permanent and the mortal arenas, which either kind can take in any size.

@@ -225,6 +225,12 @@ impl Class {
         (index != 0).then(|| self.pool.symbol(index))
     }
 
+    /// The same with no lock, for the report of a crash that may have struck under one.
+    pub fn source_file_text(&self) -> Option<&'static [u8]> {
+        let index = self.attributes.source_file;
+        (index != 0).then(|| self.pool.utf8(index))
+    }
+
     /// What `Class.getName` returns.
     pub fn external_name(&self) -> String {
         let mut name = self.name.dotted();

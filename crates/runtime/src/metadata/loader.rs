@@ -94,7 +94,7 @@ impl LoaderRef {
 
     /// The package of that name, which is put in `module` if it is new.
     pub(crate) fn package(self, name: Symbol, module: ModuleRef) -> PackageRef {
-        let make = || self.arena.allocate(Package::new(name, module));
+        let make = || self.arena.allocate(Package::new(self.keep_symbol(name), module));
         self.packages.find_or_insert(&self.arena, name.key_hash(), |package| package.name == name, make)
     }
 }

@@ -10,10 +10,10 @@ use std::sync::atomic::{AtomicU32, AtomicUsize};
 
 use calix_heap::Marking;
 use calix_layout::space::{METADATA, PAGE};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::arena::SMALLEST_CHUNK;
-use super::{Arena, ArenaRef, Ptr};
+use super::{Arena, ArenaRef, HeldSymbol, Ptr, Symbol};
 use crate::{FreeSpace, Obj, Root, Thread};
 
 /// Set in the owner of a chunk whose arena has died.
@@ -38,6 +38,7 @@ struct Holdings {
     /// The arena lives as long as the object in this cell. Without a cell, it is being filled, and lives too.
     anchor: Option<Root>,
     roots: Vec<Root>,
+    symbols: FxHashSet<HeldSymbol>,
     chunks: Vec<Range<usize>>,
 }
 
@@ -60,6 +61,17 @@ impl<T> Ptr<T> {
         let root = Root::new_tentative(object);
         SPACE.lock().unwrap().holdings(arena).roots.push(root);
         root
+    }
+
+    /// The symbol of a text, for as long as this record lives.
+    pub(crate) fn keep_symbol(self, text: impl AsRef<[u8]>) -> Symbol {
+        let Some(arena) = self.mortal_arena() else { return Symbol::intern(text) };
+        let held = Symbol::hold(text);
+        let symbol = *held;
+        if !held.is_permanent() {
+            SPACE.lock().unwrap().holdings(arena).symbols.insert(held);
+        }
+        symbol
     }
 
     #[inline]

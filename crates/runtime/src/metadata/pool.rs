@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use calix_classfile::analysis::Descriptors;
 use calix_classfile::{Constant, ConstantPool, ReferenceKind};
 
-use super::{Arena, Slice, Symbol};
+use super::{Arena, Ptr, Slice, Symbol};
 
 /// The offset in a class file of the first constant.
 const FIRST_ENTRY: u32 = 10;
@@ -93,7 +93,7 @@ impl Pool {
         let (text, cache) = (self.utf8(index), self.resolution(index));
         match cache.load(Ordering::Acquire) {
             0 => {
-                let symbol = Symbol::intern(text);
+                let symbol = Ptr::to(cache).keep_symbol(text);
                 cache.store(symbol.address(), Ordering::Release);
                 symbol
             }

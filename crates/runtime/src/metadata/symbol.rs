@@ -2,19 +2,15 @@
 
 use std::fmt;
 use std::hash::BuildHasher;
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 
 use rustc_hash::FxBuildHasher;
 
-use super::{Arena, Keyed, Ptr, Table};
-use crate::carried;
-
-carried! {
-    static ARENA: Arena = Arena::new();
-    static SYMBOLS: Table<Symbol> = Table::new();
-}
+use super::{Keyed, Ptr};
 
 /// An interned string in modified UTF-8. Equal strings are the same symbol.
+///
+/// It lives as long as the record or the [`HeldSymbol`](super::HeldSymbol) that it came from.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[repr(transparent)]
 pub struct Symbol(Ptr<Header>);
@@ -29,34 +25,15 @@ struct Header {
 impl Symbol {
     /// Where the C string is, from the symbol's address.
     pub const TEXT_OFFSET: usize = size_of::<Header>();
-
-    pub fn intern(text: impl AsRef<[u8]>) -> Symbol {
-        Self::intern_bytes(text.as_ref())
-    }
-
-    fn intern_bytes(bytes: &[u8]) -> Symbol {
-        let hash = hash_of(bytes);
-        SYMBOLS.find_or_insert(&ARENA, hash, |symbol| symbol.is(hash, bytes), || Self::allocate(hash, bytes))
-    }
-
-    pub(crate) fn arena() -> &'static Arena {
-        &ARENA
-    }
-
-    /// The symbol, if some class has ever used it.
-    pub fn lookup(text: impl AsRef<[u8]>) -> Option<Symbol> {
-        let bytes = text.as_ref();
-        let hash = hash_of(bytes);
-        SYMBOLS.find(hash, |symbol| symbol.is(hash, bytes))
-    }
+    pub(super) const ALIGNMENT: usize = align_of::<Header>();
 
     #[inline]
     pub fn as_bytes(self) -> &'static [u8] {
-        // SAFETY: `allocate` put that many bytes after the header.
+        // SAFETY: `write` put that many bytes after the header.
         unsafe { std::slice::from_raw_parts(self.as_c_str().cast(), self.0.length as usize) }
     }
 
-    /// The bytes as a C string, which lives as long as the VM.
+    /// The bytes as a C string.
     #[inline]
     pub fn as_c_str(self) -> *const std::ffi::c_char {
         (self.address() as usize + Self::TEXT_OFFSET) as *const _
@@ -79,24 +56,40 @@ impl Symbol {
         self.to_string().replace('/', ".")
     }
 
-    fn is(self, hash: u32, bytes: &[u8]) -> bool {
-        self.0.hash == hash && self.as_bytes() == bytes
+    pub(super) fn is(self, hash: u32, text: &[u8]) -> bool {
+        self.0.hash == hash && self.as_bytes() == text
     }
 
-    fn allocate(hash: u32, bytes: &[u8]) -> Symbol {
-        let address = ARENA.allocate_zeroed(size_of::<Header>() + bytes.len() + 1, align_of::<Header>());
+    pub(super) fn size_for(text: &[u8]) -> usize {
+        (Self::TEXT_OFFSET + text.len() + 1).next_multiple_of(Self::ALIGNMENT)
+    }
+
+    /// # Safety
+    /// `address` must be aligned, and lead to [`Symbol::size_for`] zero bytes of an arena that nothing else uses.
+    pub(super) unsafe fn write(address: u32, hash: u32, text: &[u8]) -> Symbol {
         let header = address as usize as *mut Header;
-        // SAFETY: the fresh memory has room for the header and the bytes.
+        // SAFETY: the caller's promise.
         unsafe {
-            header.write(Header { hash, length: bytes.len() as u32 });
-            header.add(1).cast::<u8>().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
+            header.write(Header { hash, length: text.len() as u32 });
+            header.add(1).cast::<u8>().copy_from_nonoverlapping(text.as_ptr(), text.len());
             Symbol(Ptr::from_address(address))
         }
     }
+
+    /// Zeroes the symbol's memory, and returns its place.
+    ///
+    /// # Safety
+    /// Nothing may use the symbol any more.
+    pub(super) unsafe fn erase(self) -> Range<usize> {
+        let (start, size) = (self.address() as usize, Self::size_for(&self));
+        // SAFETY: `write` was given that many bytes, and the caller gives them up.
+        unsafe { (start as *mut u8).write_bytes(0, size) };
+        start..start + size
+    }
 }
 
-fn hash_of(bytes: &[u8]) -> u32 {
-    FxBuildHasher.hash_one(bytes) as u32
+pub(super) fn hash_of(text: &[u8]) -> u32 {
+    FxBuildHasher.hash_one(text) as u32
 }
 
 impl Keyed for Symbol {

@@ -2,7 +2,7 @@
 
 use calix_classfile::mutf8;
 
-use crate::{BasicType, Handle, KnownField, Obj, Reference, Symbol, Thread, Throws, flags, well_known};
+use crate::{BasicType, Handle, HeldSymbol, KnownField, Obj, Reference, Symbol, Thread, Throws, flags, well_known};
 
 static VALUE: KnownField<Reference> = KnownField::new("java/lang/String", "value");
 static CODER: KnownField<u8> = KnownField::new("java/lang/String", "coder");
@@ -31,8 +31,8 @@ impl<'t> Obj<'t> {
     }
 
     /// The text of a string as a symbol.
-    pub fn to_symbol(self) -> Symbol {
-        Symbol::intern(self.to_mutf8())
+    pub fn to_symbol(self) -> HeldSymbol {
+        Symbol::hold(self.to_mutf8())
     }
 }
 

@@ -57,7 +57,7 @@ impl Host for VmHost<'_> {
     }
 
     fn source_file(&self, class: ClassId) -> Option<&[u8]> {
-        self.class_ref(class).source_file().map(Symbol::as_bytes)
+        self.class_ref(class).source_file_text()
     }
 
     fn line_number(&self, method: MethodId, bci: u32) -> Option<u16> {
@@ -91,7 +91,7 @@ impl Host for VmHost<'_> {
             Reason::NegativeArraySize => "java/lang/NegativeArraySizeException",
             _ => return None,
         };
-        let class = find_loaded_class(LoaderRef::boot(), Symbol::lookup(name)?)?;
+        let class = find_loaded_class(LoaderRef::boot(), *Symbol::lookup(name)?)?;
         class.is_initialized().then(|| self.class_id(class))
     }
 
@@ -103,8 +103,8 @@ impl Host for VmHost<'_> {
     fn declared_class(&self, context: ClassId, descriptor: FieldType<'_>) -> Option<ClassId> {
         let name = Symbol::lookup(descriptor.class_name()?)?;
         let is_the_jdks = descriptor.element().1.class_name().is_some_and(|name| name.starts_with(b"java/"));
-        let class = find_loaded_class(self.class_ref(context).loader, name)
-            .or_else(|| find_loaded_class(LoaderRef::boot(), name).filter(|_| is_the_jdks))?;
+        let class = find_loaded_class(self.class_ref(context).loader, *name)
+            .or_else(|| find_loaded_class(LoaderRef::boot(), *name).filter(|_| is_the_jdks))?;
         match (class.element().is_interface(), class.is_array()) {
             (false, _) => Some(self.class_id(class)),
             (true, true) => Some(self.class_id(well_known().object_array)),
@@ -233,7 +233,7 @@ impl Host for VmHost<'_> {
         let class = self.class_ref(class);
         let name = class.name.as_bytes();
         let holder = Symbol::lookup([name, b"$", name.strip_prefix(b"java/lang/")?, b"Cache"].concat())?;
-        let holder = find_loaded_class(LoaderRef::boot(), holder).filter(|holder| holder.is_initialized())?;
+        let holder = find_loaded_class(LoaderRef::boot(), *holder).filter(|holder| holder.is_initialized())?;
         let field = |of: ClassRef, name: &[u8]| of.fields.pointers().find(|field| field.name.as_bytes() == name);
         let (value, cache) = (field(class, b"value")?, self.field_id(field(holder, b"cache")?));
         let Constant::Object(array) = self.constant_field(self.mirror(self.class_id(holder)), cache)? else {

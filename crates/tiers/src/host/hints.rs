@@ -34,7 +34,14 @@ pub fn forget_dead_methods() {
 static BROKEN_CALL_SITES: Mutex<FxHashMap<i32, u32>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
 
 pub fn note_broken_call_site(hash: i32) {
-    *BROKEN_CALL_SITES.lock().unwrap().entry(hash).or_default() += 1;
+    const MAX_SITES: usize = 1 << 16;
+
+    let mut sites = BROKEN_CALL_SITES.lock().unwrap();
+    // Nothing tells when a site dies. One that lives and is still restless soon earns its count again.
+    if sites.len() == MAX_SITES {
+        sites.clear();
+    }
+    *sites.entry(hash).or_default() += 1;
 }
 
 /// Whether a call site changes so often that compiling its target in costs more than it gains.

@@ -7,7 +7,7 @@ use calix_classfile::bytecode::{Condition, Instruction};
 use calix_codegen::x86::abi::{ARGUMENTS, RESULT, overflow_argument};
 use calix_codegen::x86::*;
 use calix_dumps::{Scope, SourceMap};
-use calix_runtime::{MethodRef, Symbol, flags};
+use calix_runtime::{MethodRef, flags};
 use smallvec::SmallVec;
 
 use super::generator::stack::{Source, Stack, Value, local};
@@ -70,7 +70,7 @@ pub(crate) fn compile(program: &'static Program, profiles: bool) -> Option<usize
 /// `starts` tells where the code for each bci begins.
 fn source_map(method: MethodRef, code: &Code, mut starts: Vec<(Position, u16)>) -> SourceMap {
     starts.sort_by_key(|&(position, _)| position);
-    let file = method.holder.source_file().map(Symbol::as_bytes);
+    let file = method.holder.source_file_text();
     let line = |(position, bci): (_, u16)| (code.offset_at(position), method.line_number(bci.into()).unwrap_or(0));
     SourceMap::flat(Scope::new(&method.holder.name, &method.name, file), starts.into_iter().map(line))
 }

@@ -52,7 +52,7 @@ fn for_name(t: &mut Thread, name: Handle, initialize: bool, loader: Option<Handl
         name.iter_mut().filter(|byte| **byte == b'.').for_each(|byte| *byte = b'/');
     }
     let loader = LoaderRef::of(t, loader);
-    let class = if has_slash || !is_loadable(&name) { None } else { try_load_class(t, loader, Symbol::intern(&name))? };
+    let class = if has_slash || !is_loadable(&name) { None } else { try_load_class(t, loader, *Symbol::hold(&name))? };
     let class = class.ok_or_else(|| t.throw(NOT_FOUND, mutf8::to_str(&name)))?;
     if initialize {
         class.initialize(t)?;

@@ -194,7 +194,7 @@ fn record_components(t: &mut Thread, class: ClassRef) -> Throws<Option<Handle>> 
     let methods: Vec<_> = methods_of(edition).collect();
     let array = object_array(t, COMPONENT, components, |t, info| {
         let (name, descriptor) = (edition.pool.symbol(info.name), edition.pool.symbol(info.descriptor));
-        let accessor = class.declared_method(name, Symbol::intern([b"()", &descriptor[..]].concat()));
+        let accessor = class.declared_method(name, *Symbol::hold([b"()", &descriptor[..]].concat()));
         let accessor = methods.iter().find(|&&(method, _)| Some(method) == accessor);
         let accessor = accessor.map(|(method, info)| new_executable(t, *method, edition, info));
         let values = [
