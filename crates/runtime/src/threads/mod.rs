@@ -11,6 +11,7 @@ mod lock_stack;
 mod lockers;
 mod monitor;
 mod parker;
+mod patience;
 mod queues;
 mod safepoint;
 mod spinning;

@@ -259,6 +259,7 @@ impl Thread {
         Queue::of(self, object.obj(self)).add(Member::Sleeping(&sleeper), Place::Waiting);
         self.release(object.obj(self));
 
+        self.safe(|| parker.patience.spin_until(|| sleeper.place() == Place::Outside));
         while sleeper.place() == Place::Waiting && !(interruptible && self.is_interrupted()) {
             let remaining = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
             if remaining == Some(Duration::ZERO) {

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
 use super::futex;
+use super::patience::Patience;
 
 /// A thread's permits. Parkers are reused but never freed, so waking a thread that has just ended is harmless.
 #[derive(Default)]
@@ -15,6 +16,7 @@ pub(super) struct Parker {
     pub(super) park: Permit,
     /// The permit of monitors and `sleep`, which must not use up the other.
     pub(super) event: Permit,
+    pub(super) patience: Patience,
 }
 
 static UNUSED: Mutex<Vec<&'static Parker>> = Mutex::new(Vec::new());
